@@ -1,0 +1,6 @@
+//! The parts of permadiff that do no I/O.
+//!
+//! This crate serves the `permadiff` crate and the fuzz targets, and promises no stable API.
+
+pub mod ecs;
+pub mod shape;

@@ -1,0 +1,32 @@
+//! The command line: one module for each command.
+
+use crate::error::{Error, Exit, Result};
+use crate::{interrupt, terminal};
+use clap::{Parser, Subcommand};
+use console::style;
+
+/// Finds, shrinks and explains perpetual diffs in Terraform providers.
+#[derive(Parser)]
+#[command(name = "permadiff", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> Exit {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        let label = style("error:").for_stderr().red().bold();
+        terminal::note(format_args!("{label} {}", terminal::inert(&error.to_string())));
+        error.exit()
+    })
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    interrupt::install()
+        .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
+    match cli.command {}
+}

@@ -1,0 +1,8 @@
+//! Finds, shrinks and explains perpetual diffs in Terraform providers.
+
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
+pub mod error;
+mod interrupt;
+mod terminal;

@@ -1,0 +1,47 @@
+//! The standard streams: results on standard output, progress and notes on standard error.
+
+use crate::error::{Error, Result};
+use indicatif::{MultiProgress, ProgressBar};
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::sync::LazyLock;
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// Prints a result and a line end. A reader that has gone away is no error.
+pub(crate) fn print(text: impl Display) -> Result<()> {
+    let written = BARS.suspend(|| {
+        let mut out = std::io::stdout().lock();
+        writeln!(out, "{text}").and_then(|()| out.flush())
+    });
+    match written {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Environment(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints a line for the person watching.
+pub(crate) fn note(text: impl Display) {
+    // There is nowhere left to report that standard error failed.
+    let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{text}"));
+}
+
+/// Shows `bar` below the notes. It is drawn only on a terminal.
+pub(crate) fn show(bar: ProgressBar) -> ProgressBar {
+    BARS.add(bar)
+}
+
+/// `text` with its control characters escaped, so that it cannot drive the terminal.
+pub(crate) fn inert(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' => safe.push(character),
+            _ if character.is_control() => safe.extend(character.escape_default()),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}

@@ -1,0 +1,1 @@
+//! A client for any Terraform provider, as permadiff uses it.
