@@ -4,3 +4,4 @@
 
 pub mod ecs;
 pub mod shape;
+pub mod text;

@@ -1,0 +1,145 @@
+//! Users' files as text: decoding, places, and problems that point at a place.
+
+use encoding_rs::{Encoding, UTF_8};
+use std::borrow::Cow;
+use std::fmt;
+
+/// A position in a text. Both numbers start at 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// The line. LF, CRLF and a lone CR each end one.
+    pub line: usize,
+    /// The column.
+    pub column: usize,
+}
+
+impl Place {
+    /// The place of the byte at `offset`, or of the end if that lies past it.
+    pub fn of(text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let (line, start) = line_starts(text)
+            .take_while(|&start| start <= before.len())
+            .fold((0, 0), |(line, _), start| (line + 1, start));
+        Self { line, column: before[start..].chars().count() + 1 }
+    }
+}
+
+/// The offset at which each line of `text` starts.
+pub(crate) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+    let ends = text
+        .match_indices(['\n', '\r'])
+        .map(|(offset, _)| offset)
+        .filter(|&offset| !text[offset..].starts_with("\r\n"));
+    std::iter::once(0).chain(ends.map(|offset| offset + 1))
+}
+
+/// What is wrong with a file. It prints as `FILE:LINE:COLUMN: CAUSE`, with any help below.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Problem {
+    /// The file as the user named it, once known.
+    pub file: Option<String>,
+    /// Where in the file, unless the whole of it is at fault.
+    pub place: Option<Place>,
+    /// What is wrong. It quotes no value that may be a secret.
+    pub cause: String,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Problem {
+    /// A problem with a file as a whole.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { file: None, place: None, cause: cause.into(), help: None }
+    }
+
+    /// A problem at the byte `offset` of `text`.
+    pub fn at(text: &str, offset: usize, cause: impl Into<String>) -> Self {
+        Self { place: Some(Place::of(text, offset)), ..Self::new(cause) }
+    }
+
+    /// Adds a way out.
+    #[must_use]
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Names the file, unless the problem names one already.
+    #[must_use]
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        Self { file: self.file.or_else(|| Some(file.to_string())), ..self }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.place) {
+            (Some(file), Some(Place { line, column })) => write!(f, "{file}:{line}:{column}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, Some(Place { line, column })) => write!(f, "line {line}, column {column}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.cause)?;
+        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+    }
+}
+
+/// The text in `bytes`: UTF-8, or whatever a byte order mark says. The mark is left out.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+    let (text, encoding, malformed) = UTF_8.decode(bytes);
+    let (culprit, cause) = match malformed {
+        true => (char::REPLACEMENT_CHARACTER, format!("this is not valid {}", encoding.name())),
+        false => ('\0', "a NUL byte: this is not text, or is UTF-16 with no mark".to_owned()),
+    };
+    match text.find(culprit) {
+        Some(offset) => Err(Problem::at(&text, offset, cause).help("save the file as UTF-8")),
+        None => Ok(text),
+    }
+}
+
+/// `text` in the encoding of `original`, and with its byte order mark if it has one.
+pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
+    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let mut bytes = original[..mark].to_vec();
+    // encoding_rs has no encoder for UTF-16.
+    if encoding == encoding_rs::UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == encoding_rs::UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        bytes.extend(text.as_bytes());
+    }
+    bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_marked_encoding_gives_the_same_text_and_is_written_back_alike() {
+        let files: [&[u8]; 4] =
+            [b"a\xc3\xa9", b"\xef\xbb\xbfa\xc3\xa9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"];
+        for bytes in files {
+            assert_eq!(decode(bytes).unwrap(), "aé");
+            assert_eq!(encode_like("aé", bytes), bytes);
+        }
+    }
+
+    #[test]
+    fn bytes_that_are_not_text_are_refused_at_their_place() {
+        let problem = decode(b"[\r\n \"caf\xe9\"]").unwrap_err().in_file("a.json");
+        assert_eq!(
+            problem.to_string(),
+            "a.json:2:6: this is not valid UTF-8\n  help: save the file as UTF-8"
+        );
+        assert!(decode(b"[\0]\0").unwrap_err().cause.contains("UTF-16"));
+    }
+
+    #[test]
+    fn places_count_characters_and_every_kind_of_line_end() {
+        let text = "a\nb\r\nc\rüx";
+        assert_eq!(Place::of(text, text.len() - 1), Place { line: 4, column: 2 });
+        assert_eq!(Place::of(text, text.len() - 2), Place { line: 4, column: 1 });
+        assert_eq!(Place::of(text, 99), Place { line: 4, column: 3 });
+    }
+}
