@@ -1,5 +1,7 @@
 //! The command line: one module for each command.
 
+mod providers;
+
 use crate::error::{Error, Exit, Result};
 use crate::{interrupt, terminal};
 use clap::{Parser, Subcommand};
@@ -14,7 +16,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// List, fetch or delete provider binaries
+    Providers(providers::Args),
+}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> Exit {
@@ -28,5 +33,7 @@ pub fn main() -> Exit {
 fn run(cli: Cli) -> Result<Exit> {
     interrupt::install()
         .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
-    match cli.command {}
+    match cli.command {
+        Command::Providers(args) => providers::run(args),
+    }
 }

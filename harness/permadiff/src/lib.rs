@@ -5,4 +5,5 @@ pub mod cli;
 #[doc(hidden)]
 pub mod error;
 mod interrupt;
+pub mod providers;
 mod terminal;
