@@ -2,6 +2,9 @@
 //!
 //! This crate serves the `permadiff` crate and the fuzz targets, and promises no stable API.
 
+pub mod diff;
 pub mod ecs;
+pub mod law;
+pub mod path;
 pub mod shape;
 pub mod text;

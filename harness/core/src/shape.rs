@@ -89,6 +89,13 @@ impl Field {
         Self { bounds: Some((least, most)), ..self }
     }
 
+    /// This member of `object`, in whatever case it is spelled, unless it is null.
+    pub fn of<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        let mut members = object.as_object()?.iter();
+        let (_, value) = members.rfind(|(key, _)| key.eq_ignore_ascii_case(self.name))?;
+        (!value.is_null()).then_some(value)
+    }
+
     /// The documented default as a value.
     pub fn default_value(&self) -> Option<Value> {
         serde_json::from_str(self.default?).ok()
@@ -125,6 +132,11 @@ impl Shape {
     /// The member that tells objects of this shape apart.
     pub fn key_field(&self) -> Option<&'static Field> {
         self.fields().iter().find(|field| field.is_key)
+    }
+
+    /// The value that tells `object` apart from its neighbours.
+    pub fn key_of<'a>(&self, object: &'a Value) -> Option<&'a Value> {
+        self.key_field()?.of(object)
     }
 
     /// Whether `value` has the JSON type that this shape calls for. Its contents are not examined.
