@@ -4,6 +4,7 @@
 
 pub mod diff;
 pub mod ecs;
+pub mod input;
 pub mod law;
 pub mod path;
 pub mod shape;

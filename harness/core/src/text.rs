@@ -16,21 +16,38 @@ pub struct Place {
 impl Place {
     /// The place of the byte at `offset`, or of the end if that lies past it.
     pub fn of(text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let (line, start) = line_starts(text)
-            .take_while(|&start| start <= before.len())
-            .fold((0, 0), |(line, _), start| (line + 1, start));
-        Self { line, column: before[start..].chars().count() + 1 }
+        Cursor::new(text).place(offset)
     }
 }
 
-/// The offset at which each line of `text` starts.
-pub(crate) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
-    let ends = text
-        .match_indices(['\n', '\r'])
-        .map(|(offset, _)| offset)
-        .filter(|&offset| !text[offset..].starts_with("\r\n"));
-    std::iter::once(0).chain(ends.map(|offset| offset + 1))
+/// Finds many places in one text, in one pass if they are asked for in order.
+pub(crate) struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+    place: Place,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text, offset: 0, place: Place { line: 1, column: 1 } }
+    }
+
+    pub(crate) fn place(&mut self, offset: usize) -> Place {
+        let offset = self.text.floor_char_boundary(offset);
+        if offset < self.offset {
+            *self = Self::new(self.text);
+        }
+        let rest = &self.text[self.offset..];
+        for (at, character) in rest[..offset - self.offset].char_indices() {
+            if character == '\n' || (character == '\r' && !rest[at..].starts_with("\r\n")) {
+                self.place = Place { line: self.place.line + 1, column: 1 };
+            } else {
+                self.place.column += 1;
+            }
+        }
+        self.offset = offset;
+        self.place
+    }
 }
 
 /// What is wrong with a file. It prints as `FILE:LINE:COLUMN: CAUSE`, with any help below.

@@ -4,6 +4,8 @@
 pub mod cli;
 #[doc(hidden)]
 pub mod error;
+#[doc(hidden)]
+pub mod input;
 mod interrupt;
 pub mod providers;
 mod terminal;

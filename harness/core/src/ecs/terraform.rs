@@ -47,14 +47,19 @@ fn attribute_name(field: &Field) -> String {
         "configuredAtLaunch" => "configure_at_launch".into(),
         "inferenceAccelerators" => "inference_accelerator".into(),
         "sizeInGiB" => "size_in_gib".into(),
-        name => name.chars().fold(String::new(), |mut snake, letter| {
-            if letter.is_ascii_uppercase() {
-                snake.push('_');
-            }
-            snake.push(letter.to_ascii_lowercase());
-            snake
-        }),
+        name => snake_case(name),
     }
+}
+
+/// `name`, which is in camel case, as Terraform spells names.
+pub(crate) fn snake_case(name: &str) -> String {
+    name.chars().fold(String::new(), |mut snake, letter| {
+        if letter.is_ascii_uppercase() {
+            snake.push('_');
+        }
+        snake.push(letter.to_ascii_lowercase());
+        snake
+    })
 }
 
 fn field_named(shape: &Shape, attribute: &str) -> Option<&'static Field> {
