@@ -7,5 +7,7 @@ pub mod ecs;
 pub mod input;
 pub mod law;
 pub mod path;
+pub mod hcl;
+pub mod scenario;
 pub mod shape;
 pub mod text;

@@ -1,0 +1,24 @@
+//! Terraform's configuration language, to and from JSON.
+//!
+//! The parser is hcl-rs's. Evaluation is done here, since Terraform adds to plain HCL what that
+//! crate's evaluator lacks: unknown values, references, type constraints and errors with a line.
+
+mod body;
+mod evaluator;
+mod functions;
+mod module;
+mod operators;
+mod reference;
+mod resource;
+mod template;
+#[cfg(test)]
+mod tests;
+mod types;
+mod value;
+pub mod write;
+
+pub use body::{Evaluation, Instance};
+pub use evaluator::{Files, Open, Scope};
+pub use module::{Module, Source};
+pub use resource::Resource;
+pub use value::Value;

@@ -1,0 +1,170 @@
+//! The files of one configuration, parsed and indexed.
+
+use super::resource::Resource;
+use crate::text::Problem;
+use hcl_edit::Span;
+use hcl_edit::expr::Expression;
+use hcl_edit::structure::{Block, Body};
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+/// The size of the largest file that is parsed. Its syntax tree is about a hundred times that.
+const MAX_BYTES: usize = 4 << 20;
+
+/// The name and text of one file.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: String,
+    pub(super) text: String,
+}
+
+impl Source {
+    /// `name` is how problems will name the file. CRLF is read as LF, also within heredocs.
+    pub fn new(name: impl Into<String>, text: &str) -> Self {
+        Self { name: name.into(), text: text.replace("\r\n", "\n") }
+    }
+
+    pub(super) fn problem(&self, node: &impl Span, cause: impl Into<String>) -> Problem {
+        let offset = node.span().map_or(0, |span| span.start);
+        Problem::at(&self.text, offset, cause).in_file(&self.name)
+    }
+
+    pub(super) fn text_of(&self, node: &impl Span) -> &str {
+        node.span().and_then(|span| self.text.get(span)).unwrap_or_default()
+    }
+
+    pub(super) fn parse<T>(
+        &self,
+        parser: fn(&str) -> Result<T, hcl_edit::parser::Error>,
+    ) -> Result<T, Problem> {
+        if self.text.len() > MAX_BYTES {
+            let cause = format!("HCL files are read up to {} MiB", MAX_BYTES >> 20);
+            return Err(Problem::new(cause).in_file(&self.name));
+        }
+        parser(&self.text).map_err(|error| {
+            Problem::at(&self.text, error.location().offset(), error.message()).in_file(&self.name)
+        })
+    }
+}
+
+/// A piece of syntax, with the file that it is in.
+#[derive(Debug)]
+pub(super) struct Located<T> {
+    pub(super) source: Rc<Source>,
+    pub(super) node: T,
+}
+
+/// A configuration: the `.tf` files of one folder, and any `.tfvars` files.
+#[derive(Debug, Default)]
+pub struct Module {
+    pub(super) resources: Vec<Located<Block>>,
+    pub(super) variables: BTreeMap<String, Located<Block>>,
+    pub(super) locals: BTreeMap<String, Located<Expression>>,
+    pub(super) inputs: BTreeMap<String, Located<Expression>>,
+    others: Vec<Located<Block>>,
+}
+
+impl Module {
+    /// Parses the files. One whose name ends in `.tfvars` gives values to variables, and the
+    /// later of two such values wins.
+    pub fn parse(sources: impl IntoIterator<Item = Source>) -> Result<Self, Problem> {
+        let mut module = Self::default();
+        for source in sources {
+            let body = source.parse(hcl_edit::parser::parse_body)?;
+            module.add(&Rc::new(source), body)?;
+        }
+        let mut addresses = HashSet::new();
+        if let Some(again) = module.resources().find(|each| !addresses.insert(each.address())) {
+            return Err(again.problem(&[], format!("{} is declared twice", again.address())));
+        }
+        Ok(module)
+    }
+
+    fn add(&mut self, source: &Rc<Source>, body: Body) -> Result<(), Problem> {
+        let expression = |node| Located { source: Rc::clone(source), node };
+        if source.name.ends_with(".tfvars") {
+            let values = body.into_attributes();
+            self.inputs.extend(values.map(|each| (each.key.as_str().to_owned(), expression(each.value))));
+            return Ok(());
+        }
+        if let Some(stray) = body.attributes().next() {
+            let cause = format!("`{}` stands outside any block", stray.key.as_str());
+            return Err(source.problem(stray, cause));
+        }
+        for node in body.into_blocks() {
+            let block = Located { source: Rc::clone(source), node };
+            match (block.node.ident.as_str(), &block.node.labels[..]) {
+                ("resource", [_, _]) => self.resources.push(block),
+                ("variable", [name]) => drop(self.variables.insert(name.as_str().to_owned(), block)),
+                ("resource", _) => {
+                    return Err(source.problem(&block.node, "a resource takes a type and a name"));
+                }
+                ("locals", _) => {
+                    for local in block.node.body.into_attributes() {
+                        let name = local.key.as_str();
+                        if self.locals.contains_key(name) {
+                            let cause = format!("local.{name} is declared twice");
+                            return Err(source.problem(&local, cause));
+                        }
+                        self.locals.insert(name.to_owned(), expression(local.value));
+                    }
+                }
+                _ => self.others.push(block),
+            }
+        }
+        Ok(())
+    }
+
+    /// The managed resources, in the order of the files.
+    pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
+        self.resources.iter().map(|block| Resource { module: self, block })
+    }
+
+    /// The managed resources, each after all that it depends on.
+    pub fn in_order(&self) -> Result<Vec<Resource<'_>>, Problem> {
+        let mut waiting: Vec<_> = self.resources().map(|each| (each, each.dependencies())).collect();
+        let (mut ordered, mut done) = (Vec::new(), HashSet::new());
+        while let Some(&(first, _)) = waiting.first() {
+            let before = waiting.len();
+            waiting.retain(|(resource, needs)| {
+                let ready = needs.iter().all(|address| done.contains(address));
+                if ready {
+                    done.insert(resource.address());
+                    ordered.push(*resource);
+                }
+                !ready
+            });
+            if waiting.len() == before {
+                let cause = format!("{} depends on a cycle of references", first.address());
+                return Err(first.problem(&[], cause));
+            }
+        }
+        Ok(ordered)
+    }
+
+    /// The first thing that would change a plan, and that evaluation passes over.
+    pub fn unsupported(&self) -> Option<Problem> {
+        let inert = ["terraform", "provider", "output"];
+        let top = self.others.iter().filter(|block| !inert.contains(&block.node.ident.as_str()));
+        let nested = self.resources.iter().flat_map(|Located { source, node }| {
+            let meta = |block: &&Block| block.has_ident("lifecycle") || block.has_ident("provisioner");
+            node.body.blocks().filter(meta).map(move |block| (source, block))
+        });
+        let (source, block) = top.map(|block| (&block.source, &block.node)).chain(nested).next()?;
+        Some(source.problem(block, format!("`{}` blocks are not supported", block.ident.as_str())))
+    }
+
+    /// The text of `source` with its `terraform` and `provider` blocks blanked out. All else
+    /// keeps its line.
+    pub fn without_settings(source: &Source) -> Result<String, Problem> {
+        let body = source.parse(hcl_edit::parser::parse_body)?;
+        let settings = body.get_blocks("terraform").chain(body.get_blocks("provider"));
+        let mut text = source.text.clone();
+        for span in settings.filter_map(Span::span) {
+            let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
+            let blanked: String = text[span.clone()].bytes().map(blank).collect();
+            text.replace_range(span, &blanked);
+        }
+        Ok(text)
+    }
+}

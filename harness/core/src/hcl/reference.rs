@@ -1,0 +1,160 @@
+//! References to variables, locals and resources, and the steps that follow them.
+
+use super::evaluator::{Evaluator, Frame};
+use super::module::Located;
+use super::value::Value;
+use crate::text::Problem;
+use hcl_edit::Decorated;
+use hcl_edit::expr::{Expression, Traversal, TraversalOperator as Operator};
+use hcl_edit::structure::Block;
+use std::rc::Rc;
+
+/// The names with which a reference starts: `a`, `b` and `c` for `a.b.c[0].d`.
+pub(super) fn leading_names(traversal: &Traversal) -> Vec<&str> {
+    let Expression::Variable(root) = &traversal.expr else { return Vec::new() };
+    let names = traversal.operators.iter().map_while(|operator| match operator.value() {
+        Operator::GetAttr(name) => Some(name.as_str()),
+        _ => None,
+    });
+    std::iter::once(root.as_str()).chain(names).collect()
+}
+
+impl Evaluator<'_> {
+    pub(super) fn traversal(&mut self, node: &Traversal, frame: &Frame) -> Result<Value, Problem> {
+        let names = leading_names(node);
+        if let Some(bound) = names.first().and_then(|root| frame.lookup(root)) {
+            return self.follow(bound, &node.operators, frame);
+        }
+        let [root, name, ..] = names[..] else {
+            let start = self.evaluate(&node.expr, frame)?;
+            return self.follow(&start, &node.operators, frame);
+        };
+        let (module, address, steps) = (self.module, format!("{root}.{name}"), &node.operators[1..]);
+        let why = match root {
+            "path" => return self.follow(&Value::string("."), steps, frame),
+            "terraform" if name == "workspace" => return Ok(Value::string("default")),
+            "local" if let Some(local) = module.locals.get(name) => {
+                let compute = |this: &mut Self| this.top_level(local);
+                let value = self.once(address, node, frame, compute)?;
+                return self.follow(&value, steps, frame);
+            }
+            "var" if let Some(variable) = module.variables.get(name) => {
+                if module.inputs.contains_key(name) || variable.node.body.has_attribute("default") {
+                    let value = self.once(address, node, frame, |this| this.variable(variable))?;
+                    return self.follow(&value, steps, frame);
+                }
+                "has no default"
+            }
+            "data" => "comes from a data source",
+            "module" => "comes from another module",
+            _ if let Some(resource) = self.scope.resources.get(&address) => {
+                return self.follow(resource, steps, frame);
+            }
+            _ if module.resources().any(|each| (each.type_name(), each.name()) == (root, name)) => {
+                "is known only after apply"
+            }
+            _ => "is not declared",
+        };
+        let whole = names.join(".");
+        let problem = || frame.source.problem(node, format!("{whole} {why}"));
+        Ok(self.leave_open(whole.clone(), problem))
+    }
+
+    /// The value of a local or variable, which `compute` works out at its first use.
+    fn once(
+        &mut self,
+        address: String,
+        node: &Traversal,
+        frame: &Frame,
+        compute: impl FnOnce(&mut Self) -> Result<Value, Problem>,
+    ) -> Result<Rc<Value>, Problem> {
+        if let Some(known) = self.named.get(&address) {
+            return frame.at(node, known.clone().ok_or_else(|| format!("{address} refers to itself")));
+        }
+        self.named.insert(address.clone(), None);
+        let value = compute(self).map(Rc::new);
+        match &value {
+            Ok(value) => self.named.insert(address, Some(Rc::clone(value))),
+            Err(_) => self.named.remove(&address),
+        };
+        value
+    }
+
+    fn top_level(&mut self, expression: &Located<Expression>) -> Result<Value, Problem> {
+        self.evaluate(&expression.node, &Frame::new(&expression.source))
+    }
+
+    fn variable(&mut self, variable: &Located<Block>) -> Result<Value, Problem> {
+        let frame = &Frame::new(&variable.source);
+        let setting = |name| variable.node.body.get_attribute(name).map(|found| &found.value);
+        let input = self.module.inputs.get(variable.node.labels[0].as_str());
+        let mut value = match (input, setting("default")) {
+            (Some(input), _) => self.top_level(input)?,
+            (None, Some(default)) => self.evaluate(default, frame)?,
+            (None, None) => Value::Unknown,
+        };
+        if let Some(constraint) = setting("type") {
+            value = self.constrain(value, constraint, frame)?;
+        }
+        if setting("sensitive").and_then(Expression::as_bool) == Some(true) {
+            self.sensitive.push(value.clone());
+        }
+        Ok(value)
+    }
+
+    fn follow(
+        &mut self,
+        mut value: &Value,
+        mut steps: &[Decorated<Operator>],
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
+        while let [step, rest @ ..] = steps {
+            let key = match step.value() {
+                _ if *value == Value::Unknown => break,
+                Operator::GetAttr(name) => Value::string(name),
+                Operator::LegacyIndex(index) => Value::Number((*index.value()).into()),
+                Operator::Index(index) => self.evaluate(index, frame)?,
+                Operator::FullSplat(_) => return self.splat(value, rest, frame),
+                Operator::AttrSplat(_) => {
+                    let is_name = |step: &&Decorated<_>| matches!(***step, Operator::GetAttr(_));
+                    let (names, rest) = rest.split_at(rest.iter().take_while(is_name).count());
+                    let items = self.splat(value, names, frame)?;
+                    return self.deeper(step, frame, |this| this.follow(&items, rest, frame));
+                }
+            };
+            (value, steps) = (frame.at(step, element(value, &key))?, rest);
+        }
+        Ok(value.clone())
+    }
+
+    fn splat(
+        &mut self,
+        value: &Value,
+        steps: &[Decorated<Operator>],
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
+        let items = match value {
+            Value::Null => &[],
+            _ => value.items().unwrap_or(std::slice::from_ref(value)),
+        };
+        let Some(first) = steps.first() else { return Ok(Value::List(items.to_vec())) };
+        self.deeper(first, frame, |this| {
+            items.iter().map(|item| this.follow(item, steps, frame)).collect()
+        })
+    }
+}
+
+fn element<'v>(collection: &'v Value, key: &Value) -> Result<&'v Value, String> {
+    match collection {
+        _ if *key == Value::Unknown => Ok(&Value::Unknown),
+        Value::List(items) => {
+            let index = key.index()?;
+            items.get(index).ok_or_else(|| format!("a list of {} has no index {index}", items.len()))
+        }
+        Value::Object(members) => {
+            let key = key.text()?;
+            members.get(&key).ok_or_else(|| format!("there is no attribute or key `{key}`"))
+        }
+        _ => Err(collection.instead_of("a list or a map")),
+    }
+}

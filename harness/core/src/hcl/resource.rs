@@ -1,0 +1,133 @@
+//! One `resource` block: its name, what it refers to, and where its parts are written.
+
+use super::module::{Located, Module, Source};
+use super::reference::leading_names;
+use crate::path::Step;
+use crate::text::Problem;
+use hcl_edit::expr::{Expression, ObjectKey, Traversal};
+use hcl_edit::structure::Block;
+use hcl_edit::visit::{Visit, visit_traversal};
+use std::collections::BTreeSet;
+
+/// How many locals and calls are followed on the way to a literal.
+const MAX_HOPS: usize = 16;
+
+/// A managed resource in a [`Module`].
+#[derive(Clone, Copy, Debug)]
+pub struct Resource<'a> {
+    pub(super) module: &'a Module,
+    pub(super) block: &'a Located<Block>,
+}
+
+impl<'a> Resource<'a> {
+    /// Its type, such as `aws_instance`.
+    pub fn type_name(&self) -> &'a str {
+        self.block.node.labels[0].as_str()
+    }
+
+    /// Its second label.
+    pub fn name(&self) -> &'a str {
+        self.block.node.labels[1].as_str()
+    }
+
+    /// `TYPE.NAME`.
+    pub fn address(&self) -> String {
+        format!("{}.{}", self.type_name(), self.name())
+    }
+
+    /// The addresses of the resources that it refers to, itself or through locals.
+    pub fn dependencies(&self) -> BTreeSet<String> {
+        let mut pending = Names::default();
+        pending.visit_body(&self.block.node.body);
+        let mut seen = BTreeSet::new();
+        while let Some(name) = pending.0.pop() {
+            let local = name.strip_prefix("local.").and_then(|name| self.module.locals.get(name));
+            if let (true, Some(local)) = (seen.insert(name), local) {
+                pending.visit_expr(&local.node);
+            }
+        }
+        let addresses = self.module.resources().map(|resource| resource.address());
+        addresses.filter(|address| seen.contains(address)).collect()
+    }
+
+    /// A problem at the written place nearest to `path` in the evaluated body. The path goes on
+    /// through `jsonencode` into the document, and follows locals.
+    pub fn problem(&self, mut path: &[Step], cause: impl Into<String>) -> Problem {
+        let (source, mut block) = (&*self.block.source, &self.block.node);
+        while let [Step::Key(name), rest @ ..] = path {
+            if let Some(attribute) = block.body.get_attribute(name) {
+                let (source, nearest) = self.descend(source, &attribute.value, rest);
+                return source.problem(nearest, cause);
+            }
+            let (index, rest) = match rest {
+                [Step::Index(index), rest @ ..] => (*index, rest),
+                _ => (0, rest),
+            };
+            let Some(nested) = block.body.blocks().filter(|each| each.has_ident(name)).nth(index)
+            else {
+                break;
+            };
+            (block, path) = (nested, rest);
+        }
+        source.problem(block, cause)
+    }
+
+    fn descend(
+        &self,
+        mut source: &'a Source,
+        mut at: &'a Expression,
+        mut path: &[Step],
+    ) -> (&'a Source, &'a Expression) {
+        let mut hops = 0;
+        while let [step, rest @ ..] = path {
+            if let Some(child) = child(at, step) {
+                (at, path) = (child, rest);
+                continue;
+            }
+            let inner = match at {
+                Expression::FuncCall(call) if call.name.name.as_str() == "jsonencode" => {
+                    call.args.get(0).map(|argument| (source, argument))
+                }
+                Expression::Traversal(traversal) if traversal.operators.len() == 1 => {
+                    match leading_names(traversal)[..] {
+                        ["local", name] => self.module.locals.get(name),
+                        _ => None,
+                    }
+                    .map(|local| (&*local.source, &local.node))
+                }
+                _ => None,
+            };
+            hops += 1;
+            let Some(inner) = inner.filter(|_| hops <= MAX_HOPS) else { break };
+            (source, at) = inner;
+        }
+        (source, at)
+    }
+}
+
+fn child<'a>(expression: &'a Expression, step: &Step) -> Option<&'a Expression> {
+    match (expression, step) {
+        (Expression::Array(items), Step::Index(index)) => items.get(*index),
+        (Expression::Object(members), Step::Key(wanted)) => {
+            let is_wanted = |key: &ObjectKey| match key {
+                ObjectKey::Ident(name) => name.as_str() == wanted,
+                ObjectKey::Expression(name) => name.as_str() == Some(wanted),
+            };
+            members.iter().find(|(key, _)| is_wanted(key)).map(|(_, member)| member.expr())
+        }
+        _ => None,
+    }
+}
+
+/// Collects the first two names of every reference.
+#[derive(Default)]
+struct Names(Vec<String>);
+
+impl Visit for Names {
+    fn visit_traversal(&mut self, traversal: &Traversal) {
+        if let [root, name, ..] = leading_names(traversal)[..] {
+            self.0.push(format!("{root}.{name}"));
+        }
+        visit_traversal(self, traversal);
+    }
+}

@@ -1,0 +1,148 @@
+//! One `[[expect]]` table: an outcome, and the runs that must have it.
+
+use super::Planner;
+use crate::diff::{Change, Difference};
+use crate::law::Law;
+use semver::{Op, Version, VersionReq};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A difference that breaks a law, without its values.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cause {
+    /// See [`Difference::path`].
+    pub path: String,
+    /// See [`Difference::change`].
+    pub change: Change,
+}
+
+impl From<&Difference> for Cause {
+    fn from(difference: &Difference) -> Self {
+        Self { path: difference.path.clone(), change: difference.change }
+    }
+}
+
+/// The outcome that an expectation asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expected {
+    /// No finding.
+    Clean,
+    /// A finding.
+    Broken {
+        /// The law that it breaks.
+        law: Law,
+        /// All its causes, in any order.
+        causes: Vec<Cause>,
+    },
+}
+
+/// A range of provider versions, such as `>=4.42.0, <5.0.0`. A bare version means just that one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Versions(VersionReq);
+
+impl Versions {
+    /// Whether `version` is in the range.
+    pub fn contains(&self, version: &Version) -> bool {
+        self.0.matches(&Version::new(version.major, version.minor, version.patch))
+    }
+}
+
+impl TryFrom<String> for Versions {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut range = VersionReq::parse(&text)
+            .map_err(|cause| format!("{cause}; a range looks like \">=4.42.0, <5.0.0\""))?;
+        // Cargo reads a bare version as "compatible with", and Terraform as "exactly".
+        if !text.contains('^') {
+            for bare in range.comparators.iter_mut().filter(|bound| bound.op == Op::Caret) {
+                bare.op = Op::Exact;
+            }
+        }
+        Ok(Self(range))
+    }
+}
+
+impl fmt::Display for Versions {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// An outcome, and the runs that must have it. Several findings take one expectation each.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Table", into = "Table")]
+pub struct Expectation {
+    /// The outcome.
+    pub outcome: Expected,
+    /// The provider versions that have it; all if unset.
+    pub versions: Option<Versions>,
+    /// The versions on which the test suite checks it.
+    pub tested: Vec<Version>,
+    /// The planner that has it; both if unset.
+    pub planner: Option<Planner>,
+    /// The backend that has it; all if unset.
+    pub backend: Option<String>,
+}
+
+impl Expectation {
+    /// An outcome that was seen on `version`, or on a provider that has no version.
+    pub fn new(outcome: Expected, version: Option<&Version>) -> Self {
+        Self {
+            outcome,
+            versions: version
+                .map(|seen| format!("={}.{}.{}", seen.major, seen.minor, seen.patch))
+                .and_then(|range| range.try_into().ok()),
+            tested: version.into_iter().cloned().collect(),
+            planner: None,
+            backend: None,
+        }
+    }
+}
+
+/// An expectation as it is written.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    versions: Option<Versions>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tested: Vec<Version>,
+    planner: Option<Planner>,
+    backend: Option<String>,
+    clean: Option<bool>,
+    law: Option<Law>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    causes: Vec<Cause>,
+}
+
+impl TryFrom<Table> for Expectation {
+    type Error = String;
+
+    fn try_from(table: Table) -> Result<Self, String> {
+        let Table { versions, tested, planner, backend, clean, law, causes } = table;
+        let outcome = match (clean, law) {
+            (Some(true), None) if causes.is_empty() => Expected::Clean,
+            (None | Some(false), Some(law)) => Expected::Broken { law, causes },
+            _ => return Err("give either `clean = true` or a `law` with its `causes`".to_owned()),
+        };
+        if let Some(range) = &versions
+            && let Some(stray) = tested.iter().find(|version| !range.contains(version))
+        {
+            return Err(format!("the tested version {stray} is outside `{range}`"));
+        }
+        Ok(Self { outcome, versions, tested, planner, backend })
+    }
+}
+
+impl From<Expectation> for Table {
+    fn from(expectation: Expectation) -> Self {
+        let Expectation { outcome, versions, tested, planner, backend } = expectation;
+        let (clean, law, causes) = match outcome {
+            Expected::Clean => (Some(true), None, Vec::new()),
+            Expected::Broken { law, causes } => (None, Some(law), causes),
+        };
+        Self { versions, tested, planner, backend, clean, law, causes }
+    }
+}
