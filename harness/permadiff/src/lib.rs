@@ -9,3 +9,5 @@ pub mod input;
 mod interrupt;
 pub mod providers;
 mod terminal;
+#[doc(hidden)]
+pub mod tofu;

@@ -1,0 +1,290 @@
+//! The real `tofu` or `terraform`, driven in a temporary folder: the independent witness.
+
+mod plan;
+mod process;
+
+pub use plan::{Action, Plan, ResourcePlan};
+
+use crate::error::{Error, Result};
+use permadiff_core::hcl::write::quoted;
+use process::Urgency;
+use serde_json::{Value, json};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+/// The file that holds the resources.
+const MAIN: &str = "main.tf";
+const STATE: &str = "terraform.tfstate";
+const SAVED_PLAN: &str = "saved.tfplan";
+
+/// Holds what is no part of the configuration. The program loads nothing from subfolders.
+const PRIVATE: &str = ".permadiff";
+
+/// The `tofu` or `terraform` program.
+#[derive(Clone, Debug)]
+pub struct Program {
+    path: PathBuf,
+    name: &'static str,
+}
+
+impl Program {
+    /// `tofu` on PATH, or else `terraform`.
+    pub fn find() -> Result<Self> {
+        let on_path = |name| Some(Self { path: which::which(name).ok()?, name });
+        ["tofu", "terraform"].into_iter().find_map(on_path).ok_or_else(|| {
+            Error::Environment(
+                "neither tofu nor terraform is on PATH; install one, say with \
+                 `micromamba install -c conda-forge opentofu`"
+                    .to_owned(),
+            )
+        })
+    }
+
+    /// `tofu` or `terraform`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+}
+
+/// The provider that a workspace uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup<'a> {
+    /// The prefix of its resource types, such as `aws`.
+    pub name: &'a str,
+    /// Its executable.
+    pub binary: &'a Path,
+    /// The body of its `provider` block. Every member must be in this version's schema.
+    pub config: &'a Value,
+    /// What the program and the provider see of an environment. Nothing is inherited.
+    pub environment: &'a [(OsString, OsString)],
+}
+
+/// Why a command of the program did not succeed.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Failure {
+    /// The program ran and reported errors: its own, the provider's or the backend's.
+    #[error("`{command}` failed:\n{errors}")]
+    Reported {
+        /// The program and its command, such as `tofu apply`.
+        command: String,
+        /// What it wrote to standard error.
+        errors: String,
+    },
+    /// The program could not run, hung or was interrupted.
+    #[error(transparent)]
+    Broken(#[from] Error),
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Broken(error) => error,
+            reported => Self::Environment(reported.to_string()),
+        }
+    }
+}
+
+/// Whether a plan first reads the resources from the backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refresh {
+    /// It does, as a plain `plan` does.
+    Yes,
+    /// It plans against the stored state.
+    No,
+}
+
+/// A configuration and its state in a folder that is removed on drop. Dropping destroys nothing.
+#[derive(Debug)]
+pub struct Workspace {
+    program: Program,
+    folder: TempDir,
+    environment: Vec<(OsString, OsString)>,
+}
+
+impl Workspace {
+    /// An empty workspace. It needs no `init`, and so no network.
+    pub fn new(program: &Program, setup: &Setup) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("permadiff-tofu-")
+            .tempdir()
+            .map_err(|cause| Error::cannot_write(&std::env::temp_dir(), cause))?;
+        let mut workspace = Self { program: program.clone(), folder, environment: Vec::new() };
+        workspace.use_provider(setup)?;
+        Ok(workspace)
+    }
+
+    /// Changes the provider and keeps the state, as an upgrade does.
+    pub fn use_provider(&mut self, setup: &Setup) -> Result<()> {
+        let private = self.folder.path().join(PRIVATE);
+        let source = quoted(&format!("hashicorp/{}", setup.name));
+        let overrides =
+            format!("dev_overrides {{ {source} = {} }}", json!(private.to_string_lossy()));
+        self.write_file(
+            Path::new(PRIVATE).join("cli.tfrc"),
+            format!("provider_installation {{\n  {overrides}\n}}\n"),
+        )?;
+        let config = json!({"provider": {setup.name: without_templates(setup.config)}});
+        self.write_file("provider.tf.json", config.to_string())?;
+
+        let link = private.join(format!("terraform-provider-{}", setup.name));
+        let binary = std::path::absolute(setup.binary)
+            .map_err(|cause| Error::cannot_read(setup.binary, cause))?;
+        // There is a link only if an earlier provider made one.
+        let _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(binary, &link)
+            .map_err(|cause| Error::cannot_write(&link, cause))?;
+
+        let own: [(&str, OsString); 4] = [
+            ("HOME", private.clone().into()),
+            ("TF_CLI_CONFIG_FILE", private.join("cli.tfrc").into()),
+            ("CHECKPOINT_DISABLE", "1".into()),
+            ("TF_IN_AUTOMATION", "1".into()),
+        ];
+        self.environment = setup.environment.to_vec();
+        self.environment.extend(own.map(|(name, value)| (name.into(), value)));
+        Ok(())
+    }
+
+    /// Replaces the configuration. `resources` has no `terraform` or `provider` block.
+    pub fn write(&self, resources: &str) -> Result<()> {
+        self.write_file(MAIN, resources)
+    }
+
+    /// Writes a file that the configuration reads, at a path relative to it.
+    pub fn write_file(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.folder.path().join(path);
+        path.parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&path, content))
+            .map_err(|cause| Error::cannot_write(&path, cause))
+    }
+
+    /// Applies the configuration. After a failure, the state holds what did succeed.
+    pub fn apply(&self) -> Result<(), Failure> {
+        self.run("apply", &["-input=false", "-auto-approve"], Urgency::Interruptible).map(drop)
+    }
+
+    /// Plans, and leaves the state as it is.
+    pub fn plan(&self, refresh: Refresh) -> Result<Plan, Failure> {
+        let refresh = format!("-refresh={}", refresh == Refresh::Yes);
+        let arguments = ["-input=false", &refresh, "-out", SAVED_PLAN];
+        let text = self.run("plan", &arguments, Urgency::Interruptible)?;
+        let json = self.run("show", &["-json", SAVED_PLAN], Urgency::Interruptible)?;
+        Ok(Plan::parse(&text, json).map_err(|cause| {
+            Error::Environment(format!("cannot read the plan of {}: {cause}", self.program.name))
+        })?)
+    }
+
+    /// Brings the object with this import id into the state, under a configured `address`.
+    pub fn import(&self, address: &str, id: &str) -> Result<(), Failure> {
+        self.run("import", &["-input=false", "--", address, id], Urgency::Interruptible).map(drop)
+    }
+
+    /// Drops `address` from the state, and leaves its object on the backend.
+    pub fn forget(&self, address: &str) -> Result<(), Failure> {
+        self.run("state rm", &["--", address], Urgency::Interruptible).map(drop)
+    }
+
+    /// Destroys all that the state holds. This goes on after Ctrl-C.
+    pub fn destroy(&self) -> Result<(), Failure> {
+        if !self.folder.path().join(STATE).exists() {
+            return Ok(());
+        }
+        let arguments = ["-input=false", "-auto-approve", "-refresh=false"];
+        self.run("destroy", &arguments, Urgency::Cleanup).map(drop)
+    }
+
+    /// The program's name and version, such as `OpenTofu v1.11.5`.
+    pub fn version(&self) -> Result<String, Failure> {
+        let output = self.run("version", &[], Urgency::Interruptible)?;
+        Ok(output.lines().next().unwrap_or_default().to_owned())
+    }
+
+    /// The configuration as `fmt` would leave it.
+    pub fn formatted(&self) -> Result<String, Failure> {
+        self.run("fmt", &["-write=false", "-list=false", MAIN], Urgency::Interruptible)
+    }
+
+    fn run(&self, verb: &str, arguments: &[&str], urgency: Urgency) -> Result<String, Failure> {
+        let mut command = Command::new(&self.program.path);
+        command.args(verb.split(' ')).arg("-no-color").args(arguments);
+        command.current_dir(self.folder.path()).env_clear().envs(self.environment.iter().cloned());
+        process::run(command, &format!("{} {verb}", self.program.name), urgency)
+    }
+}
+
+/// Terraform's JSON syntax reads every string as a template.
+fn without_templates(value: &Value) -> Value {
+    match value {
+        Value::String(text) => text.replace("${", "$${").replace("%{", "%%{").into(),
+        Value::Array(items) => items.iter().map(without_templates).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(key, member)| (key.clone(), without_templates(member))).collect()
+        }
+        _ => value.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use permadiff_core::hcl::write::{self, Form};
+
+    /// A workspace on the provider that is built into the program.
+    fn workspace() -> Workspace {
+        let (binary, config) = (Path::new("unused"), &json!({}));
+        let setup = Setup { name: "terraform", binary, config, environment: &[] };
+        Workspace::new(&Program::find().unwrap(), &setup).unwrap()
+    }
+
+    fn data(body: &Value) -> String {
+        let layout = |path: &[&str]| match path {
+            ["triggers_replace"] => Form::Json,
+            _ => Form::Attribute,
+        };
+        write::resource("terraform_data", "a", body, &layout)
+    }
+
+    #[test]
+    #[ignore = "needs tofu on PATH"]
+    fn written_hcl_is_formatted_and_means_what_it_was_given() {
+        let input = json!({
+            "for": "${a} $${b} %{c} %%{d} \"e\" \\ \n\t\u{1b} $",
+            "null": [null, true, -1, 0.5, [], {}, [{"a": [1]}]],
+            "größe 🙂": "日本",
+            "a-b": {"${k}": "x".repeat(90), "1": ["y".repeat(90)]},
+        });
+        let text = data(&json!({"input": input, "triggers_replace": input.to_string()}));
+        let workspace = workspace();
+        workspace.write(&text).unwrap();
+        assert_eq!(workspace.formatted().unwrap(), text);
+
+        let after = &workspace.plan(Refresh::Yes).unwrap().resources[0].after;
+        assert_eq!(after["input"], input);
+        let encoded = after["triggers_replace"].as_str().unwrap();
+        assert_eq!(serde_json::from_str::<Value>(encoded).unwrap(), input);
+    }
+
+    #[test]
+    #[ignore = "needs tofu on PATH"]
+    fn a_resource_goes_through_its_whole_life() {
+        let workspace = workspace();
+        let action = || workspace.plan(Refresh::No).unwrap().resources[0].action;
+        workspace.write(&data(&json!({}))).unwrap();
+        workspace.apply().unwrap();
+        assert!(workspace.plan(Refresh::Yes).unwrap().text.starts_with("No changes."));
+        workspace.forget("terraform_data.a").unwrap();
+        assert_eq!(action(), Action::Create);
+        workspace.import("terraform_data.a", "some-id").unwrap();
+        assert_eq!(action(), Action::Keep);
+        workspace.write(&data(&json!({"triggers_replace": "x"}))).unwrap();
+        assert_eq!(action(), Action::Replace);
+        workspace.destroy().unwrap();
+        assert_eq!(action(), Action::Create);
+
+        workspace.write(&data(&json!({"no_such": 1}))).unwrap();
+        assert!(workspace.apply().unwrap_err().to_string().contains("Unsupported argument"));
+    }
+}

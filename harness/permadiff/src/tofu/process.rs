@@ -1,0 +1,110 @@
+//! One run of the program, in a process group that does not outlive it.
+
+use super::Failure;
+use crate::error::Error;
+use crate::interrupt;
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
+};
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+const POLL: Duration = Duration::from_millis(10);
+const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+/// How long the program gets to save its state once it is told to stop.
+const GRACE: Duration = Duration::from_secs(15);
+
+/// What Ctrl-C does to a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Urgency {
+    /// It stops the run.
+    Interruptible,
+    /// Nothing: the run removes what others made.
+    Cleanup,
+}
+
+/// Runs `command`, which messages call `label`, and gives its standard output.
+pub(super) fn run(command: Command, label: &str, urgency: Urgency) -> Result<String, Failure> {
+    let interrupted = || urgency == Urgency::Interruptible && interrupt::requested();
+    let broken = |cause: &str| Failure::Broken(Error::Environment(format!("`{label}` {cause}")));
+    if interrupted() {
+        return Err(broken("was interrupted"));
+    }
+    let deadline = Instant::now() + TIME_LIMIT;
+    let overdue = || Instant::now() > deadline;
+    match supervise(command, || interrupted() || overdue()) {
+        Err(cause) => Err(broken(&format!("could not run: {cause}"))),
+        Ok(Ok(output)) => Ok(output),
+        Ok(Err(_)) if interrupted() => Err(broken("was interrupted")),
+        Ok(Err(_)) if overdue() => Err(broken(&format!("did not end within {TIME_LIMIT:?}"))),
+        Ok(Err(errors)) => Err(Failure::Reported { command: label.to_owned(), errors }),
+    }
+}
+
+/// Standard output if the command succeeds, and else standard error.
+fn supervise(mut command: Command, stop: impl Fn() -> bool) -> io::Result<Result<String, String>> {
+    // Files, unlike pipes, need no reader while the child runs.
+    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+    let mut child = command.process_group(0).spawn()?;
+    let pid = Pid::from_child(&child);
+
+    wait_until(pid, stop);
+    if !has_ended(pid) {
+        let _ = kill_process(pid, Signal::INT);
+        let deadline = Instant::now() + GRACE;
+        wait_until(pid, || Instant::now() > deadline);
+    }
+    // The child is not reaped yet, so the group's id is still its own. The group may be empty.
+    let _ = kill_process_group(pid, Signal::KILL);
+    let status = child.wait()?;
+    Ok(match (status.success(), text_of(errors)?.trim()) {
+        (true, _) => Ok(text_of(output)?),
+        (false, "") => Err(status.to_string()),
+        (false, errors) => Err(errors.to_owned()),
+    })
+}
+
+fn wait_until(pid: Pid, give_up: impl Fn() -> bool) {
+    while !has_ended(pid) && !give_up() {
+        std::thread::sleep(POLL);
+    }
+}
+
+fn has_ended(pid: Pid) -> bool {
+    let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    !matches!(waitid(WaitId::Pid(pid), peek), Ok(None))
+}
+
+fn text_of(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn a_failed_run_gives_its_standard_error() {
+        let failure = run(shell("echo out; echo why >&2; exit 1"), "sh", Urgency::Cleanup);
+        assert_eq!(failure.unwrap_err().to_string(), "`sh` failed:\nwhy");
+    }
+
+    #[test]
+    fn a_run_that_is_told_to_stop_ends_as_a_failure() {
+        assert!(supervise(shell("exec sleep 600"), || true).unwrap().is_err());
+    }
+}
