@@ -79,9 +79,14 @@ impl Resource<'_> {
             let wanted = |name: &str| wanted(name) && !META.contains(&name);
             let body = evaluator.body(body, &wanted, &frame.with(&bindings))?;
             let index = key.to_json().filter(|key| !key.is_null()).map(|key| format!("[{key}]"));
-            instances.push(Instance { address: self.address() + &index.unwrap_or_default(), body, key });
+            instances.push(Instance {
+                address: self.address() + &index.unwrap_or_default(),
+                body,
+                key,
+            });
         }
-        let open = evaluator.open.into_iter().map(|(name, problem)| Open { name, problem }).collect();
+        let open =
+            evaluator.open.into_iter().map(|(name, problem)| Open { name, problem }).collect();
         Ok(Evaluation { instances, open, sensitive: evaluator.sensitive, repetition })
     }
 }
@@ -100,7 +105,8 @@ impl Evaluator<'_> {
         body: &Body,
         frame: &Frame,
     ) -> Result<(Repetition, Vec<(Value, Value)>), Problem> {
-        let (repetition, node) = match (body.get_attribute("count"), body.get_attribute("for_each")) {
+        let (repetition, node) = match (body.get_attribute("count"), body.get_attribute("for_each"))
+        {
             (None, None) => return Ok((Repetition::None, vec![(Value::Null, Value::Null)])),
             (Some(count), _) => (Repetition::Count, &count.value),
             (None, Some(each)) => (Repetition::ForEach, &each.value),
@@ -161,13 +167,18 @@ impl Evaluator<'_> {
 
     /// The bodies that a `dynamic` block stands for, if it is known how many there are.
     fn dynamic(&mut self, block: &Block, frame: &Frame) -> Result<Option<Vec<Value>>, Problem> {
-        let parts = block.body.get_attribute("for_each").zip(block.body.get_blocks("content").next());
-        let (each, content) =
-            frame.at(block, parts.ok_or("a dynamic block needs `for_each` and `content`".into()))?;
-        let renamed = block.body.get_attribute("iterator").and_then(|name| name.value.as_variable());
+        let parts =
+            block.body.get_attribute("for_each").zip(block.body.get_blocks("content").next());
+        let (each, content) = frame
+            .at(block, parts.ok_or("a dynamic block needs `for_each` and `content`".into()))?;
+        let renamed =
+            block.body.get_attribute("iterator").and_then(|name| name.value.as_variable());
         let name = renamed.map_or(block.labels[0].as_str(), |name| name.as_str());
-        let Some(entries) = self.known(&each.value, frame, Value::entries)? else { return Ok(None) };
-        let pass = |(key, value)| self.nested(content, &frame.with(&[(name, iterator(key, value))]));
+        let Some(entries) = self.known(&each.value, frame, Value::entries)? else {
+            return Ok(None);
+        };
+        let pass =
+            |(key, value)| self.nested(content, &frame.with(&[(name, iterator(key, value))]));
         entries.into_iter().map(pass).collect::<Result<_, _>>().map(Some)
     }
 }

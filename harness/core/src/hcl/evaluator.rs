@@ -162,7 +162,9 @@ impl<'a> Evaluator<'a> {
             Expression::Bool(flag) => Ok(Value::Bool(*flag.value())),
             Expression::Number(number) => frame.at(node, operators::literal(number.value())),
             Expression::String(text) => Ok(Value::string(text)),
-            Expression::Array(items) => items.iter().map(|item| self.evaluate(item, frame)).collect(),
+            Expression::Array(items) => {
+                items.iter().map(|item| self.evaluate(item, frame)).collect()
+            }
             Expression::Object(members) => self.object(members, frame),
             Expression::StringTemplate(template) => self.quoted_template(template, frame),
             Expression::HeredocTemplate(heredoc) => self.heredoc(heredoc, frame),

@@ -69,7 +69,12 @@ impl Evaluator<'_> {
         }))
     }
 
-    fn first_success(&mut self, call: &FuncCall, ask: bool, frame: &Frame) -> Result<Value, Problem> {
+    fn first_success(
+        &mut self,
+        call: &FuncCall,
+        ask: bool,
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
         for argument in call.args.iter() {
             match self.attempt(argument, frame)? {
                 Some(value) if ask && value.is_known() => return Ok(Value::Bool(true)),

@@ -84,7 +84,8 @@ impl Module {
         let expression = |node| Located { source: Rc::clone(source), node };
         if source.name.ends_with(".tfvars") {
             let values = body.into_attributes();
-            self.inputs.extend(values.map(|each| (each.key.as_str().to_owned(), expression(each.value))));
+            self.inputs
+                .extend(values.map(|each| (each.key.as_str().to_owned(), expression(each.value))));
             return Ok(());
         }
         if let Some(stray) = body.attributes().next() {
@@ -95,7 +96,9 @@ impl Module {
             let block = Located { source: Rc::clone(source), node };
             match (block.node.ident.as_str(), &block.node.labels[..]) {
                 ("resource", [_, _]) => self.resources.push(block),
-                ("variable", [name]) => drop(self.variables.insert(name.as_str().to_owned(), block)),
+                ("variable", [name]) => {
+                    drop(self.variables.insert(name.as_str().to_owned(), block))
+                }
                 ("resource", _) => {
                     return Err(source.problem(&block.node, "a resource takes a type and a name"));
                 }
@@ -122,7 +125,8 @@ impl Module {
 
     /// The managed resources, each after all that it depends on.
     pub fn in_order(&self) -> Result<Vec<Resource<'_>>, Problem> {
-        let mut waiting: Vec<_> = self.resources().map(|each| (each, each.dependencies())).collect();
+        let mut waiting: Vec<_> =
+            self.resources().map(|each| (each, each.dependencies())).collect();
         let (mut ordered, mut done) = (Vec::new(), HashSet::new());
         while let Some(&(first, _)) = waiting.first() {
             let before = waiting.len();
@@ -147,7 +151,8 @@ impl Module {
         let inert = ["terraform", "provider", "output"];
         let top = self.others.iter().filter(|block| !inert.contains(&block.node.ident.as_str()));
         let nested = self.resources.iter().flat_map(|Located { source, node }| {
-            let meta = |block: &&Block| block.has_ident("lifecycle") || block.has_ident("provisioner");
+            let meta =
+                |block: &&Block| block.has_ident("lifecycle") || block.has_ident("provisioner");
             node.body.blocks().filter(meta).map(move |block| (source, block))
         });
         let (source, block) = top.map(|block| (&block.source, &block.node)).chain(nested).next()?;

@@ -28,7 +28,11 @@ pub(super) fn decides(operator: BinaryOperator, left: &Value) -> bool {
     )
 }
 
-pub(super) fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Result<Value, String> {
+pub(super) fn binary(
+    operator: BinaryOperator,
+    left: &Value,
+    right: &Value,
+) -> Result<Value, String> {
     if !left.is_known() || !right.is_known() {
         return Ok(Value::Unknown);
     }

@@ -29,7 +29,8 @@ impl Evaluator<'_> {
             let start = self.evaluate(&node.expr, frame)?;
             return self.follow(&start, &node.operators, frame);
         };
-        let (module, address, steps) = (self.module, format!("{root}.{name}"), &node.operators[1..]);
+        let (module, address, steps) =
+            (self.module, format!("{root}.{name}"), &node.operators[1..]);
         let why = match root {
             "path" => return self.follow(&Value::string("."), steps, frame),
             "terraform" if name == "workspace" => return Ok(Value::string("default")),
@@ -69,7 +70,8 @@ impl Evaluator<'_> {
         compute: impl FnOnce(&mut Self) -> Result<Value, Problem>,
     ) -> Result<Rc<Value>, Problem> {
         if let Some(known) = self.named.get(&address) {
-            return frame.at(node, known.clone().ok_or_else(|| format!("{address} refers to itself")));
+            return frame
+                .at(node, known.clone().ok_or_else(|| format!("{address} refers to itself")));
         }
         self.named.insert(address.clone(), None);
         let value = compute(self).map(Rc::new);
@@ -149,7 +151,9 @@ fn element<'v>(collection: &'v Value, key: &Value) -> Result<&'v Value, String> 
         _ if *key == Value::Unknown => Ok(&Value::Unknown),
         Value::List(items) => {
             let index = key.index()?;
-            items.get(index).ok_or_else(|| format!("a list of {} has no index {index}", items.len()))
+            items
+                .get(index)
+                .ok_or_else(|| format!("a list of {} has no index {index}", items.len()))
         }
         Value::Object(members) => {
             let key = key.text()?;

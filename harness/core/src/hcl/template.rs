@@ -37,9 +37,17 @@ impl Evaluator<'_> {
         self.template(template, Style::Quoted, frame)
     }
 
-    pub(super) fn heredoc(&mut self, node: &HeredocTemplate, frame: &Frame) -> Result<Value, Problem> {
+    pub(super) fn heredoc(
+        &mut self,
+        node: &HeredocTemplate,
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
         let is_indented = frame.source.text_of(node).starts_with("<<-");
-        self.template(&node.template, if is_indented { Style::Indented } else { Style::Lines }, frame)
+        self.template(
+            &node.template,
+            if is_indented { Style::Indented } else { Style::Lines },
+            frame,
+        )
     }
 
     /// Renders the whole of the frame's file.
@@ -55,7 +63,12 @@ impl Evaluator<'_> {
         self.render(node, &literals(node, style, frame.source), frame)
     }
 
-    fn render(&mut self, node: &Template, literals: &Literals, frame: &Frame) -> Result<Value, Problem> {
+    fn render(
+        &mut self,
+        node: &Template,
+        literals: &Literals,
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
         self.deeper(node, frame, |this| {
             let mut parts = Vec::new();
             for element in node.iter() {
@@ -92,7 +105,8 @@ impl Evaluator<'_> {
             }
             Directive::For(node) => {
                 let node = &node.for_expr;
-                let Some(entries) = self.known(&node.collection_expr, frame, Value::entries)? else {
+                let Some(entries) = self.known(&node.collection_expr, frame, Value::entries)?
+                else {
                     return Ok(vec![Value::Unknown]);
                 };
                 let key_name = node.key_var.as_ref().map_or("", |name| name.as_str());
@@ -138,7 +152,8 @@ fn flatten(template: &Template, style: Style, source: &Source, tokens: &mut Vec<
     for element in template.iter() {
         match element {
             Element::Literal(literal) if style == Style::Quoted => {
-                let alone = hcl_edit::parser::parse_expr(&format!("\"{}\"", source.text_of(literal)));
+                let alone =
+                    hcl_edit::parser::parse_expr(&format!("\"{}\"", source.text_of(literal)));
                 let text = alone.as_ref().ok().and_then(|text| text.as_str()).unwrap_or(literal);
                 tokens.push(Token::Text(literal.span(), text.to_owned()));
             }
@@ -147,17 +162,21 @@ fn flatten(template: &Template, style: Style, source: &Source, tokens: &mut Vec<
                 let lines = text.split_inclusive('\n');
                 tokens.extend(lines.map(|line| Token::Text(literal.span(), line.to_owned())));
             }
-            Element::Interpolation(interpolation) => tokens.push(Token::Marker(interpolation.strip)),
+            Element::Interpolation(interpolation) => {
+                tokens.push(Token::Marker(interpolation.strip))
+            }
             Element::Directive(directive) => {
                 let (parts, end) = match &**directive {
                     Directive::If(node) => {
                         let mut parts = vec![(node.if_expr.strip, &node.if_expr.template)];
-                        parts.extend(node.else_expr.iter().map(|part| (part.strip, &part.template)));
+                        parts
+                            .extend(node.else_expr.iter().map(|part| (part.strip, &part.template)));
                         (parts, node.endif_expr.strip)
                     }
-                    Directive::For(node) => {
-                        (vec![(node.for_expr.strip, &node.for_expr.template)], node.endfor_expr.strip)
-                    }
+                    Directive::For(node) => (
+                        vec![(node.for_expr.strip, &node.for_expr.template)],
+                        node.endfor_expr.strip,
+                    ),
                 };
                 for (strip, part) in parts {
                     tokens.push(Token::Marker(strip));

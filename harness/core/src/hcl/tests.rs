@@ -133,7 +133,10 @@ fn errors_give_file_line_and_cause() {
     assert!(refusal("[1,,]", "").starts_with("main.tf:2:"));
     assert_eq!(refusal("1 + []", ""), "main.tf:2:7: a number is needed here, not a list");
     assert_eq!(refusal("t.made.arn", ""), "main.tf:2:13: there is no attribute or key `arn`");
-    assert_eq!(refusal("local.a", "locals { a = local.a }"), "main.tf:4:14: local.a refers to itself");
+    assert_eq!(
+        refusal("local.a", "locals { a = local.a }"),
+        "main.tf:4:14: local.a refers to itself"
+    );
     let data = module("\ndata \"d\" \"n\" {}").unwrap().unsupported().unwrap();
     assert_eq!(data.to_string(), "main.tf:2:1: `data` blocks are not supported");
 }
@@ -160,11 +163,8 @@ fn settings_are_blanked_and_lines_kept() {
 
 fn documents() -> impl Strategy<Value = Json> {
     const TEXT: &str = "[a$%{}\"\\\\\n é~]{0,6}|for|null|true";
-    let leaf = prop_oneof![
-        Just(Json::Null),
-        any::<i32>().prop_map(Json::from),
-        TEXT.prop_map(Json::from)
-    ];
+    let leaf =
+        prop_oneof![Just(Json::Null), any::<i32>().prop_map(Json::from), TEXT.prop_map(Json::from)];
     leaf.prop_recursive(3, 24, 4, |inner| {
         prop_oneof![
             prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),

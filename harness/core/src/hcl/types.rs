@@ -59,20 +59,23 @@ impl Evaluator<'_> {
         fields: &Object,
         frame: &Frame,
     ) -> Result<Value, Problem> {
-        let field = |(key, constraint): (&hcl_edit::expr::ObjectKey, &hcl_edit::expr::ObjectValue)| {
-            let name = key.as_ident().map_or("", |name| name.as_str());
-            let (given, constraint) = (value.get(name).cloned(), constraint.expr());
-            let (keyword, arguments) = parts(constraint);
-            let (given, constraint) = match (given, keyword, &arguments[..]) {
-                (None | Some(Value::Null), "optional", [inner, default]) => {
-                    (self.evaluate(default, frame)?, *inner)
-                }
-                (given, "optional", [inner, ..]) => (given.unwrap_or(Value::Null), *inner),
-                (Some(given), ..) => (given, constraint),
-                (None, ..) => return frame.at(constraint, Err(format!("the value lacks `{name}`"))),
+        let field =
+            |(key, constraint): (&hcl_edit::expr::ObjectKey, &hcl_edit::expr::ObjectValue)| {
+                let name = key.as_ident().map_or("", |name| name.as_str());
+                let (given, constraint) = (value.get(name).cloned(), constraint.expr());
+                let (keyword, arguments) = parts(constraint);
+                let (given, constraint) = match (given, keyword, &arguments[..]) {
+                    (None | Some(Value::Null), "optional", [inner, default]) => {
+                        (self.evaluate(default, frame)?, *inner)
+                    }
+                    (given, "optional", [inner, ..]) => (given.unwrap_or(Value::Null), *inner),
+                    (Some(given), ..) => (given, constraint),
+                    (None, ..) => {
+                        return frame.at(constraint, Err(format!("the value lacks `{name}`")));
+                    }
+                };
+                Ok((name.to_owned(), self.constrain(given, constraint, frame)?))
             };
-            Ok((name.to_owned(), self.constrain(given, constraint, frame)?))
-        };
         fields.iter().map(field).collect()
     }
 }

@@ -40,7 +40,9 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
             Value::List(part.ok_or("the range lies outside the list")?.to_vec())
         }
         ("contains", [list, value]) => Value::Bool(list.items()?.contains(value)),
-        ("compact", [list]) => texts(list.items()?.iter().filter(is_set))?.into_iter().map(Value::String).collect(),
+        ("compact", [list]) => {
+            texts(list.items()?.iter().filter(is_set))?.into_iter().map(Value::String).collect()
+        }
         ("distinct", [list]) => {
             let mut seen = HashSet::new();
             list.items()?.iter().filter(|item| seen.insert(item.to_json())).cloned().collect()
@@ -86,7 +88,9 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
     }))
 }
 
-pub(super) fn texts<'a>(values: impl IntoIterator<Item = &'a Value>) -> Result<Vec<String>, String> {
+pub(super) fn texts<'a>(
+    values: impl IntoIterator<Item = &'a Value>,
+) -> Result<Vec<String>, String> {
     values.into_iter().map(Value::text).collect()
 }
 
@@ -99,7 +103,9 @@ fn unified(values: Vec<Value>) -> Vec<Value> {
 }
 
 fn leaves(value: &Value) -> Vec<Value> {
-    value.items().map_or_else(|_| vec![value.clone()], |items| items.iter().flat_map(leaves).collect())
+    value
+        .items()
+        .map_or_else(|_| vec![value.clone()], |items| items.iter().flat_map(leaves).collect())
 }
 
 fn range(start: usize, end: usize) -> Result<Value, String> {

@@ -9,7 +9,8 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
     Ok(Some(match (name, arguments) {
         ("jsonencode", [value]) => Value::String(json(value)),
         ("jsondecode", [text]) => {
-            let document = serde_json::from_str(&text.text()?).map_err(|cause| cause.to_string())?;
+            let document =
+                serde_json::from_str(&text.text()?).map_err(|cause| cause.to_string())?;
             Value::from(&document)
         }
         ("base64encode", [text]) => base64(text.text()?.as_bytes()),
