@@ -4,10 +4,10 @@
 
 pub mod diff;
 pub mod ecs;
+pub mod hcl;
 pub mod input;
 pub mod law;
 pub mod path;
-pub mod hcl;
 pub mod scenario;
 pub mod shape;
 pub mod text;
