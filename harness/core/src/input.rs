@@ -1,5 +1,6 @@
 //! The task definitions in a user's file, whichever kind of file it is.
 
+mod configuration;
 mod context;
 mod document;
 mod json;
@@ -10,14 +11,16 @@ mod pulumi;
 mod resource;
 
 mod syntax;
+mod unresolved;
 mod vet;
 
+pub use configuration::{is_configuration, locked_version, parse_configuration};
 pub use outline::Location;
 
 use crate::path::Path;
 use crate::text::{self, Problem};
 use json::Node;
-use outline::Outline;
+use outline::Places;
 use serde_json::Value;
 use std::fmt;
 
@@ -31,6 +34,9 @@ pub const MAX_DEPTH: usize = 100;
 /// The member of a request that lists its containers.
 pub const CONTAINERS: &str = "containerDefinitions";
 
+/// Words that only a plan printed for people holds.
+const PRINTED_PLAN: &str = " will perform the following actions";
+
 /// The kinds of file that are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -42,6 +48,8 @@ pub enum Kind {
     Request,
     /// The output of `aws ecs describe-task-definition`.
     Description,
+    /// `.tf` files.
+    Configuration,
     /// The output of `terraform show -json` for a saved plan.
     Plan,
     /// The output of `pulumi preview --json`.
@@ -79,6 +87,7 @@ impl fmt::Display for Kind {
             Self::Containers => "a list of containers",
             Self::Request => "a task definition",
             Self::Description => "a described task definition",
+            Self::Configuration => "a Terraform configuration",
             Self::Plan => "a Terraform plan",
             Self::PulumiPreview => "a Pulumi preview",
             Self::PulumiStack => "a Pulumi stack",
@@ -131,15 +140,17 @@ pub struct Definition {
     pub action: Option<Action>,
     /// The members of the request in which something is marked sensitive.
     pub sensitive: Vec<String>,
-    /// The members of the request that hold a stand-in, since the file does not give their value.
+    /// Values that are marked sensitive, wherever in the request they went.
+    pub secrets: Vec<String>,
+    /// The members or references for which the request holds a stand-in, the file giving no value.
     pub unknown: Vec<String>,
-    outline: Option<Outline>,
+    places: Option<Places>,
 }
 
 impl Definition {
     /// Where the value at `path` is written, or else the nearest value around it.
     pub fn locate(&self, path: &Path) -> Option<Location> {
-        Some(self.outline.as_ref()?.locate(path))
+        self.places.as_ref()?.locate(path)
     }
 }
 
@@ -189,7 +200,7 @@ fn root(text: &str) -> Result<Node<'_>, Problem> {
     if text.trim().is_empty() {
         return Err(Problem::new("the file is empty"));
     }
-    if !text.trim_start().starts_with(['[', '{']) && text.contains(" will perform the following") {
+    if !text.trim_start().starts_with(['[', '{']) && text.contains(PRINTED_PLAN) {
         return Err(
             Problem::new("this is a plan as it is printed for people").help(syntax::SHOW_PLAN)
         );

@@ -113,6 +113,11 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     }
 }
 
+/// Like [`decode`], with a replacement character for what is malformed.
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
 /// `text` in the encoding of `original`, and with its byte order mark if it has one.
 pub fn encode_like(text: &str, original: &[u8]) -> Vec<u8> {
     let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));

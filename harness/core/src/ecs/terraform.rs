@@ -4,6 +4,7 @@
 
 use super::TASK;
 use crate::diff::Form;
+use crate::path::{Path, Step};
 use crate::shape::{Field, Shape};
 use serde_json::{Map, Value, json};
 
@@ -82,6 +83,22 @@ pub fn is_block(names: &[&str]) -> bool {
         }
     };
     names.iter().try_fold(&TASK, inside).is_some()
+}
+
+/// Where the value at `path` in a request is in the body. Below `container_definitions`, the steps
+/// go on into its JSON.
+pub(crate) fn body_path(path: &Path) -> Vec<Step> {
+    let (mut steps, mut shape) = (Vec::new(), &TASK);
+    for step in &path.0 {
+        let Some(field) = (if let Step::Key(key) = step { shape.field(key) } else { None }) else {
+            steps.push(step.clone());
+            shape = shape.element();
+            continue;
+        };
+        steps.push(Step::Key(attribute_name(field)));
+        shape = if matches!(style(field), Style::JsonText) { &Shape::Any } else { &field.shape };
+    }
+    steps
 }
 
 /// The resource body for `task`. Unknown members are passed on under their own name.

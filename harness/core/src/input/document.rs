@@ -1,7 +1,7 @@
 //! Files that are one definition: a container, a list of them, a request or ECS's answer.
 
 use super::json::Node;
-use super::outline::Surveyor;
+use super::outline::{Places, Surveyor};
 use super::syntax::SHOW_PLAN;
 use super::vet::{self, Source};
 use super::{CONTAINERS, Definition, Input, Kind, layout, within_limit};
@@ -38,7 +38,8 @@ pub(super) fn read(file: &str, text: &str, root: Node<'_>) -> Result<Input, Prob
     if let Some(tags) = tags_beside(kind, root) {
         task["tags"] = within_limit(tags)?.value()?;
     }
-    let definition = Definition { task, outline: Some(outline), ..Definition::default() };
+    let definition =
+        Definition { task, places: Some(Places::Document(outline)), ..Definition::default() };
     let notes = vet::vet(&definition, Source::Written)?;
     Ok(Input { definitions: vec![definition], notes, ..Input::new(kind) })
 }
@@ -79,6 +80,9 @@ fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
             "this is Terraform state, which holds ECS's answer and not what you wrote",
         )
         .help(SHOW_PLAN))
+    } else if members.has("resource") || members.has("Resources") {
+        Err(Problem::new("Terraform's JSON syntax and CloudFormation templates are not read")
+            .help(SHOW_PLAN))
     } else if members.has("image") || 2 * known(&CONTAINER) > members.0.len() {
         Ok((Kind::Container, root))
     } else if known(&TASK) > 0 {

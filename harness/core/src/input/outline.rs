@@ -1,16 +1,19 @@
 //! Where each part of a definition is written.
 
 use super::json::Node;
+use super::{CONTAINERS, configuration};
+use crate::ecs::terraform;
+use crate::hcl::Module;
 use crate::path::{Path, Step};
 use crate::text::{Cursor, Place, Problem};
 use std::fmt;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// A place in a named file. It prints as `FILE:LINE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// The file, as the user named it.
-    pub file: Arc<str>,
+    pub file: Rc<str>,
     /// The place in it.
     pub place: Place,
 }
@@ -28,18 +31,47 @@ impl fmt::Display for Location {
     }
 }
 
+/// How the parts of one definition are found.
+#[derive(Clone, Debug)]
+pub(super) enum Places {
+    Document(Outline),
+    /// A resource, whose containers may be JSON text in a heredoc or in another file.
+    Resource {
+        module: Rc<Module>,
+        address: String,
+        containers: Option<Outline>,
+    },
+}
+
+impl Places {
+    pub(super) fn locate(&self, path: &Path) -> Option<Location> {
+        match (self, &path.0[..]) {
+            (Self::Document(outline), steps) => Some(outline.locate(steps)),
+            (Self::Resource { containers: Some(outline), .. }, [Step::Key(key), steps @ ..])
+                if key == CONTAINERS =>
+            {
+                Some(outline.locate(steps))
+            }
+            (Self::Resource { module, address, .. }, _) => {
+                let resource = module.resources().find(|each| each.address() == *address)?;
+                configuration::locate(resource, &terraform::body_path(path))
+            }
+        }
+    }
+}
+
 /// The location of a value and of those inside it. A member lies where its key does.
 #[derive(Clone, Debug)]
 pub(super) struct Outline {
-    pub(super) location: Location,
-    pub(super) children: Vec<(Step, Outline)>,
+    location: Location,
+    children: Vec<(Step, Outline)>,
 }
 
 impl Outline {
-    /// The location of the deepest value on the way to `path`.
-    pub(super) fn locate(&self, path: &Path) -> Location {
+    /// The location of the deepest value on the way down `steps`.
+    fn locate(&self, steps: &[Step]) -> Location {
         let mut outline = self;
-        for step in &path.0 {
+        for step in steps {
             match outline.child(step) {
                 Some(child) => outline = child,
                 None => break,
@@ -66,19 +98,19 @@ impl Outline {
 
 /// Draws outlines in one file.
 pub(super) struct Surveyor<'a> {
-    file: Arc<str>,
+    file: Rc<str>,
+    lines_before: usize,
     cursor: Cursor<'a>,
 }
 
 impl<'a> Surveyor<'a> {
     pub(super) fn new(file: &str, text: &'a str) -> Self {
-        Self { file: file.into(), cursor: Cursor::new(text) }
+        Self { file: file.into(), lines_before: 0, cursor: Cursor::new(text) }
     }
 
-    /// An outline at `offset` with nothing inside it yet.
-    pub(super) fn point(&mut self, offset: usize) -> Outline {
-        let location = Location { file: self.file.clone(), place: self.cursor.place(offset) };
-        Outline { location, children: Vec::new() }
+    /// For a text that starts after the first `lines_before` lines of its file.
+    pub(super) fn after_lines(self, lines_before: usize) -> Self {
+        Self { lines_before, ..self }
     }
 
     /// The outline of a JSON value.
@@ -87,7 +119,10 @@ impl<'a> Surveyor<'a> {
     }
 
     fn json_at(&mut self, start: Node<'_>, node: Node<'_>) -> Outline {
-        let mut outline = self.point(start.span().start);
+        let mut place = self.cursor.place(start.span().start);
+        place.line += self.lines_before;
+        let location = Location { file: Rc::clone(&self.file), place };
+        let mut outline = Outline { location, children: Vec::new() };
         for (index, item) in node.items().into_iter().enumerate() {
             outline.children.push((Step::Index(index), self.json(item)));
         }

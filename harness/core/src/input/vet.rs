@@ -15,6 +15,8 @@ const RUN_TIME_TEXT: [&str; 3] = [".command[]", ".entryPoint[]", ".environment[]
 pub(super) enum Source {
     /// A file that a person keeps, which may be a template.
     Written,
+    /// A configuration, whose templates have been rendered.
+    Evaluated,
     /// A tool's output. It cannot be corrected in place, so a stray key is only noted.
     Exported,
 }
@@ -148,7 +150,7 @@ impl Vet<'_> {
                 None => "remove it, or move it to where it belongs".to_owned(),
             })
         };
-        if self.source == Source::Written {
+        if self.source != Source::Exported {
             return Err(problem(self));
         }
         self.note(problem);
