@@ -4,16 +4,26 @@ use super::{Address, binary, cache, waiting};
 use crate::error::{Error, Result};
 use semver::Version;
 use serde_json::Value;
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::{fs, io};
 
 /// The quickest first.
 const CLIENTS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
+/// The folder in which the client keeps its index and unpacks packages.
+const PACKAGES: &str = "packages";
+
 /// Old packages use `bin/`, and new ones `plugins/HOST/NAMESPACE/NAME/VERSION/PLATFORM/`.
-const BINARY_DEPTH: usize = 8;
+const BINARY_DEPTH: usize = 12;
+
+/// A client that fails with fewer bytes free than these has run out of disk, whatever it says.
+const ROOM_FOR_INDEX: u64 = 64 << 20;
+const ROOM_FOR_PACKAGE: u64 = 2 << 30;
+
+/// A client gives the cause first, and general advice after it.
+const QUOTED_LINES: usize = 5;
 
 /// A conda client.
 pub(super) struct Conda {
@@ -34,6 +44,10 @@ impl Conda {
         }
         // The first is the form of micromamba and mamba 2; the second, of conda and mamba 1.
         match answer["result"]["pkgs"].as_array().or(answer[&package].as_array()) {
+            // micromamba takes an index that did not fit for an empty one.
+            Some(builds) if builds.is_empty() && lacks_room(scratch, ROOM_FOR_INDEX) => {
+                Err(disk_full(scratch))
+            }
             Some(builds) if output.status.success() => {
                 Ok(builds.iter().filter_map(|it| it["version"].as_str()).map(Into::into).collect())
             }
@@ -49,16 +63,21 @@ impl Conda {
     ) -> Result<PathBuf> {
         let _progress = waiting::progress("downloading and unpacking", None);
         let package = format!("{}=={version}", package(address));
+        // An empty environment made by hand: `create` would enter it in the user's list of them.
         let prefix = scratch.join("prefix");
-        let mut command = self.command("create", scratch);
-        command.args(["--yes", "--quiet", "--no-deps", "--prefix"]).arg(&prefix).arg(&package);
+        fs::create_dir_all(prefix.join("conda-meta"))
+            .and_then(|()| fs::write(prefix.join("conda-meta/history"), ""))
+            .map_err(|cause| cache::unwritable(&prefix, &cause))?;
+        let mut command = self.command("install", scratch);
+        command.args(["--yes", "--quiet", "--no-deps", "--download-only", "--prefix"]);
+        command.arg(&prefix).arg(&package);
         let output = self.run(&mut command)?;
         if !output.status.success() {
             return Err(self.failure(&format!("download {address}@{version}"), &output, scratch));
         }
-        // The client may be set to link to its package folder, which is about to be deleted.
-        let file =
-            binary::find(address, &prefix, BINARY_DEPTH).and_then(|it| it.canonicalize().ok());
+        // A link would dangle once the package is deleted.
+        let file = binary::find(address, &scratch.join(PACKAGES), BINARY_DEPTH);
+        let file = file.and_then(|it| it.canonicalize().ok());
         file.filter(|file| scratch.canonicalize().is_ok_and(|scratch| file.starts_with(scratch)))
             .ok_or_else(|| {
                 Error::Environment(format!(
@@ -71,8 +90,7 @@ impl Conda {
     fn command(&self, verb: &str, scratch: &Path) -> Command {
         let mut command = Command::new(&self.program);
         command.args([verb, "--override-channels", "--channel", "conda-forge"]);
-        command.env("CONDA_PKGS_DIRS", scratch.join("packages"));
-        command.env("CONDA_REGISTER_ENVS", "false");
+        command.env("CONDA_PKGS_DIRS", scratch.join(PACKAGES));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -88,11 +106,13 @@ impl Conda {
 
     fn failure(&self, action: &str, output: &Output, scratch: &Path) -> Error {
         let said = complaint(output);
-        if said.contains("No space left on device") {
-            return cache::unwritable(scratch, &io::ErrorKind::StorageFull.into());
+        // After "Write failed" micromamba deletes what it wrote, so the disk looks less full.
+        let enough = if said.contains("Write failed") { ROOM_FOR_PACKAGE } else { ROOM_FOR_INDEX };
+        if said.contains("No space left on device") || lacks_room(scratch, enough) {
+            return disk_full(scratch);
         }
-        let last: Vec<_> = said.lines().rev().filter(|it| !it.trim().is_empty()).take(6).collect();
-        let quoted: String = last.iter().rev().flat_map(|line| ["\n  ", line]).collect();
+        let lines = said.lines().map(str::trim).filter(|line| !line.is_empty());
+        let quoted: String = lines.take(QUOTED_LINES).flat_map(|line| ["\n  ", line]).collect();
         Error::Environment(format!(
             "cannot {action} from conda-forge; check the network and the disk, or try \
              `--source registry`. {} ended with {}{quoted}",
@@ -106,10 +126,19 @@ fn package(address: &Address) -> String {
     format!("{}{}", binary::PREFIX, address.name())
 }
 
-/// What a client said of its failure. Under `--json` that is in its answer.
+fn lacks_room(folder: &Path, bytes: u64) -> bool {
+    rustix::fs::statvfs(folder)
+        .is_ok_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < bytes)
+}
+
+fn disk_full(scratch: &Path) -> Error {
+    cache::unwritable(scratch, &io::ErrorKind::StorageFull.into())
+}
+
+/// What a client said of its failure. Under `--json` that is in its answer, or last in its log.
 fn complaint(output: &Output) -> String {
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
-    let log = answer["log_history"].as_array().into_iter().flatten();
+    let log = answer["log_history"].as_array().and_then(|log| log.last()).into_iter();
     let messages = log.chain([&answer]).filter_map(|entry| entry["message"].as_str());
     let stderr = String::from_utf8_lossy(&output.stderr);
     messages.chain([&*stderr]).collect::<Vec<_>>().join("\n")

@@ -3,10 +3,7 @@
 PATH=/usr/bin:/bin
 case "$*" in *"--override-channels --channel conda-forge"*) ;; *) exit 64 ;; esac
 verb=$1
-for word; do
-    [ "$package" = --prefix ] && prefix=$word
-    package=$word
-done
+for package; do :; done
 
 if [ "$verb" = search ]; then
     builds='[{"version": "2.70.0"}, {"version": "5.9.0"}, {"version": "5.10.0"}]'
@@ -20,15 +17,17 @@ if [ "$verb" = search ]; then
     exit
 fi
 
+case "$*" in *--download-only*) ;; *) exit 64 ;; esac
 version=${package#*==}
+unpacked=${CONDA_PKGS_DIRS:?}/terraform-provider-aws-$version-0
 case $version in
-2.*) folder=$prefix/bin ;;
-*) folder=$prefix/plugins/registry.terraform.io/hashicorp/aws/$version/linux_amd64 ;;
+2.*) folder=$unpacked/bin ;;
+*) folder=$unpacked/plugins/registry.terraform.io/hashicorp/aws/$version/linux_amd64 ;;
 esac
-mkdir -p "$folder" "${CONDA_PKGS_DIRS:?}"
-printf 'conda %s' "$version" >"$CONDA_PKGS_DIRS/copy"
-chmod +x "$CONDA_PKGS_DIRS/copy"
-ln -s "$CONDA_PKGS_DIRS/copy" "$folder/terraform-provider-aws_v$version"
+mkdir -p "$folder"
+printf 'conda %s' "$version" >"$unpacked/copy"
+chmod +x "$unpacked/copy"
+ln -s "$unpacked/copy" "$folder/terraform-provider-aws_v$version"
 case $FAULT in
 full) echo "No space left on device" >&2 && exit 1 ;;
 hang) sleep 300 >"$HOME/pipe" ;;
