@@ -11,3 +11,4 @@ pub mod path;
 pub mod scenario;
 pub mod shape;
 pub mod text;
+pub mod twin;

@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod providers;
+mod serve;
 
 use crate::error::{Error, Exit, Result};
 use crate::{interrupt, terminal};
@@ -19,6 +20,8 @@ struct Cli {
 enum Command {
     /// List, fetch or delete provider binaries
     Providers(providers::Args),
+    /// Run the ECS twin on a loopback port
+    Serve(serve::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -35,5 +38,6 @@ fn run(cli: Cli) -> Result<Exit> {
         .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
     match cli.command {
         Command::Providers(args) => providers::run(args),
+        Command::Serve(args) => serve::run(&args),
     }
 }

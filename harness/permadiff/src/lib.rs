@@ -8,6 +8,7 @@ pub mod error;
 pub mod input;
 mod interrupt;
 pub mod providers;
+pub mod server;
 mod terminal;
 #[doc(hidden)]
 pub mod tofu;

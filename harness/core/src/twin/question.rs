@@ -1,0 +1,105 @@
+//! Where the evidence ends: what the twin has to guess, and what else ECS might plausibly do.
+//!
+//! No answer may change what a recorded rule states, or it would cast doubt on a sound finding.
+
+mod combinations;
+mod defaults;
+mod empties;
+mod environment;
+mod lists;
+mod ports;
+mod words;
+
+use super::{Example, Refusal};
+use serde_json::Value;
+
+/// Something that no source settles.
+#[derive(Debug)]
+pub struct Question {
+    /// Its name.
+    pub id: &'static str,
+    /// What is unknown.
+    pub summary: &'static str,
+    /// What the twin does meanwhile.
+    pub guess: &'static str,
+    /// What ECS might do instead.
+    pub answers: &'static [Answer],
+}
+
+/// A plausible alternative to the twin's guess, for [`Rules::assuming`](super::Rules::assuming).
+#[derive(Debug)]
+pub struct Answer {
+    /// Its name, which no other answer or rule has.
+    pub id: &'static str,
+    /// What ECS would do.
+    pub summary: &'static str,
+    /// A small request on which it differs from the guess, and what it then gives.
+    pub example: Example,
+    step: Step,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    /// The rule with this id does not hold.
+    Overrules(&'static str),
+    /// Such requests are refused.
+    Refuses(fn(&Value) -> bool),
+    /// The request is changed before it is validated.
+    Reads(fn(&mut Value)),
+    /// The valid request is changed before defaults are filled in.
+    Amends(fn(&mut Value)),
+    /// Given what was sent, the finished definition is changed.
+    Stores(fn(&Value, &mut Value)),
+}
+
+impl Answer {
+    pub(super) fn overrules(&self) -> Option<&'static str> {
+        match self.step {
+            Step::Overrules(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub(super) fn receive(&self, task: &mut Value) -> Result<(), Refusal> {
+        match self.step {
+            Step::Refuses(applies) if applies(task) => {
+                return Err(Refusal::by(self.id, self.summary));
+            }
+            Step::Reads(change) => change(task),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn amend(&self, task: &mut Value) {
+        if let Step::Amends(change) = self.step {
+            change(task);
+        }
+    }
+
+    pub(super) fn store(&self, sent: &Value, task: &mut Value) {
+        if let Step::Stores(change) = self.step {
+            change(sent, task);
+        }
+    }
+}
+
+static GROUPS: &[&[Question]] = &[
+    environment::QUESTIONS,
+    ports::QUESTIONS,
+    words::QUESTIONS,
+    defaults::QUESTIONS,
+    empties::QUESTIONS,
+    lists::QUESTIONS,
+    combinations::QUESTIONS,
+];
+
+/// Every open question.
+pub fn questions() -> impl Iterator<Item = &'static Question> {
+    GROUPS.iter().copied().flatten()
+}
+
+/// Every alternative answer to every open question.
+pub fn answers() -> impl Iterator<Item = &'static Answer> {
+    questions().flat_map(|question| question.answers)
+}

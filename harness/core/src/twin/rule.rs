@@ -1,0 +1,87 @@
+//! One thing that ECS does, with the evidence for it.
+
+use super::{Example, Rules, behaviour, validation};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::fmt;
+
+/// The ECS API model, whose text is the API reference.
+pub(super) const API: &str = "https://github.com/boto/botocore/blob/0e6e2404b85dc336dd2889814e089bde7d1a4c55/botocore/data/ecs/2014-11-13/service-2.json";
+
+/// How well a rule is supported, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confidence {
+    /// Hearsay, inference or conflicting reports.
+    Unsure,
+    /// Stated by the official documentation alone.
+    Documented,
+    /// Seen in a real answer, plan or error message.
+    Recorded,
+}
+
+impl fmt::Display for Confidence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Unsure => "unsure",
+            Self::Documented => "documented",
+            Self::Recorded => "recorded",
+        })
+    }
+}
+
+/// What a rule does to a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// It changes what is stored.
+    Rewrites,
+    /// It turns some requests down.
+    Refuses,
+    /// It records that ECS leaves something alone, so switching it off changes nothing.
+    Keeps,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Action {
+    Rewrite(fn(&mut Value, &Rules)),
+    /// Gives the error message, if the request breaks the rule.
+    Refuse(fn(&Value) -> Option<String>),
+    Keep,
+}
+
+/// One thing that ECS does.
+#[derive(Debug)]
+pub struct Rule {
+    /// The name by which findings cite it and users switch it off.
+    pub id: &'static str,
+    /// How well it is supported.
+    pub confidence: Confidence,
+    /// What ECS does or refuses, in a line.
+    pub summary: &'static str,
+    /// Where the evidence is.
+    pub sources: &'static [&'static str],
+    /// A small request that shows it.
+    pub example: Example,
+    pub(super) action: Action,
+}
+
+impl Rule {
+    /// What it does to a request.
+    pub fn effect(&self) -> Effect {
+        match self.action {
+            Action::Rewrite(_) => Effect::Rewrites,
+            Action::Refuse(_) => Effect::Refuses,
+            Action::Keep => Effect::Keeps,
+        }
+    }
+}
+
+/// Every rule. Those of one effect are applied in this order.
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    behaviour::GROUPS.iter().chain(validation::GROUPS).copied().flatten()
+}
+
+/// The rule with this id.
+pub fn rule(id: &str) -> Option<&'static Rule> {
+    all_rules().find(|rule| rule.id == id)
+}

@@ -1,0 +1,95 @@
+//! The life of a revision: register, describe, deregister and delete.
+
+use super::store::{Name, Revision, Status, Store, arn};
+use super::{Call, invalid, tags};
+use crate::twin::task::{items, text};
+use crate::twin::{ACCOUNT, Exception, Refusal, admit};
+use serde_json::{Value, json};
+
+/// The most revisions that one call may delete.
+const DELETE_LIMIT: usize = 10;
+
+pub(super) fn register(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
+    let family = text(&request["family"]);
+    let (mut definition, sent_tags) = admit(request, store.rules_for(family))?;
+    let revisions = store.revisions(call.region, family);
+    let number = revisions.len() + 1;
+    definition["taskDefinitionArn"] = arn(call.region, family, number).into();
+    definition["revision"] = number.into();
+    definition["registeredAt"] = call.timestamp().into();
+    definition["registeredBy"] = format!("arn:aws:iam::{ACCOUNT}:root").into();
+    let tags = tags::merged(&[], items(&sent_tags));
+    let revision = Revision { definition, status: Status::Active, tags };
+    let mut answer = json!({});
+    answer["taskDefinition"] = revision.describe();
+    if !revision.tags.is_empty() {
+        answer["tags"] = revision.tags.clone().into();
+    }
+    revisions.push(revision);
+    Ok(answer)
+}
+
+pub(super) fn describe(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
+    let include = items(&request["include"]);
+    if include.iter().any(|field| field != "TAGS") {
+        return Err(invalid("include may hold only TAGS."));
+    }
+    let revision = Name::parse(text(&request["taskDefinition"]), call.region)
+        .and_then(|name| store.find(name))
+        .ok_or_else(|| Refusal::new(Exception::Client, "Unable to describe task definition."))?;
+    let mut answer = json!({"tags": if include.is_empty() { &[] } else { &revision.tags[..] }});
+    answer["taskDefinition"] = revision.describe();
+    Ok(answer)
+}
+
+pub(super) fn deregister(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
+    let refuse = |message| Refusal::new(Exception::Client, message);
+    let revision = numbered(store, call, &request["taskDefinition"]).map_err(refuse)?;
+    match revision.status {
+        Status::Active => {
+            revision.status = Status::Inactive;
+            revision.definition["deregisteredAt"] = call.timestamp().into();
+        }
+        Status::Inactive => {}
+        // Providers look for the words "in the process of being deleted".
+        Status::DeleteInProgress => {
+            return Err(refuse("The task definition is in the process of being deleted."));
+        }
+    }
+    Ok(json!({"taskDefinition": revision.describe()}))
+}
+
+pub(super) fn delete(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
+    let names = items(&request["taskDefinitions"]);
+    if !(1..=DELETE_LIMIT).contains(&names.len()) {
+        return Err(invalid(format!("taskDefinitions must hold 1 to {DELETE_LIMIT} entries.")));
+    }
+    let (mut deleted, mut failures) = (Vec::new(), Vec::new());
+    for name in names {
+        match numbered(store, call, name).and_then(start_deleting) {
+            Ok(definition) => deleted.push(definition),
+            Err(reason) => failures.push(json!({"arn": name, "reason": reason})),
+        }
+    }
+    Ok(json!({"taskDefinitions": deleted, "failures": failures}))
+}
+
+fn start_deleting(revision: &mut Revision) -> Result<Value, &'static str> {
+    if revision.status == Status::Active {
+        return Err("The specified task definition is still ACTIVE. Deregister it first.");
+    }
+    revision.status = Status::DeleteInProgress;
+    Ok(revision.describe())
+}
+
+/// The revision that `name` gives by its number.
+fn numbered<'a>(
+    store: &'a mut Store,
+    call: Call,
+    name: &Value,
+) -> Result<&'a mut Revision, &'static str> {
+    let name = Name::parse(text(name), call.region)
+        .filter(|name| name.number.is_some())
+        .ok_or("Specify the task definition as family:revision, or by its ARN.")?;
+    store.find(name).ok_or("The specified task definition does not exist.")
+}

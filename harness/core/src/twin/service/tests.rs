@@ -1,0 +1,1 @@
+//! The operations, as a client sees them.
