@@ -175,3 +175,35 @@ fn junk_in_any_place_gets_an_answer_even_with_validation_off() {
         }
     }
 }
+
+fn rule_table(effect: Effect) -> String {
+    let mut table = String::from("| rule | summary | confidence | sources |\n|---|---|---|---|\n");
+    for rule in all_rules().filter(|rule| rule.effect() == effect) {
+        let links = (1..).zip(rule.sources).map(|(number, url)| format!("[{number}]({url})"));
+        let (Rule { id, summary, confidence, .. }, links) = (rule, Vec::from_iter(links).join(" "));
+        table += &format!("| `{id}` | {summary} | {confidence} | {links} |\n");
+    }
+    table
+}
+
+fn question_table() -> String {
+    let mut table =
+        String::from("| question | the twin's guess | other answers |\n|---|---|---|\n");
+    for Question { id, summary, guess, answers } in questions() {
+        let answers = answers.iter().map(|answer| format!("`{}`: {}", answer.id, answer.summary));
+        let answers = Vec::from_iter(answers).join("<br>");
+        table += &format!("| `{id}`: {summary} | {guess} | {answers} |\n");
+    }
+    table
+}
+
+#[test]
+fn the_manual_lists_every_rule_and_question_as_the_code_states_it() {
+    let manual =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/twin.md"));
+    let manual = manual.unwrap().replace("\r\n", "\n") + "\n";
+    let tables = [Effect::Rewrites, Effect::Keeps, Effect::Refuses].map(rule_table);
+    let tables = tables.into_iter().chain([question_table()]);
+    let stale = Vec::from_iter(tables.filter(|table| !manual.contains(&format!("{table}\n"))));
+    assert!(stale.is_empty(), "docs/twin.md should hold:\n\n{}", stale.join("\n"));
+}
