@@ -1,0 +1,89 @@
+//! How a provider ended, and what its Go traceback says.
+
+use crate::Call;
+use crate::stderr::Stderr;
+use std::fmt;
+use std::process::ExitStatus;
+
+/// How many frames a crash keeps.
+const MAX_FRAMES: usize = 8;
+/// The status with which Go ends after a panic or a fatal error.
+const GO_PANIC_STATUS: i32 = 2;
+
+/// A crash, pinned on the call that caused it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Crash {
+    /// The call at fault.
+    pub call: Call,
+    /// The first line of the panic; or, if there was none, the exit status and last words.
+    pub message: String,
+    /// The innermost frames, without those of Go's runtime. Empty if there was no panic.
+    pub frames: Vec<Frame>,
+}
+
+/// One frame of a Go traceback, without the addresses that change from run to run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// The function, with its package's path.
+    pub function: String,
+    /// The source file and line.
+    pub location: String,
+}
+
+/// What a provider left behind when it ended.
+#[derive(Debug)]
+pub(crate) struct Death {
+    pub(crate) status: Option<ExitStatus>,
+    pub(crate) stderr: Stderr,
+}
+
+impl Death {
+    /// Whether the provider's own code ended it. A lack of memory may be the machine's doing.
+    pub(crate) fn is_panic(&self) -> bool {
+        self.headline().is_some_and(|line| !line.contains("out of memory"))
+    }
+
+    /// The first line of the traceback that ended the process. One that was only logged is none.
+    fn headline(&self) -> Option<&String> {
+        let code = self.status.and_then(|status| status.code());
+        self.stderr.trace.first().filter(|_| code == Some(GO_PANIC_STATUS))
+    }
+
+    pub(crate) fn blame(&self, call: Call) -> Crash {
+        let frames = self.headline().map(|_| frames(&self.stderr.trace)).unwrap_or_default();
+        Crash { call, message: self.to_string(), frames }
+    }
+}
+
+impl fmt::Display for Death {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.headline(), self.status) {
+            (Some(headline), _) => return f.write_str(headline),
+            (None, Some(status)) => write!(f, "{status}")?,
+            (None, None) => f.write_str("exit status unknown")?,
+        }
+        match self.stderr.last_line.as_str() {
+            "" => Ok(()),
+            line => write!(f, ", after printing {line:?}"),
+        }
+    }
+}
+
+/// A frame is two lines, `function(arguments)` and `<tab>file:line +offset`.
+fn frames(trace: &[String]) -> Vec<Frame> {
+    let stack: Vec<_> = trace
+        .iter()
+        .skip_while(|line| !line.starts_with("goroutine "))
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let frames = stack.windows(2).filter_map(|pair| {
+        let (function, _) = pair[0].strip_suffix(')')?.rsplit_once('(')?;
+        let location = pair[1].strip_prefix('\t')?;
+        let location = location.split_once(" +0x").map_or(location, |(place, _)| place);
+        Some(Frame { function: function.to_owned(), location: location.to_owned() })
+    });
+    frames
+        .filter(|frame| frame.function != "panic" && !frame.function.starts_with("runtime."))
+        .take(MAX_FRAMES)
+        .collect()
+}

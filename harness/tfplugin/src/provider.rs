@@ -1,0 +1,105 @@
+//! A provider, started and ready for calls.
+
+use crate::process::lock;
+use crate::proto::{Encoded, Protocol, calls, check};
+use crate::resource::Kind;
+use crate::supervisor::Supervisor;
+use crate::{Call, Error, Launch, Resource, Schema};
+use serde_json::Value as Json;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+/// The release of Terraform whose behaviour this client follows, as providers are told.
+const TERRAFORM_VERSION: &str = "1.11.0";
+
+/// A running provider, to be shared between threads.
+///
+/// Its process ends when it and all its [`Resource`]s are dropped, or when this process ends.
+pub struct Provider {
+    supervisor: Arc<Supervisor>,
+    protocol: Protocol,
+    plans_destroy: bool,
+    config_schema: Schema,
+    encoded_schemas: BTreeMap<String, Vec<u8>>,
+    decoded: Mutex<BTreeMap<String, Arc<Kind>>>,
+}
+
+impl Provider {
+    /// Starts a provider and fetches its schemas.
+    pub fn start(launch: Launch) -> Result<Self, Error> {
+        let (supervisor, protocol, schemas) = Supervisor::start(launch)?;
+        Ok(Self {
+            supervisor: Arc::new(supervisor),
+            protocol,
+            plans_destroy: schemas.capabilities.plans_destroy,
+            config_schema: Schema::decode(&schemas.provider, protocol)?,
+            encoded_schemas: schemas.resources,
+            decoded: Mutex::default(),
+        })
+    }
+
+    /// The schema of the `provider` block.
+    pub fn config_schema(&self) -> &Schema {
+        &self.config_schema
+    }
+
+    /// Validates and applies the body of a `provider` block. Each restart applies it again.
+    pub fn configure(&self, config: &Json) -> Result<(), Error> {
+        let config = Encoded::from(&self.config_schema.block.convert(config)?);
+        let request = calls::ValidateProviderRequest { config };
+        let response: calls::ValidateProviderResponse =
+            self.supervisor.call(Call::ValidateProvider, &request)?;
+        check(Call::ValidateProvider, response.diagnostics, None)?;
+        self.supervisor.configure(calls::ConfigureRequest {
+            terraform_version: TERRAFORM_VERSION.to_owned(),
+            config: request.config,
+        })
+    }
+
+    /// The names of the provider's resource types, in order.
+    pub fn resource_types(&self) -> impl Iterator<Item = &str> {
+        self.encoded_schemas.keys().map(String::as_str)
+    }
+
+    /// One resource type. Its schema is decoded the first time that it is asked for.
+    pub fn resource(&self, type_name: &str) -> Result<Resource, Error> {
+        let mut decoded = lock(&self.decoded);
+        let kind = match decoded.get(type_name) {
+            Some(kind) => Arc::clone(kind),
+            None => {
+                let kind = Arc::new(self.decode(type_name.to_owned())?);
+                decoded.insert(type_name.to_owned(), Arc::clone(&kind));
+                kind
+            }
+        };
+        Ok(Resource { supervisor: Arc::clone(&self.supervisor), kind })
+    }
+
+    /// How many times the provider has been restarted.
+    pub fn restarts(&self) -> u64 {
+        self.supervisor.restarts()
+    }
+
+    /// The process's id, unless it has ended and no call has restarted it yet.
+    pub fn pid(&self) -> Option<u32> {
+        self.supervisor.pid()
+    }
+
+    fn decode(&self, name: String) -> Result<Kind, Error> {
+        let Some(bytes) = self.encoded_schemas.get(&name) else {
+            return Err(Error::UnknownResource(name));
+        };
+        let schema = Schema::decode(bytes, self.protocol)?;
+        Ok(Kind { name, ty: schema.block.ty(), schema, plans_destroy: self.plans_destroy })
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Provider")
+            .field("binary", &self.supervisor.binary())
+            .field("protocol", &self.protocol)
+            .finish_non_exhaustive()
+    }
+}

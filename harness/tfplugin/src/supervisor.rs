@@ -1,0 +1,242 @@
+//! Keeps a provider running, and pins each crash or hang on the call that caused it.
+//!
+//! Calls share one process, so its death fails them all. A call is blamed only if it had the
+//! process to itself; any other is made again, alone, on a new process.
+
+use crate::connection::{Connection, Failure};
+use crate::process::lock;
+use crate::proto::{Protocol, calls, check, schema};
+use crate::{Call, Error, Launch, StartError};
+use prost::Message;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+/// A death with no panic may have come from outside, so it must happen this often to count.
+const REPEATS: usize = 3;
+
+/// A provider that is restarted whenever a call finds it gone.
+#[derive(Debug)]
+pub(crate) struct Supervisor {
+    launch: Launch,
+    /// Shared by ordinary calls, and taken whole by a call that must run alone.
+    turn: RwLock<()>,
+    /// The latest process, or why there will be no other.
+    current: Mutex<Result<Arc<Instance>, Error>>,
+    setup: Mutex<Setup>,
+    restarts: AtomicU64,
+}
+
+/// What a new process must be told before it can stand in for the last.
+#[derive(Clone, Default)]
+struct Setup {
+    needs_schema_call: bool,
+    configuration: Option<calls::ConfigureRequest>,
+}
+
+/// Leaves out the configuration, which may hold credentials.
+impl std::fmt::Debug for Setup {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Setup").finish_non_exhaustive()
+    }
+}
+
+/// One process, and a count of the calls on it.
+#[derive(Debug)]
+struct Instance {
+    connection: Connection,
+    begun: AtomicU64,
+    /// A call that fails is never counted here, so it stays a suspect for those that fail with it.
+    answered: AtomicU64,
+    retired: AtomicBool,
+}
+
+/// How one try at a call ended.
+enum Attempt<A> {
+    Settled(Result<A, Error>),
+    /// The process was lost while other calls were on it.
+    Crowded,
+    /// The process died under this call alone, with no panic to show that the call was the cause.
+    Unexplained(Error),
+}
+
+impl Supervisor {
+    /// Starts the provider and fetches its schemas.
+    pub(crate) fn start(launch: Launch) -> Result<(Self, Protocol, schema::Response), Error> {
+        let instance = Instance::start(&launch)?;
+        let mut schemas: schema::Response = instance.prepare(&launch, Call::Schema, &())?;
+        check(Call::Schema, std::mem::take(&mut schemas.diagnostics), None)?;
+        let protocol = instance.connection.protocol;
+        let needs_schema_call = !schemas.capabilities.schema_call_optional;
+        let supervisor = Self {
+            launch,
+            turn: RwLock::default(),
+            current: Mutex::new(Ok(Arc::new(instance))),
+            setup: Mutex::new(Setup { needs_schema_call, configuration: None }),
+            restarts: AtomicU64::default(),
+        };
+        Ok((supervisor, protocol, schemas))
+    }
+
+    pub(crate) fn binary(&self) -> &Path {
+        &self.launch.binary
+    }
+
+    pub(crate) fn restarts(&self) -> u64 {
+        self.restarts.load(SeqCst)
+    }
+
+    pub(crate) fn pid(&self) -> Option<u32> {
+        let instance = lock(&self.current).clone().ok()?;
+        instance.is_usable().then(|| instance.connection.process.pid())
+    }
+
+    /// Configures this process, and every later one.
+    pub(crate) fn configure(&self, request: calls::ConfigureRequest) -> Result<(), Error> {
+        let verdict: calls::Verdict = self.call(Call::Configure, &request)?;
+        check(Call::Configure, verdict.diagnostics, None)?;
+        lock(&self.setup).configuration = Some(request);
+        Ok(())
+    }
+
+    /// Makes a call, as often as it takes to get an answer or to be sure that it is at fault.
+    pub(crate) fn call<Q, A>(&self, call: Call, request: &Q) -> Result<A, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        let mut attempt = {
+            let _shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
+            self.attempt(call, request, false)?
+        };
+        let mut deaths = 0;
+        loop {
+            match attempt {
+                Attempt::Settled(outcome) => return outcome,
+                Attempt::Unexplained(crash) if deaths + 1 == REPEATS => return Err(crash),
+                Attempt::Unexplained(_) => deaths += 1,
+                Attempt::Crowded => {}
+            }
+            let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
+            attempt = self.attempt(call, request, true)?;
+        }
+    }
+
+    fn attempt<Q, A>(&self, call: Call, request: &Q, exclusive: bool) -> Result<Attempt<A>, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        let timeout = match call {
+            Call::ValidateProvider | Call::Configure => self.launch.start_timeout,
+            _ => self.launch.call_timeout,
+        };
+        let instance = self.running()?;
+        let answered_before = instance.answered.load(SeqCst);
+        instance.begun.fetch_add(1, SeqCst);
+        // Every call that overlapped this one is a suspect: even one that has since been answered
+        // may have slowed it, or left a goroutine behind.
+        let was_alone = || exclusive || instance.begun.load(SeqCst) == answered_before + 1;
+
+        let outcome = match instance.connection.call(call, request, timeout) {
+            Ok(answer) => Ok(answer),
+            Err(Failure::Refused(reason)) => Err(Error::Protocol { call, reason }),
+            Err(Failure::Cancelled) => return Err(Error::Cancelled),
+            Err(failure @ (Failure::Lost | Failure::TimedOut)) => {
+                instance.retired.store(true, SeqCst);
+                let death = instance.connection.process.stop();
+                let crash = Error::Crashed(death.blame(call));
+                return Ok(match failure {
+                    _ if (self.launch.cancelled)() => Attempt::Settled(Err(Error::Cancelled)),
+                    _ if !was_alone() => Attempt::Crowded,
+                    Failure::TimedOut => Attempt::Settled(Err(Error::Hung { call, timeout })),
+                    _ if death.is_panic() => Attempt::Settled(Err(crash)),
+                    _ => Attempt::Unexplained(crash),
+                });
+            }
+        };
+        instance.answered.fetch_add(1, SeqCst);
+        Ok(Attempt::Settled(outcome))
+    }
+
+    /// The current process, after a restart if it needs one.
+    fn running(&self) -> Result<Arc<Instance>, Error> {
+        let mut current = lock(&self.current);
+        if (self.launch.cancelled)() {
+            return Err(Error::Cancelled);
+        }
+        if let Ok(instance) = &*current
+            && !instance.is_usable()
+        {
+            instance.connection.process.stop();
+            *current = match self.restart() {
+                Ok(instance) => Ok(Arc::new(instance)),
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(cause) => Err(Error::Restart(Box::new(cause))),
+            };
+        }
+        current.clone()
+    }
+
+    fn restart(&self) -> Result<Instance, Error> {
+        let mut tries = 1;
+        loop {
+            match self.start_again() {
+                // Whatever killed the last process may have struck this one too.
+                Err(Error::Start {
+                    cause: StartError::Exited(_) | StartError::Unreachable(..),
+                    ..
+                }) if tries < REPEATS => tries += 1,
+                outcome => return outcome.inspect(|_| _ = self.restarts.fetch_add(1, SeqCst)),
+            }
+        }
+    }
+
+    fn start_again(&self) -> Result<Instance, Error> {
+        let Setup { needs_schema_call, configuration } = lock(&self.setup).clone();
+        let instance = Instance::start(&self.launch)?;
+        if needs_schema_call {
+            instance.prepare::<_, ()>(&self.launch, Call::Schema, &())?;
+        }
+        if let Some(request) = configuration {
+            let verdict: calls::Verdict =
+                instance.prepare(&self.launch, Call::Configure, &request)?;
+            check(Call::Configure, verdict.diagnostics, None)?;
+        }
+        Ok(instance)
+    }
+}
+
+impl Instance {
+    fn start(launch: &Launch) -> Result<Self, Error> {
+        Ok(Self {
+            connection: Connection::open(launch)?,
+            begun: AtomicU64::default(),
+            answered: AtomicU64::default(),
+            retired: AtomicBool::default(),
+        })
+    }
+
+    fn is_usable(&self) -> bool {
+        !self.retired.load(SeqCst) && !self.connection.process.has_ended()
+    }
+
+    /// Makes a call that is part of starting, so that its failure is a failure to start.
+    fn prepare<Q, A>(&self, launch: &Launch, call: Call, request: &Q) -> Result<A, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        self.connection.call(call, request, launch.start_timeout).map_err(|failure| {
+            let cause = match failure {
+                Failure::Cancelled => return Error::Cancelled,
+                Failure::Lost => StartError::Exited(self.connection.process.stop().to_string()),
+                Failure::TimedOut => {
+                    StartError::Unanswered(call, format!("waited {:?}", launch.start_timeout))
+                }
+                Failure::Refused(reason) => StartError::Unanswered(call, reason),
+            };
+            Error::Start { binary: launch.binary.clone(), cause }
+        })
+    }
+}
