@@ -1,6 +1,16 @@
 //! What the harness knows of ECS task definitions as documents.
 
+pub mod meaning;
 mod table;
 pub mod terraform;
 
 pub use table::{CONTAINER, TASK};
+
+use serde_json::Value;
+
+/// The members of an answer of ECS that a request can hold too.
+pub fn definition_in(answer: &Value) -> Value {
+    let members = answer.as_object().into_iter().flatten();
+    let settable = members.filter(|(key, _)| TASK.field(key).is_some());
+    settable.map(|(key, value)| (key.clone(), value.clone())).collect()
+}

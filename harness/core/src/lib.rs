@@ -2,13 +2,24 @@
 //!
 //! This crate serves the `permadiff` crate and the fuzz targets, and promises no stable API.
 
+pub mod breach;
+pub mod campaign;
+pub mod case;
 pub mod diff;
 pub mod ecs;
+pub mod finding;
+pub mod generate;
 pub mod hcl;
 pub mod input;
+pub mod investigate;
+pub mod lab;
 pub mod law;
+pub mod laws;
+pub mod normalize;
 pub mod path;
+pub mod reference;
 pub mod scenario;
 pub mod shape;
+pub mod shrink;
 pub mod text;
 pub mod twin;

@@ -4,7 +4,7 @@ use crate::shape::{Field, Shape};
 use serde_json::Value;
 
 /// One step down from a value to its child.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     /// A member of an object, spelled as the document spells it.
     Key(String),
@@ -13,7 +13,7 @@ pub enum Step {
 }
 
 /// The steps from a document's root to one value.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
 
 impl Step {

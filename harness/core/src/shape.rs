@@ -139,6 +139,17 @@ impl Shape {
         self.key_field()?.of(object)
     }
 
+    /// The table's examples of a number, text or word, the plainest first.
+    pub fn examples(&self) -> Vec<Value> {
+        match self {
+            Self::Int(numbers) => numbers.iter().copied().map(Value::from).collect(),
+            Self::Text(texts) | Self::Enum(texts) => {
+                texts.iter().copied().map(Value::from).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether `value` has the JSON type that this shape calls for. Its contents are not examined.
     pub fn admits(&self, value: &Value) -> bool {
         match self {

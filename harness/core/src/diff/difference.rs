@@ -132,12 +132,12 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// Whether `difference` is an instance of this. A default that fills a gap and one that
-    /// replaces an empty value count as one, so that a case can shrink from either to the other.
-    pub fn covers(&self, difference: &Difference) -> bool {
+    /// Whether both stand for one fault. A default that fills a gap and one that replaces an empty
+    /// value count as one, so that a case can shrink from either to the other.
+    pub fn is_like(&self, other: &Self) -> bool {
         let fills = |change| matches!(change, Change::Added | Change::Changed);
-        self.path == difference.path
-            && self.form == difference.form
-            && (self.change == difference.change || fills(self.change) && fills(difference.change))
+        self.path == other.path
+            && self.form == other.form
+            && (self.change == other.change || fills(self.change) && fills(other.change))
     }
 }

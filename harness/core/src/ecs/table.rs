@@ -175,7 +175,7 @@ pub const CONTAINER: Shape = Object(&[
     field("image", Text(&["nginx", "registry.example/app:1.2", "busybox:latest"])).needed(),
     field("repositoryCredentials", Object(&[field("credentialsParameter", SECRET_ARN).required()])),
     field("cpu", Int(&[10, 32])).or("0"),
-    field("memory", Int(&[128, 96])),
+    field("memory", Int(&[128, 96])).usual(),
     field("memoryReservation", Int(&[64, 32])),
     field("links", List(&CONTAINER_NAME)),
     field("portMappings", List(&PORT_MAPPING)),

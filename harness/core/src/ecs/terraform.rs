@@ -173,6 +173,7 @@ fn read(body: &Value, shape: &'static Shape, origin: Origin) -> Value {
             (Style::JsonText, Value::String(text)) => {
                 serde_json::from_str(text).ok().filter(Value::is_array).unwrap_or(value.clone())
             }
+            (Style::Lifted(_), Value::Null) => Value::Null,
             (Style::Lifted(inner), _) => json!({ inner: value }),
             (Style::Pairs(key), Value::Object(entries)) => (entries.iter())
                 .map(|(name, value)| json!({key: name, "value": as_text(value)}))

@@ -1,0 +1,156 @@
+//! Which differences make a plan non-empty, measured by asking the subject.
+
+use super::Trial;
+use crate::breach::{Breach, Lead, Symptom};
+use crate::diff::{Change, Difference, Form, blend, diff};
+use crate::lab::{Fault, Plan, State, UNKNOWN};
+use crate::law::Law;
+use crate::path::{Step, within};
+use crate::shape::Shape;
+use serde_json::Value;
+
+/// The differences that `plan` prints and a reader must weigh, from the configuration's side to
+/// the state's. Left out are values that turn unknown, and the resource's own attributes going
+/// between null and a zero value, which the plugin SDK does not tell apart.
+pub fn printed(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
+    let mut differences = diff(&plan.after, &plan.before, shape);
+    differences.retain(|difference| {
+        let is_zero = |value: &Option<Value>| value.as_ref().is_none_or(is_zero);
+        let in_json_text =
+            difference.at.0.first() == Some(&Step::Key("containerDefinitions".into()));
+        let unknown = difference.before.as_ref().is_some_and(|value| value == UNKNOWN);
+        !unknown && (in_json_text || !(is_zero(&difference.before) && is_zero(&difference.after)))
+    });
+    differences
+}
+
+fn is_zero(value: &Value) -> bool {
+    Form::of(value) != Form::Plain || *value == false || *value == 0
+}
+
+impl Trial<'_> {
+    /// The plan, unless it is empty as `law` counts: inherited state may differ in zero values.
+    pub(super) fn plan_for(
+        &mut self,
+        law: Law,
+        definition: &Value,
+        state: State,
+    ) -> Result<Option<Plan>, Fault> {
+        let plan = self.subject.plan(definition, state)?;
+        let strict = matches!(law, Law::Converges | Law::Upgrades);
+        Ok(plan.filter(|plan| strict || plan.replaces || !self.significant(plan).is_empty()))
+    }
+
+    /// What a plan prints, less the members that never reach the backend.
+    pub(super) fn significant(&self, plan: &Plan) -> Vec<Difference> {
+        let mut differences = printed(plan, self.shape);
+        if let Shape::Object(fields) = self.shape {
+            differences.retain(|found| fields.iter().any(|field| within(&found.path, field.name)));
+        }
+        differences
+    }
+
+    /// The breach that `plan`, of `definition` against `state`, is. Its causes are the fewest
+    /// differences towards `target` that, taken over into the definition, make the plan empty.
+    pub(super) fn blame(
+        &mut self,
+        law: Law,
+        symptom: Symptom,
+        (definition, target): (&Value, &Value),
+        state: State,
+        plan: &Plan,
+    ) -> Result<Breach, Fault> {
+        let shape = self.shape;
+        let differences = diff(definition, target, shape);
+        let all: Vec<usize> = (0..differences.len()).collect();
+        let is_hinted = |&index: &usize| {
+            let lead = Lead::Cause(law, differences[index].signature());
+            self.hints.iter().any(|hint| hint.is_like(&lead))
+        };
+        let hinted: Vec<usize> = all.iter().copied().filter(is_hinted).collect();
+        let mut residue = plan.clone();
+        let mut settles = |chosen: &[usize]| {
+            match self.plan_for(law, &blend(definition, target, shape, chosen), state) {
+                Ok(None) => return Ok(true),
+                Ok(Some(plan)) if chosen.len() == all.len() => residue = plan,
+                // A blend is the harness's own input: what it provokes is no finding.
+                Ok(Some(_)) | Err(Fault::Refused(_) | Fault::Broke(_)) => {}
+                Err(fault) => return Err(fault),
+            }
+            Ok(false)
+        };
+        let chosen = if !hinted.is_empty() && settles(&hinted)? {
+            Some(fewest(&[], &hinted, &mut settles)?)
+        } else if hinted != all && settles(&all)? {
+            Some(fewest(&[], &all, &mut settles)?)
+        } else {
+            None
+        };
+        let (causes, patched) = match chosen {
+            Some(chosen) => (
+                chosen.iter().map(|&index| differences[index].clone()).collect(),
+                Some(blend(definition, target, shape, &chosen)),
+            ),
+            None => (forced(&residue, shape), None),
+        };
+        let noise = printed(plan, shape).len().saturating_sub(causes.len());
+        Ok(Breach { law, symptom, causes, noise, patched })
+    }
+}
+
+/// The causes of a plan that no change to the definition empties: what it shows where it forces.
+fn forced(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
+    let is_forcing = |found: &Difference| {
+        plan.forcing.is_empty() || plan.forcing.iter().any(|member| within(&found.path, member))
+    };
+    let mut causes: Vec<_> = printed(plan, shape).into_iter().filter(is_forcing).collect();
+    if causes.is_empty() {
+        let unseen = |member: &String| Difference::at_pattern(member, Change::Changed);
+        causes.extend(plan.forcing.iter().map(unseen));
+    }
+    if causes.is_empty() {
+        causes = diff(&plan.after, &plan.before, shape);
+    }
+    if causes.is_empty() {
+        causes.push(Difference::at_pattern("(computed attributes)", Change::Changed));
+    }
+    causes
+}
+
+/// A subset of `candidates`, none of it spare, that settles the plan together with `base`.
+/// All of `candidates` with `base` must settle it, and `base` alone must not. Halving takes about
+/// log n plans for each cause.
+fn fewest(
+    base: &[usize],
+    candidates: &[usize],
+    settles: &mut impl FnMut(&[usize]) -> Result<bool, Fault>,
+) -> Result<Vec<usize>, Fault> {
+    if candidates.len() <= 1 {
+        return Ok(candidates.to_vec());
+    }
+    let (first, second) = candidates.split_at(candidates.len() / 2);
+    let with_first = [base, first].concat();
+    if settles(&with_first)? {
+        return fewest(base, first, settles);
+    }
+    let of_second = fewest(&with_first, second, settles)?;
+    let with_second = [base, &of_second].concat();
+    if settles(&with_second)? {
+        return Ok(of_second);
+    }
+    Ok([fewest(&with_second, first, settles)?, of_second].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn halving_finds_exactly_the_differences_that_matter() {
+        let all: Vec<usize> = (0..40).collect();
+        for needed in [vec![0], vec![39], vec![3, 4, 31]] {
+            let mut settles = |chosen: &[usize]| Ok(needed.iter().all(|n| chosen.contains(n)));
+            assert_eq!(fewest(&[], &all, &mut settles).unwrap(), needed);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The laws about edits: `sensitive` and `quiet`.
+
+use super::{Trial, Verdict};
+use crate::breach::{Breach, Symptom};
+use crate::diff::{Change, Difference, Form, diff};
+use crate::ecs::meaning::{Meaning, judge, meaning};
+use crate::lab::{Fault, Plan, State};
+use crate::law::Law;
+use crate::path::{related, within};
+use crate::shape::Shape;
+use serde_json::Value;
+
+impl Trial<'_> {
+    /// What an edit means. There is a table for ECS alone.
+    fn meaning(&self, definition: &Value, edit: &Value) -> Meaning {
+        match self.shape {
+            Shape::Any => Meaning::Undecided,
+            _ => meaning(definition, edit),
+        }
+    }
+
+    pub(super) fn sensitive(
+        &mut self,
+        definition: &Value,
+        edit: &Value,
+        state: State,
+    ) -> Result<Verdict, Fault> {
+        if self.meaning(definition, edit) != Meaning::Meaningful {
+            return Ok(Verdict::Silent);
+        }
+        if self.subject.plan(edit, state)?.is_some() {
+            return Ok(Verdict::Holds);
+        }
+        // Only an edit that the backend accepts can be missed.
+        let fresh = self.subject.apply(edit, None)?;
+        let mut causes: Vec<Difference> = (judge(definition, edit).into_iter())
+            .filter_map(|(found, meaning)| (meaning == Meaning::Meaningful).then_some(found))
+            .collect();
+        let mut symptom = Symptom::MissedChange;
+        if let (Some(old), Some(new)) = (self.subject.stored(state)?, self.subject.stored(fresh)?)
+            && self.stored_differences(&old, &new).is_empty()
+        {
+            // Name the member that is dropped, however deep inside it the edit was.
+            let mut dropped = [self.dropped(definition, &old), self.dropped(edit, &new)].concat();
+            dropped.retain(|member| causes.iter().any(|cause| related(&cause.path, &member.path)));
+            dropped.sort_by_key(Difference::signature);
+            dropped.dedup_by_key(|member| member.signature());
+            if !dropped.is_empty() {
+                (symptom, causes) = (Symptom::NeverSent, dropped);
+            }
+        }
+        Ok(Verdict::Broken(Breach::new(Law::Sensitive, symptom, causes)))
+    }
+
+    /// The members of `definition` that are not in what the backend stored for it.
+    pub(super) fn dropped(&self, definition: &Value, stored: &Value) -> Vec<Difference> {
+        let mut differences = diff(&self.shape.canonical(definition), stored, self.shape);
+        differences.retain(|found| found.change == Change::Removed && found.form != Form::Empty);
+        differences
+    }
+
+    pub(super) fn quiet(
+        &mut self,
+        definition: &Value,
+        edit: &Value,
+        state: State,
+    ) -> Result<Verdict, Fault> {
+        let meaning = self.meaning(definition, edit);
+        if meaning == Meaning::Undecided {
+            return Ok(Verdict::Silent);
+        }
+        let breach = match (self.plan_for(Law::Quiet, edit, state)?, meaning) {
+            (None, Meaning::Meaningless) => None,
+            (None, _) => return Ok(Verdict::Silent),
+            (Some(plan), Meaning::Meaningless) => {
+                let symptom = Symptom::NeedlessChange { replaces: plan.replaces };
+                let breach = self.blame(Law::Quiet, symptom, (edit, definition), state, &plan)?;
+                Some(from_the_definition(breach, definition, edit, self.shape))
+            }
+            (Some(plan), _) => self.noise(definition, edit, &plan),
+        };
+        let Some(breach) = breach else { return Ok(Verdict::Holds) };
+        // An edit that is refused, or never settles, is not this law's to report.
+        if !breach.symptom.is_advisory() && self.settles_afresh(edit)?.is_none() {
+            return Ok(Verdict::Silent);
+        }
+        Ok(Verdict::Broken(breach))
+    }
+
+    /// What the plan for a meaningful edit shows beside that edit.
+    fn noise(&self, definition: &Value, edit: &Value, plan: &Plan) -> Option<Breach> {
+        let edited = diff(definition, edit, self.shape);
+        let mut noise = self.significant(plan);
+        noise.retain(|found| !edited.iter().any(|own| disturbs(own, found)));
+        // Left to itself, the state's side of a plan differs only by what was filled in or tidied.
+        let is_echo = |found: &Difference| match found.change {
+            Change::Added => true,
+            Change::Removed => matches!(found.form, Form::Null | Form::Empty),
+            Change::Changed => found.form == Form::Respelled,
+            Change::Reordered => false,
+        };
+        let (echoes, others): (Vec<_>, Vec<_>) = noise.into_iter().partition(is_echo);
+        if !others.is_empty() {
+            let breach = Breach::new(Law::Quiet, Symptom::NoisyPlan, others);
+            return Some(Breach { noise: echoes.len(), ..breach });
+        }
+        (!echoes.is_empty()).then(|| Breach::new(Law::Quiet, Symptom::EchoedDefaults, echoes))
+    }
+}
+
+/// Whether the edit `own` can account for `found` in the plan: at its own place, or by changing
+/// which elements of a list the plan sets side by side.
+fn disturbs(own: &Difference, found: &Difference) -> bool {
+    let list = own.path.rfind("[]").map(|end| &own.path[..end]);
+    let moves_elements = |list| {
+        list != "containerDefinitions" || own.path.ends_with("[]") || own.path.ends_with("[].name")
+    };
+    related(&own.path, &found.path)
+        || list.is_some_and(|list| moves_elements(list) && within(&found.path, list))
+}
+
+/// Isolation undoes an edit, so its causes read backwards. This gives them as the user made them.
+fn from_the_definition(
+    breach: Breach,
+    definition: &Value,
+    edit: &Value,
+    shape: &'static Shape,
+) -> Breach {
+    let causes = diff(breach.patched.as_ref().unwrap_or(definition), edit, shape);
+    Breach { causes, noise: 0, patched: None, ..breach }
+}

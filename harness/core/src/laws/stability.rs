@@ -1,0 +1,53 @@
+//! The laws about doing a thing twice: `fixpoint` and `idempotent`.
+
+use super::{Trial, Verdict, printed};
+use crate::breach::{Breach, Symptom};
+use crate::diff::{Difference, diff};
+use crate::lab::{Fault, Plan, State};
+use crate::law::Law;
+use serde_json::Value;
+
+/// How often a drifting answer is applied again in search of a cycle.
+const MOST_PASSES: usize = 8;
+
+impl Trial<'_> {
+    pub(super) fn fixpoint(&mut self, state: State) -> Result<Verdict, Fault> {
+        let Some(first) = self.subject.stored(state)? else { return Ok(Verdict::Silent) };
+        let mut answers = vec![first];
+        let mut cycle = None;
+        while cycle.is_none() && answers.len() <= MOST_PASSES {
+            let applied = self.subject.apply(&answers[answers.len() - 1], None)?;
+            let Some(next) = self.subject.stored(applied)? else { return Ok(Verdict::Silent) };
+            let is_same = |earlier: &Value| self.stored_differences(earlier, &next).is_empty();
+            cycle = answers.iter().rev().position(is_same).map(|distance| distance + 1);
+            answers.push(next);
+        }
+        let causes = self.stored_differences(&answers[0], &answers[1]);
+        Ok(verdict(Law::Fixpoint, Symptom::Drift { cycle }, causes))
+    }
+
+    pub(super) fn idempotent(
+        &mut self,
+        definition: &Value,
+        state: State,
+    ) -> Result<Verdict, Fault> {
+        let once = self.subject.normal_form(definition)?;
+        let twice = self.subject.normal_form(&once)?;
+        let pass = Plan { replaces: false, forcing: Vec::new(), before: twice, after: once };
+        let causes = printed(&pass, self.shape);
+        if !causes.is_empty() {
+            return Ok(verdict(Law::Idempotent, Symptom::Rewritten, causes));
+        }
+        let again = self.subject.refresh(state)?;
+        let causes = diff(&self.subject.view(state), &self.subject.view(again), self.shape);
+        Ok(verdict(Law::Idempotent, Symptom::UnsteadyRefresh, causes))
+    }
+}
+
+fn verdict(law: Law, symptom: Symptom, causes: Vec<Difference>) -> Verdict {
+    if causes.is_empty() {
+        Verdict::Holds
+    } else {
+        Verdict::Broken(Breach::new(law, symptom, causes))
+    }
+}

@@ -1,0 +1,133 @@
+//! Seeded properties of the generator, the twin, the normalizer, the diff and the shrinker.
+
+use arbitrary::Unstructured;
+use permadiff_core::case::Case;
+use permadiff_core::diff::{blend, diff};
+use permadiff_core::ecs::meaning::{Meaning, meaning};
+use permadiff_core::ecs::{TASK, definition_in, terraform};
+use permadiff_core::generate;
+use permadiff_core::normalize::{Normalizer, Reference};
+use permadiff_core::path::nodes;
+use permadiff_core::reference::{InProcess, Registry};
+use permadiff_core::shrink::{one_smaller, shrink};
+use permadiff_core::twin::Rules;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+
+fn cases() -> impl Strategy<Value = Case> {
+    prop::collection::vec(any::<u8>(), 0..800).prop_map(|bytes| {
+        let source = &mut Unstructured::new(&bytes);
+        let definition = generate::definition(source);
+        Case { edit: generate::edit(source, &definition), definition }
+    })
+}
+
+fn stored(task: &Value) -> Option<Value> {
+    InProcess.round_trip(&TASK.canonical(task), &Rules::default()).ok()
+}
+
+fn normalize(task: &Value) -> Value {
+    Reference::default().normalize(task)
+}
+
+fn config() -> ProptestConfig {
+    let (cases, rng_seed, failure_persistence) = (500, RngSeed::Fixed(1), None);
+    ProptestConfig {
+        cases,
+        rng_seed,
+        failure_persistence,
+        max_global_rejects: 5000,
+        ..Default::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn normalizing_is_idempotent(case in cases()) {
+        let once = normalize(&case.definition);
+        prop_assert_eq!(normalize(&once).to_string(), once.to_string());
+    }
+
+    #[test]
+    fn the_twin_reaches_a_fixpoint(case in cases()) {
+        let first = stored(&case.definition).ok_or(TestCaseError::reject("refused"))?;
+        // Dropping variables can change the size of the table that orders them, once.
+        let second = stored(&definition_in(&first)).expect("the twin accepts its own answer");
+        prop_assert_eq!(normalize(&second), normalize(&first));
+        prop_assert_eq!(stored(&definition_in(&second)), Some(second));
+    }
+
+    #[test]
+    fn a_definition_and_its_answer_normalize_alike(case in cases()) {
+        let answer = stored(&case.definition).ok_or(TestCaseError::reject("refused"))?;
+        prop_assert_eq!(normalize(&answer), normalize(&case.definition));
+    }
+
+    #[test]
+    fn definitions_normalize_alike_just_when_they_behave_alike(case in cases()) {
+        let edit = case.edit.ok_or(TestCaseError::reject("no edit"))?;
+        let meaning = meaning(&case.definition, &edit);
+        prop_assume!(meaning != Meaning::Undecided);
+        prop_assert_eq!(normalize(&case.definition) == normalize(&edit), meaning == Meaning::Meaningless);
+    }
+
+    #[test]
+    fn taking_every_difference_gives_the_other_document(one in cases(), other in cases()) {
+        let (before, after) = (&one.definition, &other.definition);
+        let all: Vec<usize> = (0..diff(before, after, &TASK).len()).collect();
+        prop_assert_eq!(&blend(before, after, &TASK, &[]), before);
+        prop_assert_eq!(&blend(before, after, &TASK, &all), after);
+    }
+
+    #[test]
+    fn a_body_survives_the_trip_through_a_request(case in cases()) {
+        let body = terraform::to_body(&case.definition);
+        prop_assert_eq!(terraform::to_body(&terraform::from_body(&body)), body);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 60, ..config() })]
+
+    #[test]
+    fn shrinking_keeps_the_failure_and_ends_minimal(case in cases(), pick in any::<prop::sample::Index>()) {
+        let wanted = pick.get(&nodes(&case.definition, &TASK)).path.pattern(&TASK);
+        let fails = |case: &Case| {
+            nodes(&case.definition, &TASK).iter().any(|node| node.path.pattern(&TASK) == wanted)
+        };
+        let small = shrink(&case, &TASK, |case| Ok::<_, ()>(fails(case))).unwrap().unwrap();
+        prop_assert!(fails(&small));
+        prop_assert!(!one_smaller(&small, &TASK).iter().any(fails));
+    }
+}
+
+#[test]
+fn nine_generated_cases_in_ten_are_accepted_and_every_member_turns_up() {
+    let mut unseen = Vec::new();
+    let mut pending = vec![(String::new(), &TASK)];
+    while let Some((path, shape)) = pending.pop() {
+        if !shape.element().fields().is_empty() {
+            pending.push((format!("{path}[]"), shape.element()));
+        }
+        for field in shape.fields() {
+            let path = format!("{path}.{}", field.name).trim_start_matches('.').to_owned();
+            pending.push((path.clone(), &field.shape));
+            unseen.push(path);
+        }
+    }
+    let mut accepted = 0;
+    for index in 0..2000 {
+        let task = generate::definition(&mut Unstructured::new(&generate::bytes(1, index)));
+        if stored(&task).is_some() {
+            accepted += 1;
+            let seen: Vec<_> =
+                nodes(&task, &TASK).iter().map(|node| node.path.pattern(&TASK)).collect();
+            unseen.retain(|path| !seen.contains(path));
+        }
+    }
+    assert!(accepted >= 1800, "only {accepted} of 2000 were accepted");
+    assert_eq!(unseen, [""; 0]);
+}

@@ -1,0 +1,167 @@
+//! The fuzzer passes a correct normalizer, and finds each fault that is put into one.
+
+use permadiff_core::campaign::{Campaign, Outcome, Pace, Stats, Watcher, seeded};
+use permadiff_core::diff::Change;
+use permadiff_core::ecs::TASK;
+use permadiff_core::finding::{Evidence, Finding};
+use permadiff_core::lab::Fault;
+use permadiff_core::law::Law;
+use permadiff_core::normalize::{Normalizer, RULES, Reference, Rule};
+use permadiff_core::path::nodes;
+use permadiff_core::reference::NormalizerLab;
+use serde_json::{Value, json};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const LAWS: [Law; 7] = [
+    Law::Sensitive,
+    Law::Survives,
+    Law::Converges,
+    Law::Imports,
+    Law::Fixpoint,
+    Law::Idempotent,
+    Law::Quiet,
+];
+
+fn fuzz(normalizer: impl Normalizer, cases: usize, jobs: usize, watcher: &dyn Watcher) -> Outcome {
+    let lab = NormalizerLab::on_twin(normalizer);
+    Campaign { lab: &lab, laws: &LAWS, jobs }.run(seeded(7).take(cases), watcher)
+}
+
+#[derive(Default)]
+struct UntilFirst(AtomicBool);
+
+impl Watcher for UntilFirst {
+    fn pace(&self) -> Pace {
+        if self.0.load(Ordering::Relaxed) { Pace::Abort } else { Pace::Go }
+    }
+
+    fn found(&self, _: &mut Finding, _: &Stats) -> Result<(), Fault> {
+        self.0.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+}
+
+fn first_finding(normalizer: impl Normalizer) -> Option<Finding> {
+    fuzz(normalizer, 30_000, 1, &UntilFirst::default()).findings.pop()
+}
+
+fn without(ids: &[&str]) -> Reference {
+    ids.iter()
+        .map(|id| Rule::named(id).expect("a rule"))
+        .fold(Reference::default(), Reference::without)
+}
+
+/// The reference with each container changed afterwards.
+fn tampering(change: impl Fn(&mut Value) + Sync) -> impl Normalizer {
+    move |task: &Value| {
+        let mut form = Reference::default().normalize(task);
+        let containers = form.get_mut("containerDefinitions").and_then(Value::as_array_mut);
+        containers.into_iter().flatten().filter(|it| it.is_object()).for_each(&change);
+        form
+    }
+}
+
+#[test]
+fn the_reference_keeps_every_law() {
+    let outcome = fuzz(Reference::default(), 3000, 2, &());
+    assert_eq!(outcome.findings, []);
+    assert_eq!(outcome.stats.unreproduced, 0);
+    assert!(
+        outcome.stats.checked.values().all(|&cases| cases > 1000),
+        "{:?}",
+        outcome.stats.checked
+    );
+}
+
+#[test]
+fn without_any_one_rule_a_small_counterexample_is_found() {
+    for rule in RULES {
+        let finding = first_finding(without(&[rule.id]))
+            .unwrap_or_else(|| panic!("{} is not missed", rule.id));
+        assert!(nodes(&finding.task, &TASK).len() <= 20, "{}: {}", rule.id, finding.task);
+        let comparison = finding.reference.unwrap();
+        assert!(
+            comparison.passes && comparison.rules.contains(&rule.id.into()),
+            "{}: {comparison:?}",
+            rule.id
+        );
+    }
+}
+
+#[test]
+fn a_missing_host_port_rule_gives_the_cause_its_fix_and_its_evidence() {
+    let finding = first_finding(without(&["host-port-awsvpc"])).unwrap();
+    assert_eq!(finding.task["networkMode"], "awsvpc");
+    assert_eq!(
+        finding.task["containerDefinitions"][0]["portMappings"],
+        json!([{"containerPort": 80}])
+    );
+    let mut fixed = finding.task.clone();
+    fixed["containerDefinitions"][0]["portMappings"][0]["hostPort"] = json!(80);
+    assert_eq!(finding.fix, Some(fixed));
+    assert_eq!(
+        (finding.evidence, finding.rules),
+        (Evidence::Recorded, vec!["host-port-awsvpc".into()])
+    );
+}
+
+#[test]
+fn an_unsure_finding_does_not_hide_a_sure_one_with_its_cause() {
+    let evidence = |ids| fuzz(without(ids), 1500, 1, &()).findings.pop().map(|it| it.evidence);
+    assert_eq!(evidence(&["host-port-host"]), Some(Evidence::Unsure));
+    assert_eq!(evidence(&["host-port-host", "host-port-awsvpc"]), Some(Evidence::Recorded));
+}
+
+#[test]
+fn a_rule_that_is_too_eager_breaks_sensitive() {
+    let finding = first_finding(tampering(|container| {
+        if let Some(Value::Array(words)) = container.get_mut("command") {
+            words.sort_by_key(Value::to_string);
+        }
+    }));
+    let finding = finding.unwrap();
+    let cause = (finding.causes[0].path.as_str(), finding.causes[0].change);
+    assert_eq!(
+        (finding.law, cause),
+        (Law::Sensitive, ("containerDefinitions[].command", Change::Reordered))
+    );
+    assert_eq!(finding.task["containerDefinitions"][0]["command"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_value_rewritten_on_every_pass_breaks_idempotent() {
+    let finding = first_finding(tampering(|container| {
+        if let Some(Value::String(directory)) = container.get_mut("workingDirectory") {
+            directory.push('/');
+        }
+    }));
+    let finding = finding.unwrap();
+    assert_eq!(
+        (finding.law, finding.causes[0].path.as_str()),
+        (Law::Idempotent, "containerDefinitions[].workingDirectory")
+    );
+}
+
+#[test]
+fn a_panic_breaks_survives() {
+    let finding = first_finding(tampering(|container| {
+        assert!(container.get("hostname").is_none(), "no host names here");
+    }));
+    let finding = finding.unwrap();
+    assert_eq!(
+        (finding.law, finding.causes[0].path.as_str()),
+        (Law::Survives, "containerDefinitions[].hostname")
+    );
+}
+
+#[test]
+fn the_number_of_jobs_changes_nothing() {
+    let found = |jobs| {
+        let faulty = without(&["environment-repeats", "health-check-defaults", "secrets-order"]);
+        let findings = fuzz(faulty, 1000, jobs, &()).findings;
+        findings.into_iter().map(|it| (it.id, it.task, it.edit)).collect::<Vec<_>>()
+    };
+    let alone = found(1);
+    assert_eq!(alone.len(), 3, "{alone:?}");
+    assert_eq!(alone, found(5));
+}
