@@ -1,5 +1,8 @@
 //! The command line: one module for each command.
 
+mod fuzz;
+mod normalize;
+mod options;
 mod providers;
 mod serve;
 
@@ -17,7 +20,12 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 enum Command {
+    /// Generate task definitions, and report each way in which the provider mishandles them
+    Fuzz(fuzz::Args),
+    /// Print a task definition in the form that a correct provider would compare
+    Normalize(normalize::Args),
     /// List, fetch or delete provider binaries
     Providers(providers::Args),
     /// Run the ECS twin on a loopback port
@@ -37,6 +45,8 @@ fn run(cli: Cli) -> Result<Exit> {
     interrupt::install()
         .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
     match cli.command {
+        Command::Fuzz(args) => fuzz::run(args),
+        Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
         Command::Serve(args) => serve::run(&args),
     }

@@ -1,5 +1,6 @@
 //! The errors that end a command, and the exit status of each.
 
+use permadiff_core::lab::Fault;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -47,5 +48,20 @@ impl Error {
             Self::Usage(_) => Exit::Usage,
             Self::Environment(_) => Exit::Environment,
         }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Refused(reason) => Self::Usage(reason),
+            other => Self::Environment(other.to_string()),
+        }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Environment(error.to_string())
     }
 }

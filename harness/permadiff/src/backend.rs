@@ -1,0 +1,109 @@
+//! What stands for the cloud.
+
+mod twin;
+
+pub use twin::Twin;
+
+use crate::error::Result;
+use permadiff_core::lab::{Fault, Ground};
+use permadiff_core::reference::Registry;
+use permadiff_core::twin::Rules;
+use serde_json::Value;
+use std::sync::Arc;
+
+/// A running backend. Dropping it stops whatever it started.
+pub trait Backend: Send + Sync {
+    /// Its name in reports.
+    fn name(&self) -> String;
+
+    /// Its kind.
+    fn ground(&self) -> Ground;
+
+    /// The loopback URL at which a provider reaches every service, with any credentials.
+    fn url(&self) -> String;
+
+    /// The region that a provider is to use.
+    fn region(&self) -> String {
+        "us-east-1".to_owned()
+    }
+
+    /// Sets aside families for one trial. Only the twin heeds `rules`.
+    fn tenancy(&self, rules: &Rules) -> Result<Box<dyn Tenancy + '_>, Fault>;
+
+    /// How the backend has failed, if it ever has. It is asked after every step of a provider, so
+    /// that the provider is not blamed.
+    fn trouble(&self) -> Option<String> {
+        None
+    }
+}
+
+/// One trial's share of a backend. Dropping it removes the task definitions that it holds.
+pub trait Tenancy {
+    /// What the names of its families start with.
+    fn prefix(&self) -> &str;
+
+    /// Registers `request`, whose family has the prefix, and gives the new revision's ARN.
+    fn register(&self, request: &Value) -> Result<String, Fault>;
+
+    /// The task definition with this ARN, as DescribeTaskDefinition gives it.
+    fn describe(&self, arn: &str) -> Result<Value, Fault>;
+
+    /// How many task definitions it has accepted, where the backend can tell.
+    fn writes(&self) -> usize {
+        0
+    }
+
+    /// The RegisterTaskDefinition requests that it has received. Only the twin tells.
+    fn requests(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// `definition` with its family moved into this tenancy.
+    fn enter(&self, definition: &Value) -> Value {
+        let mut inside = definition.clone();
+        if let Some(Value::String(family)) = inside.get_mut("family") {
+            family.insert_str(0, self.prefix());
+        }
+        inside
+    }
+
+    /// The reverse of [`Self::enter`].
+    fn leave(&self, mut definition: Value) -> Value {
+        if let Some(Value::String(family)) = definition.get_mut("family")
+            && let Some(own) = family.strip_prefix(self.prefix())
+        {
+            *family = own.to_owned();
+        }
+        definition
+    }
+}
+
+/// A backend as the place to which a normalizer's definitions go.
+pub struct Direct(pub Arc<dyn Backend>);
+
+impl Registry for Direct {
+    fn ground(&self) -> Ground {
+        self.0.ground()
+    }
+
+    fn round_trip(&self, request: &Value, rules: &Rules) -> Result<Value, Fault> {
+        let tenancy = self.0.tenancy(rules)?;
+        let arn = tenancy.register(&tenancy.enter(request))?;
+        Ok(tenancy.leave(tenancy.describe(&arn)?))
+    }
+}
+
+/// The options that choose a backend.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// What stands for the cloud [default: twin]
+    #[arg(long, value_parser = ["twin"])]
+    pub backend: Option<String>,
+}
+
+impl Options {
+    /// Starts the chosen backend.
+    pub fn start(&self) -> Result<Arc<dyn Backend>> {
+        Ok(Arc::new(Twin::start()?))
+    }
+}

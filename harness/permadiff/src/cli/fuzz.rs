@@ -1,0 +1,186 @@
+//! `permadiff fuzz`: generated task definitions under the laws.
+
+use super::options::{self, duration};
+use crate::bench::{Bench, Choice};
+use crate::error::{Error, Exit, Result};
+use crate::providers::ProviderSpec;
+use crate::report::{OutputFolder, Report, wording};
+use crate::{interrupt, terminal};
+use indicatif::{ProgressBar, ProgressStyle};
+use permadiff_core::campaign::{self, Campaign, Input, Pace, Stats, Watcher};
+use permadiff_core::finding::Finding;
+use permadiff_core::lab::Fault;
+use permadiff_core::law::Law;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+const DEFAULT_CASES: u64 = 2000;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// How many cases to run [default: 2000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cases: Option<u64>,
+    /// Start no more cases after this long, such as 90s or 10m
+    #[arg(long, value_parser = duration)]
+    time: Option<Duration>,
+    /// The seed of the cases [default: random]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Check only this law; may be repeated [default: all but upgrades]
+    #[arg(long = "law", value_name = "LAW", value_delimiter = ',')]
+    laws: Vec<Law>,
+    /// How many cases are in flight at once [default: two for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
+    /// Also check that state written by this provider plans empty
+    #[arg(long, value_name = "SPEC")]
+    upgrade_from: Option<ProviderSpec>,
+    /// Replay a libFuzzer corpus or crash file instead of generating cases
+    #[arg(long, value_name = "PATH", conflicts_with = "seed")]
+    corpus: Option<PathBuf>,
+    #[command(flatten)]
+    subject: options::Subject,
+    #[command(flatten)]
+    output: options::Output,
+}
+
+pub(super) fn run(args: Args) -> Result<Exit> {
+    let laws = selected_laws(&args)?;
+    let corpus = args.corpus.as_deref().map(read_corpus).transpose()?;
+    let folder = OutputFolder::create(&args.output.out)?;
+    let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
+    let bench = Bench::start(&choice, &args.subject.backend.start()?)?;
+
+    // Kept to 32 bits, so that it is short to type and safe in any JSON reader.
+    let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+    let default_cases = args.time.is_none().then_some(DEFAULT_CASES);
+    let cases = args.cases.or(corpus.as_ref().map(|files| files.len() as u64)).or(default_cases);
+    let inputs: Box<dyn Iterator<Item = Input>> = match &corpus {
+        Some(files) => Box::new(files.iter().map(|bytes| Input::Bytes(bytes))),
+        None => Box::new(campaign::seeded(seed)),
+    };
+    let mut report = bench.report();
+    report.seed = corpus.is_none().then_some(seed);
+    report.unfinished = Some("the run is still going, or was killed".into());
+    folder.save_report(&report)?;
+    let from = report.seed.map_or("from the corpus".into(), |seed| format!("with seed {seed}"));
+    terminal::note(format_args!("fuzzing {} on {} {from}", report.provider, report.backend));
+
+    let watch = Watch {
+        deadline: args.time.and_then(|time| Instant::now().checked_add(time)),
+        bar: progress_bar(cases),
+        bench: &bench,
+        folder: &folder,
+        report: Mutex::new(report.clone()),
+    };
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let jobs = args.jobs.map_or(2 * cores, usize::from);
+    let limit = cases.and_then(|cases| usize::try_from(cases).ok()).unwrap_or(usize::MAX);
+    let outcome = Campaign { lab: &*bench.lab, laws: &laws, jobs }.run(inputs.take(limit), &watch);
+    watch.bar.finish_and_clear();
+
+    (report.stats, report.findings) = (outcome.stats, outcome.findings);
+    report.unfinished = outcome.fault.as_ref().map(Fault::to_string);
+    let saved = folder.save_report(&report);
+    report.print(args.output.json)?;
+    match outcome.fault {
+        None | Some(Fault::Interrupted) => {
+            saved.and_then(|()| conclude(&report, args.output.strict))
+        }
+        Some(fault) => Err(fault.into()),
+    }
+}
+
+/// The exit status of a run that the environment did not end.
+fn conclude(report: &Report, strict: bool) -> Result<Exit> {
+    let idle = report.stats.checked.iter().filter(|(_, cases)| **cases == 0);
+    let idle: Vec<&str> = idle.map(|(law, _)| law.name()).collect();
+    match (report.verdict(strict), &report.unfinished) {
+        (Exit::Findings, Some(_)) => Ok(Exit::Findings),
+        (_, Some(_)) => Err(Fault::Interrupted.into()),
+        (verdict, None) if idle.is_empty() => Ok(verdict),
+        (_, None) => Err(Error::Environment(format!(
+            "no case was checked under {}: of {} cases, {} were rejected; run more cases, or \
+             leave the law out with --law",
+            idle.join(", "),
+            report.stats.cases,
+            report.stats.rejected,
+        ))),
+    }
+}
+
+fn selected_laws(args: &Args) -> Result<Vec<Law>> {
+    let upgrading = args.upgrade_from.is_some();
+    if args.laws.contains(&Law::Upgrades) && !upgrading {
+        return Err(Error::Usage("the law upgrades needs --upgrade-from SPEC".into()));
+    }
+    let is_selected = |law: &Law| match law {
+        Law::Upgrades => upgrading,
+        _ => args.laws.is_empty() || args.laws.contains(law),
+    };
+    Ok(Law::ALL.iter().copied().filter(is_selected).collect())
+}
+
+/// The bytes of one file, or of each file in a folder in the order of their names.
+fn read_corpus(path: &Path) -> Result<Vec<Vec<u8>>> {
+    let mut files = vec![path.to_owned()];
+    if path.is_dir() {
+        let entries = path.read_dir().and_then(|entries| entries.map(|e| Ok(e?.path())).collect());
+        files = entries.map_err(|cause| Error::cannot_read(path, cause))?;
+        files.retain(|file| file.is_file());
+        files.sort();
+    }
+    if files.is_empty() {
+        return Err(Error::Usage(format!("the corpus {} holds no files", path.display())));
+    }
+    let read =
+        |file: &PathBuf| std::fs::read(file).map_err(|cause| Error::cannot_read(file, cause));
+    files.iter().map(read).collect()
+}
+
+fn progress_bar(cases: Option<u64>) -> ProgressBar {
+    let (bar, template) = match cases {
+        Some(cases) => (ProgressBar::new(cases), "{bar:30} {pos}/{len} cases, {elapsed}"),
+        None => (ProgressBar::no_length(), "{spinner} {pos} cases, {elapsed}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is well formed");
+    let bar = terminal::show(bar.with_style(style));
+    bar.enable_steady_tick(Duration::from_millis(250));
+    bar
+}
+
+/// Shows the run, ends it in time, and saves each finding as it comes.
+struct Watch<'a> {
+    deadline: Option<Instant>,
+    bar: ProgressBar,
+    bench: &'a Bench,
+    folder: &'a OutputFolder,
+    report: Mutex<Report>,
+}
+
+impl Watcher for Watch<'_> {
+    fn pace(&self) -> Pace {
+        match self.deadline {
+            _ if interrupt::requested() => Pace::Abort,
+            Some(deadline) if Instant::now() >= deadline => Pace::Finish,
+            _ => Pace::Go,
+        }
+    }
+
+    fn progress(&self, stats: &Stats) {
+        self.bar.set_position(stats.cases);
+    }
+
+    fn found(&self, finding: &mut Finding, stats: &Stats) -> Result<(), Fault> {
+        self.folder.save_scenario(finding, &self.bench.origin)?;
+        terminal::note(format_args!("found {} ({})", finding.id, wording::headline(finding).0));
+        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        report.stats = stats.clone();
+        report.insert(finding.clone());
+        Ok(self.folder.save_report(&report)?)
+    }
+}

@@ -1,0 +1,88 @@
+//! The options that several commands share.
+
+use crate::backend;
+use crate::bench::{Choice, SubjectSpec};
+use crate::providers::Source;
+use permadiff_core::normalize::Rule;
+use permadiff_core::scenario::Planner;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// What is tested, and against what.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Subject and backend")]
+pub(super) struct Subject {
+    /// NAME@VERSION, NAME@latest, a binary's path, or `reference` [default: aws@6.46.0]
+    #[arg(long, value_name = "SPEC")]
+    pub(super) provider: Option<SubjectSpec>,
+    /// Take providers only from this source
+    #[arg(long)]
+    pub(super) source: Option<Source>,
+    /// Switch off a rule of the reference normalizer
+    #[arg(long, value_name = "RULE", value_parser = Rule::named)]
+    pub(super) without: Vec<&'static Rule>,
+    /// Whose way of planning to follow: terraform or pulumi-classic [default: terraform]
+    #[arg(long, value_parser = planner)]
+    pub(super) planner: Option<Planner>,
+    /// How long one call may take before the provider counts as hung
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
+    pub(super) call_timeout: Duration,
+    #[command(flatten)]
+    pub(super) backend: backend::Options,
+}
+
+impl Subject {
+    /// The options with their defaults filled in.
+    pub(super) fn choice(&self) -> Choice {
+        Choice {
+            subject: self.provider.clone().unwrap_or_default(),
+            source: self.source,
+            without: self.without.clone(),
+            planner: self.planner.unwrap_or_default(),
+            upgrade_from: None,
+            call_timeout: self.call_timeout,
+        }
+    }
+}
+
+/// Where results go.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Output {
+    /// The output folder
+    #[arg(long, value_name = "DIR", default_value = "permadiff.out")]
+    pub(super) out: PathBuf,
+    /// Print one JSON document; progress and notes stay on standard error
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Exit 1 for advisory and unsure findings too
+    #[arg(long)]
+    pub(super) strict: bool,
+}
+
+/// A span of time such as `90s`, `10m` or `1h30m`. A bare number is seconds.
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
+    let spelled = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
+    let parsed = spelled.parse::<jiff::SignedDuration>().ok().filter(|span| span.is_positive());
+    parsed
+        .map(|span| span.unsigned_abs())
+        .ok_or("expected a time such as 90s, 10m or 2h".to_owned())
+}
+
+fn planner(name: &str) -> Result<Planner, String> {
+    let known = [Planner::Terraform, Planner::PulumiClassic];
+    let found = known.into_iter().find(|planner| planner.to_string() == name);
+    found.ok_or("expected terraform or pulumi-classic".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_read_as_people_write_them() {
+        let seconds = |text| duration(text).map(|span| span.as_secs()).ok();
+        assert_eq!(["90", "90s", "10m", "1h30m"].map(seconds), [90, 90, 600, 5400].map(Some));
+        assert_eq!(["0", "-5s", "soon", "inf"].map(seconds), [None; 4]);
+    }
+}

@@ -1,0 +1,234 @@
+//! A finding in words, for every form of report. The text is plain, and may hold users' own.
+
+use permadiff_core::breach::Symptom;
+use permadiff_core::diff::{Change, Difference, Form, diff};
+use permadiff_core::ecs::{TASK, terraform};
+use permadiff_core::finding::{Evidence, Finding};
+use permadiff_core::lab::FailureKind;
+use permadiff_core::law::Law;
+use permadiff_core::normalize::Rule;
+use permadiff_core::shape::Shape;
+use serde_json::Value;
+
+/// Longer values are cut; the scenario has them whole.
+const LONGEST_VALUE: usize = 72;
+
+/// A labelled line about a finding.
+pub(crate) type Row = (&'static str, String);
+
+/// The kind of a finding in two words, and what happens in a sentence.
+pub(crate) fn headline(finding: &Finding) -> (&'static str, String) {
+    let resource = &finding.resource_type;
+    let verb = |replaces: &bool| if *replaces { "replaced" } else { "updated" };
+    match &finding.symptom {
+        Symptom::PerpetualDiff { replaces } => {
+            ("perpetual diff", format!("{resource} is {} on every apply", verb(replaces)))
+        }
+        Symptom::OneOffDiff { replaces } => (
+            "one-off diff",
+            format!("{resource} is {} by a second apply, then settles", verb(replaces)),
+        ),
+        Symptom::Drift { cycle } => (
+            "drift",
+            format!(
+                "the stored {resource}, applied again, {}",
+                match cycle {
+                    Some(1) => "reads back changed and then comes to rest".to_owned(),
+                    Some(length) => format!("goes round a cycle of {length}"),
+                    None => "keeps changing".to_owned(),
+                }
+            ),
+        ),
+        Symptom::Rewritten => {
+            ("not idempotent", format!("a planned {resource} is rewritten when planned again"))
+        }
+        Symptom::UnsteadyRefresh => {
+            ("not idempotent", format!("a second refresh changes {resource} again"))
+        }
+        Symptom::MissedChange => {
+            ("missed change", format!("a real edit to {resource} plans nothing"))
+        }
+        Symptom::NeverSent => {
+            ("missed change", format!("part of {resource} is dropped, so editing it plans nothing"))
+        }
+        Symptom::NeedlessChange { replaces } => (
+            "needless change",
+            format!("{resource} is {} for an edit that means nothing", verb(replaces)),
+        ),
+        Symptom::NoisyPlan => {
+            ("noisy plan", format!("the plan for one edit to {resource} shows others too"))
+        }
+        Symptom::EchoedDefaults => (
+            "noisy plan",
+            format!("every real diff of {resource} also prints the server's defaults"),
+        ),
+        Symptom::Failure(failure) => match failure.kind {
+            FailureKind::Crash => ("crash", format!("the provider dies on this {resource}")),
+            FailureKind::Hang => {
+                ("hang", format!("the provider never answers for this {resource}"))
+            }
+            FailureKind::ErrorAfterWrite => {
+                ("late error", format!("the provider fails after {resource} was written"))
+            }
+            FailureKind::Lost => {
+                ("lost resource", format!("a refresh drops {resource}, though it exists"))
+            }
+        },
+        Symptom::InheritedDiff { replaces } if finding.law == Law::Imports => {
+            ("import diff", format!("{resource} is {} after import", verb(replaces)))
+        }
+        Symptom::InheritedDiff { replaces } => {
+            ("upgrade diff", format!("{resource} is {} after the upgrade", verb(replaces)))
+        }
+        Symptom::NewlySent => (
+            "upgrade diff",
+            format!("the upgrade sends parts of {resource} that were dropped before"),
+        ),
+    }
+}
+
+/// Every row of a finding, in the order in which they are read.
+pub(crate) fn rows(finding: &Finding) -> Vec<Row> {
+    let mut rows: Vec<Row> = causes(finding).into_iter().map(|line| ("cause", line)).collect();
+    if let Symptom::Failure(failure) = &finding.symptom {
+        rows.push(("error", failure.message.clone()));
+        rows.extend(failure.frames.first().map(|frame| ("at", frame.clone())));
+    }
+    // For these the causes are the edit.
+    let shows_edit = finding.law == Law::Survives
+        || matches!(finding.symptom, Symptom::MissedChange | Symptom::NeedlessChange { .. });
+    if let Some(edit) = finding.edit.as_ref().filter(|_| !shows_edit) {
+        rows.push(("edit", instructions(finding, &finding.task, edit)));
+    }
+    rows.extend(noise(finding).map(|line| ("noise", line)));
+    rows.extend(fix(finding).map(|line| ("fix", line)));
+    rows.extend(reference(finding).map(|line| ("reference", line)));
+    rows.push(("evidence", evidence(finding)));
+    rows.extend(finding.scenario.clone().map(|folder| ("repro", folder)));
+    rows
+}
+
+/// A line for each cause.
+pub(crate) fn causes(finding: &Finding) -> Vec<String> {
+    if finding.symptom == Symptom::EchoedDefaults {
+        let name =
+            |cause: &Difference| cause.path.rsplit('.').next().unwrap_or_default().to_owned();
+        return vec![finding.causes.iter().map(name).collect::<Vec<_>>().join(", ")];
+    }
+    finding.causes.iter().map(|difference| cause(finding, difference)).collect()
+}
+
+/// One cause, told from the side of whoever made the difference.
+pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
+    let place = &cause.place;
+    let (old, new) = (value(&cause.before), value(&cause.after));
+    let actor = match finding.symptom {
+        Symptom::Failure(_) if finding.edit.is_none() => {
+            return match cause.form {
+                Form::Mistyped => format!("{place} has the wrong type: {new}"),
+                Form::Incomplete => format!("{place} lacks a needed member: {new}"),
+                _ => format!("{place} is {new}"),
+            };
+        }
+        Symptom::NeverSent | Symptom::NewlySent => {
+            return format!("{place}: never reaches the server");
+        }
+        Symptom::MissedChange | Symptom::NeedlessChange { .. } | Symptom::Failure(_) => "the edit",
+        Symptom::Rewritten | Symptom::UnsteadyRefresh | Symptom::Drift { .. } => "the second pass",
+        _ if cause.before.is_none() && cause.after.is_none() => {
+            return format!("{place}: planned as changed, though no value differs");
+        }
+        _ if finding.resource_type == terraform::RESOURCE_TYPE && !finding.rules.is_empty() => {
+            "ECS"
+        }
+        _ => "the state",
+    };
+    let action = match (cause.change, cause.form) {
+        (_, Form::Respelled) => format!("respells the key {old} as {new}"),
+        (Change::Added, _) => format!("adds {new}"),
+        (Change::Removed, Form::Repeated) => "drops an entry that repeats a name".to_owned(),
+        (Change::Removed, Form::Incomplete) => format!("drops the incomplete entry {old}"),
+        (Change::Removed, _) => format!("drops {old}"),
+        (Change::Changed, _) => format!("turns {old} into {new}"),
+        (Change::Reordered, _) => "changes the order".to_owned(),
+    };
+    format!("{place}: {actor} {action}")
+}
+
+/// How much of the plan is harmless, if any is.
+pub(crate) fn noise(finding: &Finding) -> Option<String> {
+    match finding.noise {
+        0 => None,
+        1 => Some("1 other difference in the plan is harmless".to_owned()),
+        count => Some(format!("{count} other differences in the plan are harmless")),
+    }
+}
+
+/// The checked fix; for a diff that has none, a line that says so.
+pub(crate) fn fix(finding: &Finding) -> Option<String> {
+    let broken = finding.edit.as_ref().unwrap_or(&finding.task);
+    match &finding.fix {
+        Some(fixed) => Some(format!(
+            "{} (checked: the plan is then empty)",
+            instructions(finding, broken, fixed)
+        )),
+        None if finding.law == Law::Converges => {
+            Some("none found that leaves the resource as it is".to_owned())
+        }
+        None => None,
+    }
+}
+
+/// What to do to `before` to get `after`.
+pub(crate) fn instructions(finding: &Finding, before: &Value, after: &Value) -> String {
+    let shape = if finding.resource_type == terraform::RESOURCE_TYPE { &TASK } else { &Shape::Any };
+    let step = |step: Difference| match (step.change, step.form) {
+        (_, Form::Respelled) => format!("spell {} as {}", step.place, value(&step.after)),
+        (Change::Removed, Form::Repeated) => format!("remove the extra {}", step.place),
+        (Change::Removed, _) => format!("remove {}", step.place),
+        (Change::Reordered, _) => format!("reorder {}", step.place),
+        (Change::Added | Change::Changed, _) => {
+            format!("set {} to {}", step.place, value(&step.after))
+        }
+    };
+    diff(before, after, shape).into_iter().map(step).collect::<Vec<_>>().join("; ")
+}
+
+/// How the reference normalizer fares on the case, and by which rule.
+pub(crate) fn reference(finding: &Finding) -> Option<String> {
+    let comparison = finding.reference.as_ref()?;
+    Some(match &comparison.rules[..] {
+        _ if !comparison.passes => "does not pass this case either".to_owned(),
+        [] => "passes".to_owned(),
+        [id] => match Rule::named(id) {
+            Ok(rule) => format!("passes, by its rule {id}: {}", rule.summary),
+            Err(_) => format!("passes, by its rule {id}"),
+        },
+        ids => format!("passes, by its rules {}", ids.join(", ")),
+    })
+}
+
+/// What the finding rests on.
+pub(crate) fn evidence(finding: &Finding) -> String {
+    let label = match finding.evidence {
+        Evidence::Unsure => "unsure",
+        Evidence::Emulator => "seen on an emulator; not run on AWS",
+        Evidence::Documented => "documented by AWS",
+        Evidence::Recorded => "recorded on AWS",
+        Evidence::ProviderOnly => "provider only: needs no rule of the twin",
+        Evidence::Aws => "seen on AWS",
+    };
+    let mut line = label.to_owned();
+    if !finding.rules.is_empty() {
+        line += &format!(" ({})", finding.rules.join(", "));
+    }
+    if !finding.open_questions.is_empty() {
+        line += &format!("; open question: {}", finding.open_questions.join(", "));
+    }
+    line
+}
+
+fn value(value: &Option<Value>) -> String {
+    let text = value.as_ref().map_or_else(|| "nothing".to_owned(), Value::to_string);
+    console::truncate_str(&text, LONGEST_VALUE, "...").into_owned()
+}
