@@ -1,15 +1,31 @@
 //! What stands for the cloud.
 
+mod answer;
+mod aws;
+mod container;
+mod delays;
+mod emulator;
+mod endpoint;
+mod ledger;
+mod options;
+mod relay;
+mod remote;
 mod twin;
+mod watch;
+mod wire;
 
+pub use emulator::Emulator;
+pub use endpoint::Endpoint;
+pub use options::{Launch, Need, Options, Spec};
+pub(crate) use remote::left_something_behind;
 pub use twin::Twin;
 
-use crate::error::Result;
 use permadiff_core::lab::{Fault, Ground};
 use permadiff_core::reference::Registry;
 use permadiff_core::twin::Rules;
 use serde_json::Value;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A running backend. Dropping it stops whatever it started.
 pub trait Backend: Send + Sync {
@@ -27,6 +43,16 @@ pub trait Backend: Send + Sync {
         "us-east-1".to_owned()
     }
 
+    /// The container image that it runs in, if any.
+    fn image(&self) -> Option<String> {
+        None
+    }
+
+    /// How many cases a run takes unless it is told, where that must be few.
+    fn default_cases(&self) -> Option<u64> {
+        None
+    }
+
     /// Sets aside families for one trial. Only the twin heeds `rules`.
     fn tenancy(&self, rules: &Rules) -> Result<Box<dyn Tenancy + '_>, Fault>;
 
@@ -35,6 +61,10 @@ pub trait Backend: Send + Sync {
     fn trouble(&self) -> Option<String> {
         None
     }
+
+    /// Hears that a provider's step outlasted `limit`. If its own slowness may be the reason, it is
+    /// in trouble from then on.
+    fn account_for_hang(&self, _limit: Duration) {}
 }
 
 /// One trial's share of a backend. Dropping it removes the task definitions that it holds.
@@ -47,6 +77,11 @@ pub trait Tenancy {
 
     /// The task definition with this ARN, as DescribeTaskDefinition gives it.
     fn describe(&self, arn: &str) -> Result<Value, Fault>;
+
+    /// The same with its tags inside it, where the backend gives them and it has any.
+    fn describe_tagged(&self, arn: &str) -> Result<Value, Fault> {
+        self.describe(arn)
+    }
 
     /// How many task definitions it has accepted, where the backend can tell.
     fn writes(&self) -> usize {
@@ -89,21 +124,6 @@ impl Registry for Direct {
     fn round_trip(&self, request: &Value, rules: &Rules) -> Result<Value, Fault> {
         let tenancy = self.0.tenancy(rules)?;
         let arn = tenancy.register(&tenancy.enter(request))?;
-        Ok(tenancy.leave(tenancy.describe(&arn)?))
-    }
-}
-
-/// The options that choose a backend.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct Options {
-    /// What stands for the cloud [default: twin]
-    #[arg(long, value_parser = ["twin"])]
-    pub backend: Option<String>,
-}
-
-impl Options {
-    /// Starts the chosen backend.
-    pub fn start(&self) -> Result<Arc<dyn Backend>> {
-        Ok(Arc::new(Twin::start()?))
+        Ok(tenancy.leave(tenancy.describe_tagged(&arn)?))
     }
 }

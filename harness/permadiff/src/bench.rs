@@ -78,6 +78,7 @@ pub struct Bench {
     pub driver: Option<Arc<Driver>>,
     /// What a scenario records of this bench.
     pub origin: Origin,
+    backend: Arc<dyn Backend>,
 }
 
 impl Bench {
@@ -95,7 +96,8 @@ impl Bench {
     /// An empty report of this bench.
     pub fn report(&self) -> Report {
         let provider = self.driver.as_ref().map(|driver| driver.installed().to_string());
-        Report::new(provider.unwrap_or(REFERENCE.into()), self.origin.manifest.backend.clone())
+        let report = Report::new(provider.unwrap_or(REFERENCE.into()), self.backend.name());
+        Report { image: self.backend.image(), ..report }
     }
 
     fn reference(
@@ -115,7 +117,12 @@ impl Bench {
             Ground::Twin => Box::new(NormalizerLab::on_twin(normalizer)),
             _ => Box::new(NormalizerLab { normalizer, registry: Direct(Arc::clone(backend)) }),
         };
-        Ok(Self { lab, driver: None, origin: Origin { manifest, version: None } })
+        Ok(Self {
+            lab,
+            driver: None,
+            origin: Origin { manifest, version: None },
+            backend: Arc::clone(backend),
+        })
     }
 
     fn provider(
@@ -142,6 +149,6 @@ impl Bench {
             manifest.upgrade_from = Some(earlier.to_string());
         }
         let origin = Origin { manifest, version: driver.installed().version.clone() };
-        Ok(Self { lab: Box::new(lab), driver: Some(driver), origin })
+        Ok(Self { lab: Box::new(lab), driver: Some(driver), origin, backend: Arc::clone(backend) })
     }
 }

@@ -7,9 +7,8 @@ mod providers;
 mod serve;
 
 use crate::error::{Error, Exit, Result};
-use crate::{interrupt, terminal};
+use crate::{backend, interrupt, terminal};
 use clap::{Parser, Subcommand};
-use console::style;
 
 /// Finds, shrinks and explains perpetual diffs in Terraform providers.
 #[derive(Parser)]
@@ -34,11 +33,11 @@ enum Command {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> Exit {
-    run(Cli::parse()).unwrap_or_else(|error| {
-        let label = style("error:").for_stderr().red().bold();
-        terminal::note(format_args!("{label} {}", terminal::inert(&error.to_string())));
+    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+        terminal::error(&error);
         error.exit()
-    })
+    });
+    if backend::left_something_behind() { Exit::Environment } else { exit }
 }
 
 fn run(cli: Cli) -> Result<Exit> {

@@ -25,6 +25,9 @@ pub struct Report {
     pub provider: String,
     /// The backend's name.
     pub backend: String,
+    /// The container image that the backend ran in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
     /// The seed of the generated cases, if there were any.
     pub seed: Option<u64>,
     /// What was checked.
@@ -40,7 +43,16 @@ impl Report {
     pub fn new(provider: String, backend: String) -> Self {
         let (stats, findings) = (Stats::default(), Vec::new());
         let format_version = FORMAT_VERSION;
-        Self { format_version, provider, backend, seed: None, stats, unfinished: None, findings }
+        Self {
+            format_version,
+            provider,
+            backend,
+            image: None,
+            seed: None,
+            stats,
+            unfinished: None,
+            findings,
+        }
     }
 
     /// Adds `finding` in its place, instead of any with its id.

@@ -28,6 +28,12 @@ pub(crate) fn note(text: impl Display) {
     let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{text}"));
 }
 
+/// Prints why a command fails.
+pub(crate) fn error(error: &Error) {
+    let label = console::style("error:").for_stderr().red().bold();
+    note(format_args!("{label} {}", inert(&error.to_string())));
+}
+
 /// Shows `bar` below the notes. It is drawn only on a terminal.
 pub(crate) fn show(bar: ProgressBar) -> ProgressBar {
     BARS.add(bar)

@@ -21,7 +21,7 @@ const DEFAULT_CASES: u64 = 2000;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// How many cases to run [default: 2000]
+    /// How many cases to run [default: 2000, or 20 on AWS]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     cases: Option<u64>,
     /// Start no more cases after this long, such as 90s or 10m
@@ -53,11 +53,13 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let corpus = args.corpus.as_deref().map(read_corpus).transpose()?;
     let folder = OutputFolder::create(&args.output.out)?;
     let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
-    let bench = Bench::start(&choice, &args.subject.backend.start()?)?;
+    let backend = args.subject.backend.start()?;
+    let bench = Bench::start(&choice, &backend)?;
 
     // Kept to 32 bits, so that it is short to type and safe in any JSON reader.
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-    let default_cases = args.time.is_none().then_some(DEFAULT_CASES);
+    let default_cases =
+        args.time.is_none().then_some(backend.default_cases().unwrap_or(DEFAULT_CASES));
     let cases = args.cases.or(corpus.as_ref().map(|files| files.len() as u64)).or(default_cases);
     let inputs: Box<dyn Iterator<Item = Input>> = match &corpus {
         Some(files) => Box::new(files.iter().map(|bytes| Input::Bytes(bytes))),

@@ -77,6 +77,9 @@ impl<'a> Session<'a> {
         rejection: Rejection,
         input: &Value,
     ) -> Result<T, Fault> {
+        if let Err(Error::Hung { timeout, .. }) = &result {
+            self.lab.driver.backend().account_for_hang(*timeout);
+        }
         if let Some(trouble) = self.lab.driver.backend().trouble() {
             return Err(Fault::Environment(trouble));
         }

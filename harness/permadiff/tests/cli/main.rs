@@ -1,5 +1,6 @@
 //! Tests of the `permadiff` command: one module for each feature, in one binary since linking is slow.
 
+mod backends;
 mod providers;
 mod serve;
 mod support;

@@ -33,6 +33,10 @@ impl Sandbox {
         command.args(args).current_dir(self.0.path());
         command.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE");
         command.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+        // Images under localhost/ are never pulled.
+        command.env("PERMADIFF_MOTO_IMAGE", "localhost/permadiff/moto");
+        command.env("PERMADIFF_LOCALSTACK_IMAGE", "localhost/permadiff/localstack");
+        command.env_remove("LOCALSTACK_AUTH_TOKEN");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
