@@ -73,6 +73,19 @@ pub struct Breach {
     pub noise: usize,
     /// The definition changed at its causes alone, where that made the plan empty.
     pub patched: Option<Value>,
+    /// The two documents that the causes lie between, unless they are the case and its edit.
+    pub sides: Option<Box<Sides>>,
+}
+
+/// The two documents that a law compared: for a diff, the configuration and the state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sides {
+    /// What was sent.
+    pub sent: Value,
+    /// What came back.
+    pub returned: Value,
+    /// The differences between them that break no law.
+    pub noise: Vec<Difference>,
 }
 
 /// What is followed through shrinking: one cause of a breach, or one way to fail.
@@ -87,7 +100,14 @@ pub enum Lead {
 impl Breach {
     /// A breach with no noise and no patch.
     pub fn new(law: Law, symptom: Symptom, causes: Vec<Difference>) -> Self {
-        Self { law, symptom, causes, noise: 0, patched: None }
+        Self { law, symptom, causes, noise: 0, patched: None, sides: None }
+    }
+
+    /// This breach with the documents that show it. Their `differences` but the causes are noise.
+    pub fn between(self, sent: &Value, returned: &Value, mut differences: Vec<Difference>) -> Self {
+        differences.retain(|difference| !self.causes.contains(difference));
+        let sides = Sides { sent: sent.clone(), returned: returned.clone(), noise: differences };
+        Self { sides: Some(Box::new(sides)), ..self }
     }
 
     /// Each thing in this breach that could be a finding of its own.

@@ -1,6 +1,6 @@
 //! A broken law with its smallest case, its cause and the evidence behind it.
 
-use crate::breach::Symptom;
+use crate::breach::{Sides, Symptom};
 use crate::case::Case;
 use crate::diff::{Difference, Form, Signature};
 use crate::law::Law;
@@ -46,6 +46,21 @@ pub struct Finding {
     /// When a fuzzing run first met it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sighting: Option<Sighting>,
+    /// What was sent and what came back, where the law compared them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sides: Option<Box<Sides>>,
+    /// Why it fails no run, if it has been accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Acceptance>,
+}
+
+/// Why a finding is accepted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Acceptance {
+    /// The reason, in someone's own words.
+    pub reason: String,
+    /// Where it is tracked.
+    pub link: Option<String>,
 }
 
 /// What a finding rests on. The order is by strength, the weakest first.
@@ -118,6 +133,11 @@ impl Finding {
         !self.advisory && self.evidence != Evidence::Unsure
     }
 
+    /// Whether it makes a run exit 1.
+    pub fn fails(&self, strict: bool) -> bool {
+        self.known.is_none() && (strict || self.is_firm())
+    }
+
     /// The key by which findings are listed: firm ones first, and among those the most harmful.
     pub fn harm(&self) -> impl Ord + use<> {
         let path = self.causes.first().map(|cause| cause.path.clone());
@@ -147,6 +167,11 @@ pub fn id(law: Law, resource_type: &str, symptom: &Symptom, causes: &[Difference
         [Signature { path, change, .. }, ..] => format!("{}-{change}", word(path, 1)),
     };
     format!("{law}-{words}-{digits}")
+}
+
+/// Whether `text` has the letters of an id, and so is safe as the name of a folder.
+pub fn is_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// The name `up` steps from the end of a path, or else its first, as part of a folder's name.

@@ -93,6 +93,8 @@ impl<'a> Investigator<'a> {
             reference,
             scenario: None,
             sighting: None,
+            sides: breach.sides,
+            known: None,
         })
     }
 

@@ -12,6 +12,7 @@ pub mod generate;
 pub mod hcl;
 pub mod input;
 pub mod investigate;
+pub mod known;
 pub mod lab;
 pub mod law;
 pub mod laws;

@@ -64,7 +64,7 @@ impl Report {
 
     /// What the findings alone make the exit status.
     pub fn verdict(&self, strict: bool) -> Exit {
-        let fails = self.findings.iter().any(|finding| strict || finding.is_firm());
+        let fails = self.findings.iter().any(|finding| finding.fails(strict));
         if fails { Exit::Findings } else { Exit::Clean }
     }
 

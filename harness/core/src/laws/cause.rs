@@ -94,7 +94,11 @@ impl Trial<'_> {
             None => (forced(&residue, shape), None),
         };
         let noise = printed(plan, shape).len().saturating_sub(causes.len());
-        Ok(Breach { law, symptom, causes, noise, patched })
+        let breach = Breach { noise, patched, ..Breach::new(law, symptom, causes) };
+        Ok(match breach.patched {
+            Some(_) => breach.between(definition, target, differences),
+            None => breach.between(&residue.after, &residue.before, printed(&residue, shape)),
+        })
     }
 }
 

@@ -33,10 +33,9 @@ impl Trial<'_> {
         }
         // Only an edit that the backend accepts can be missed.
         let fresh = self.subject.apply(edit, None)?;
-        let mut causes: Vec<Difference> = (judge(definition, edit).into_iter())
+        let causes: Vec<Difference> = (judge(definition, edit).into_iter())
             .filter_map(|(found, meaning)| (meaning == Meaning::Meaningful).then_some(found))
             .collect();
-        let mut symptom = Symptom::MissedChange;
         if let (Some(old), Some(new)) = (self.subject.stored(state)?, self.subject.stored(fresh)?)
             && self.stored_differences(&old, &new).is_empty()
         {
@@ -46,10 +45,14 @@ impl Trial<'_> {
             dropped.sort_by_key(Difference::signature);
             dropped.dedup_by_key(|member| member.signature());
             if !dropped.is_empty() {
-                (symptom, causes) = (Symptom::NeverSent, dropped);
+                let in_edit = self.dropped(edit, &new).contains(&dropped[0]);
+                let sent = if in_edit { edit } else { definition };
+                let breach = Breach::new(Law::Sensitive, Symptom::NeverSent, dropped);
+                let noise = diff(sent, &new, self.shape);
+                return Ok(Verdict::Broken(breach.between(sent, &new, noise)));
             }
         }
-        Ok(Verdict::Broken(Breach::new(Law::Sensitive, symptom, causes)))
+        Ok(Verdict::Broken(Breach::new(Law::Sensitive, Symptom::MissedChange, causes)))
     }
 
     /// The members of `definition` that are not in what the backend stored for it.
@@ -102,9 +105,11 @@ impl Trial<'_> {
         let (echoes, others): (Vec<_>, Vec<_>) = noise.into_iter().partition(is_echo);
         if !others.is_empty() {
             let breach = Breach::new(Law::Quiet, Symptom::NoisyPlan, others);
-            return Some(Breach { noise: echoes.len(), ..breach });
+            let breach = Breach { noise: echoes.len(), ..breach };
+            return Some(breach.between(&plan.after, &plan.before, echoes));
         }
-        (!echoes.is_empty()).then(|| Breach::new(Law::Quiet, Symptom::EchoedDefaults, echoes))
+        let breach = Breach::new(Law::Quiet, Symptom::EchoedDefaults, echoes);
+        (!breach.causes.is_empty()).then(|| breach.between(&plan.after, &plan.before, Vec::new()))
     }
 }
 
@@ -127,5 +132,5 @@ fn from_the_definition(
     shape: &'static Shape,
 ) -> Breach {
     let causes = diff(breach.patched.as_ref().unwrap_or(definition), edit, shape);
-    Breach { causes, noise: 0, patched: None, ..breach }
+    Breach { causes, noise: 0, patched: None, sides: None, ..breach }
 }

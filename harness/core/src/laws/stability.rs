@@ -23,7 +23,7 @@ impl Trial<'_> {
             answers.push(next);
         }
         let causes = self.stored_differences(&answers[0], &answers[1]);
-        Ok(verdict(Law::Fixpoint, Symptom::Drift { cycle }, causes))
+        Ok(verdict(Law::Fixpoint, Symptom::Drift { cycle }, causes, [&answers[0], &answers[1]]))
     }
 
     pub(super) fn idempotent(
@@ -36,18 +36,24 @@ impl Trial<'_> {
         let pass = Plan { replaces: false, forcing: Vec::new(), before: twice, after: once };
         let causes = printed(&pass, self.shape);
         if !causes.is_empty() {
-            return Ok(verdict(Law::Idempotent, Symptom::Rewritten, causes));
+            return Ok(verdict(
+                Law::Idempotent,
+                Symptom::Rewritten,
+                causes,
+                [&pass.after, &pass.before],
+            ));
         }
         let again = self.subject.refresh(state)?;
-        let causes = diff(&self.subject.view(state), &self.subject.view(again), self.shape);
-        Ok(verdict(Law::Idempotent, Symptom::UnsteadyRefresh, causes))
+        let (first, second) = (self.subject.view(state), self.subject.view(again));
+        let causes = diff(&first, &second, self.shape);
+        Ok(verdict(Law::Idempotent, Symptom::UnsteadyRefresh, causes, [&first, &second]))
     }
 }
 
-fn verdict(law: Law, symptom: Symptom, causes: Vec<Difference>) -> Verdict {
+fn verdict(law: Law, symptom: Symptom, causes: Vec<Difference>, passes: [&Value; 2]) -> Verdict {
     if causes.is_empty() {
         Verdict::Holds
     } else {
-        Verdict::Broken(Breach::new(law, symptom, causes))
+        Verdict::Broken(Breach::new(law, symptom, causes).between(passes[0], passes[1], Vec::new()))
     }
 }
