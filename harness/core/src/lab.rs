@@ -55,6 +55,11 @@ pub trait Subject {
     /// What `state` holds, less the attributes that only the subject can set.
     fn view(&self, state: State) -> Value;
 
+    /// Every attribute of `state`, computed ones too, for other resources to refer to.
+    fn attributes(&self, _state: State) -> Value {
+        Value::Null
+    }
+
     /// What the backend holds, asked directly; `None` where there is no way to ask.
     fn stored(&mut self, state: State) -> Result<Option<Value>, Fault>;
 

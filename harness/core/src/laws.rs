@@ -54,6 +54,11 @@ impl<'a> Trial<'a> {
         Ok(Self { subject: lab.open(rules)?, shape: lab.shape(), hints })
     }
 
+    /// A trial of a subject that is already open.
+    pub fn of(subject: Box<dyn Subject + 'a>, shape: &'static Shape) -> Self {
+        Self { subject, shape, hints: &[] }
+    }
+
     /// Applies `case` from nothing and judges it by `law`. A definition that is refused is
     /// [`Fault::Refused`]; a failure of the subject is [`Fault::Broke`] under every other law
     /// than `survives`.

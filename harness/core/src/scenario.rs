@@ -1,8 +1,10 @@
 //! `scenario.toml`: what a saved case is about, and what is expected of it.
 
 mod expectation;
+mod verdict;
 
 pub use expectation::{Cause, Expectation, Expected, Versions};
+pub use verdict::{Conditions, Surprise};
 
 use crate::law::Law;
 use crate::text::Problem;
@@ -62,6 +64,9 @@ pub struct Manifest {
     /// Whether the resources are made on the machine's Docker engine.
     #[serde(default, skip_serializing_if = "is_default")]
     pub docker: bool,
+    /// Whether advisory and unsure findings must be expected too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strict: bool,
     /// Laws to check besides those that are always checked and those that an expectation names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub laws: Vec<Law>,
@@ -102,6 +107,7 @@ impl Manifest {
             backend: default_backend(),
             planner: Planner::default(),
             docker: false,
+            strict: false,
             laws: Vec::new(),
             upgrade_from: None,
             expectations: Vec::new(),

@@ -4,6 +4,7 @@ mod fuzz;
 mod normalize;
 mod options;
 mod providers;
+mod run;
 mod serve;
 
 use crate::error::{Error, Exit, Result};
@@ -27,6 +28,8 @@ enum Command {
     Normalize(normalize::Args),
     /// List, fetch or delete provider binaries
     Providers(providers::Args),
+    /// Run scenario folders, and compare what they show with what they expect
+    Run(run::Args),
     /// Run the ECS twin on a loopback port
     Serve(serve::Args),
 }
@@ -47,6 +50,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Fuzz(args) => fuzz::run(args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
+        Command::Run(args) => run::run(&args),
         Command::Serve(args) => serve::run(&args),
     }
 }

@@ -20,6 +20,8 @@ mod normalizer;
 pub mod providers;
 #[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod run;
 pub mod server;
 #[doc(hidden)]
 pub mod subject;

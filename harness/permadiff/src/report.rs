@@ -36,6 +36,9 @@ pub struct Report {
     pub unfinished: Option<String>,
     /// The findings, the most harmful first.
     pub findings: Vec<Finding>,
+    /// For `run`: each run of a scenario, and whether its findings were expected.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<crate::run::Outcome>,
 }
 
 impl Report {
@@ -52,6 +55,7 @@ impl Report {
             stats,
             unfinished: None,
             findings,
+            scenarios: Vec::new(),
         }
     }
 

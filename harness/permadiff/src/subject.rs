@@ -1,11 +1,15 @@
 //! A real provider as the subject, for any one type of resource.
 
+mod attached;
 mod driver;
 mod mapping;
 mod session;
+mod witness;
 
+pub use attached::Attached;
 pub use driver::Driver;
-pub use session::Session;
+pub use session::{Rejection, Session};
+pub use witness::Witness;
 
 use crate::error::{Error, Result};
 use mapping::Mapping;
@@ -41,6 +45,18 @@ impl ProviderLab {
     /// Has `earlier`, which must share this lab's backend, write the state for the law `upgrades`.
     pub fn upgrading_from(self, earlier: Self) -> Self {
         Self { earlier: Some(Box::new(earlier)), ..self }
+    }
+
+    /// Validates and plans the creation of a `body` that may hold unknowns. Gives the planned value.
+    pub fn rehearse(&self, body: &Value) -> Result<Value, Fault> {
+        let plan = self
+            .resource
+            .validate(body)
+            .and_then(|()| self.resource.plan(body, None, self.planner));
+        plan.map(|plan| plan.planned.to_json()).map_err(|error| {
+            let message = error.to_string();
+            session::fault_of(error, message, Rejection::Refusal, None)
+        })
     }
 
     /// Starts a trial, as [`Lab::open`] does, but keeps its type.

@@ -2,8 +2,10 @@
 
 mod plan;
 mod process;
+mod state;
 
 pub use plan::{Action, Plan, ResourcePlan};
+pub use state::StateFile;
 
 use crate::error::{Error, Result};
 use permadiff_core::hcl::write::quoted;
@@ -21,6 +23,7 @@ const SAVED_PLAN: &str = "saved.tfplan";
 
 /// Holds what is no part of the configuration. The program loads nothing from subfolders.
 const PRIVATE: &str = ".permadiff";
+const SETTINGS: &str = ".permadiff/cli.tfrc";
 
 /// The `tofu` or `terraform` program.
 #[derive(Clone, Debug)]
@@ -106,45 +109,61 @@ pub struct Workspace {
 impl Workspace {
     /// An empty workspace. It needs no `init`, and so no network.
     pub fn new(program: &Program, setup: &Setup) -> Result<Self> {
+        let mut workspace = Self::bare(program, Vec::new())?;
+        workspace.use_provider(setup)?;
+        Ok(workspace)
+    }
+
+    /// An empty workspace whose provider, if it has one, comes through `environment`.
+    pub fn bare(program: &Program, environment: Vec<(OsString, OsString)>) -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("permadiff-tofu-")
             .tempdir()
             .map_err(|cause| Error::cannot_write(&std::env::temp_dir(), cause))?;
-        let mut workspace = Self { program: program.clone(), folder, environment: Vec::new() };
-        workspace.use_provider(setup)?;
+        let workspace = Self { program: program.clone(), folder, environment };
+        workspace.write_file(SETTINGS, "")?;
         Ok(workspace)
     }
 
     /// Changes the provider and keeps the state, as an upgrade does.
     pub fn use_provider(&mut self, setup: &Setup) -> Result<()> {
-        let private = self.folder.path().join(PRIVATE);
         let source = quoted(&format!("hashicorp/{}", setup.name));
-        let overrides =
-            format!("dev_overrides {{ {source} = {} }}", json!(private.to_string_lossy()));
-        self.write_file(
-            Path::new(PRIVATE).join("cli.tfrc"),
-            format!("provider_installation {{\n  {overrides}\n}}\n"),
-        )?;
+        let private = json!(self.folder.path().join(PRIVATE).to_string_lossy());
+        let overrides = format!("dev_overrides {{ {source} = {private} }}");
+        self.write_file(SETTINGS, format!("provider_installation {{\n  {overrides}\n}}\n"))?;
         let config = json!({"provider": {setup.name: without_templates(setup.config)}});
         self.write_file("provider.tf.json", config.to_string())?;
-
-        let link = private.join(format!("terraform-provider-{}", setup.name));
-        let binary = std::path::absolute(setup.binary)
-            .map_err(|cause| Error::cannot_read(setup.binary, cause))?;
-        // There is a link only if an earlier provider made one.
-        let _ = std::fs::remove_file(&link);
-        std::os::unix::fs::symlink(binary, &link)
-            .map_err(|cause| Error::cannot_write(&link, cause))?;
-
-        let own: [(&str, OsString); 4] = [
-            ("HOME", private.clone().into()),
-            ("TF_CLI_CONFIG_FILE", private.join("cli.tfrc").into()),
-            ("CHECKPOINT_DISABLE", "1".into()),
-            ("TF_IN_AUTOMATION", "1".into()),
-        ];
         self.environment = setup.environment.to_vec();
-        self.environment.extend(own.map(|(name, value)| (name.into(), value)));
-        Ok(())
+        self.link(format!("{PRIVATE}/terraform-provider-{}", setup.name), setup.binary)
+    }
+
+    /// Makes the file or folder `target` appear at a path relative to the configuration.
+    pub fn link(&self, path: impl AsRef<Path>, target: &Path) -> Result<()> {
+        let link = self.folder.path().join(path);
+        let target =
+            std::path::absolute(target).map_err(|cause| Error::cannot_read(target, cause))?;
+        // There is something to remove only if this replaces an earlier link.
+        let _ = std::fs::remove_file(&link);
+        std::os::unix::fs::symlink(target, &link).map_err(|cause| Error::cannot_write(&link, cause))
+    }
+
+    /// The state, which is empty before the first apply.
+    pub fn state(&self) -> Result<StateFile> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Error::Environment(format!("cannot read the state of {}: {cause}", self.program.name))
+        };
+        match std::fs::read(self.folder.path().join(STATE)) {
+            Ok(bytes) if !bytes.is_empty() => {
+                serde_json::from_slice(&bytes).map(StateFile).map_err(|cause| unreadable(&cause))
+            }
+            Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => Err(unreadable(&cause)),
+            _ => Ok(StateFile::default()),
+        }
+    }
+
+    /// Replaces the state.
+    pub fn set_state(&self, state: Option<&StateFile>) -> Result<()> {
+        self.write_file(STATE, state.map(|state| state.0.to_string()).unwrap_or_default())
     }
 
     /// Replaces the configuration. `resources` has no `terraform` or `provider` block.
@@ -168,11 +187,31 @@ impl Workspace {
 
     /// Plans, and leaves the state as it is.
     pub fn plan(&self, refresh: Refresh) -> Result<Plan, Failure> {
+        self.show(&self.save_plan(refresh)?)
+    }
+
+    /// The plan unless it is empty, which takes one command less to tell.
+    pub fn changes(&self, refresh: Refresh) -> Result<Option<Plan>, Failure> {
+        let text = self.save_plan(refresh)?;
+        if text.lines().any(|line| line.starts_with(plan::NO_CHANGES)) {
+            return Ok(None);
+        }
+        Ok(Some(self.show(&text)?).filter(|plan| !plan.is_empty()))
+    }
+
+    /// Brings the state up to date with the backend.
+    pub fn refresh(&self) -> Result<(), Failure> {
+        self.run("refresh", &["-input=false"], Urgency::Interruptible).map(drop)
+    }
+
+    fn save_plan(&self, refresh: Refresh) -> Result<String, Failure> {
         let refresh = format!("-refresh={}", refresh == Refresh::Yes);
-        let arguments = ["-input=false", &refresh, "-out", SAVED_PLAN];
-        let text = self.run("plan", &arguments, Urgency::Interruptible)?;
+        self.run("plan", &["-input=false", &refresh, "-out", SAVED_PLAN], Urgency::Interruptible)
+    }
+
+    fn show(&self, text: &str) -> Result<Plan, Failure> {
         let json = self.run("show", &["-json", SAVED_PLAN], Urgency::Interruptible)?;
-        Ok(Plan::parse(&text, json).map_err(|cause| {
+        Ok(Plan::parse(text, json).map_err(|cause| {
             Error::Environment(format!("cannot read the plan of {}: {cause}", self.program.name))
         })?)
     }
@@ -211,6 +250,9 @@ impl Workspace {
         let mut command = Command::new(&self.program.path);
         command.args(verb.split(' ')).arg("-no-color").args(arguments);
         command.current_dir(self.folder.path()).env_clear().envs(self.environment.iter().cloned());
+        command.env("HOME", self.folder.path().join(PRIVATE));
+        command.env("TF_CLI_CONFIG_FILE", self.folder.path().join(SETTINGS));
+        command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
         process::run(command, &format!("{} {verb}", self.program.name), urgency)
     }
 }

@@ -128,6 +128,14 @@ pub enum Call {
     Destroy,
     /// Importing a resource.
     Import,
+    /// Checking a data source's configuration. Like those below, it comes only through a relay.
+    ValidateData,
+    /// Reading a data source.
+    ReadData,
+    /// Fetching the schemas of resource identities.
+    IdentitySchemas,
+    /// Bringing a stored identity up to date.
+    UpgradeIdentity,
 }
 
 impl fmt::Display for Call {
@@ -143,6 +151,10 @@ impl fmt::Display for Call {
             Self::Apply => "apply",
             Self::Destroy => "destroy",
             Self::Import => "import",
+            Self::ValidateData => "data source validation",
+            Self::ReadData => "the data source's read",
+            Self::IdentitySchemas => "the identity schema request",
+            Self::UpgradeIdentity => "the identity upgrade",
         })
     }
 }

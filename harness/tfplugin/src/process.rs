@@ -39,6 +39,16 @@ const MAX_TEMP_ROOT: usize = 60;
 /// How long a dying process is given to finish, and its output to arrive.
 const GRACE: Duration = Duration::from_secs(5);
 
+/// A private temporary folder whose path is short enough to hold a socket.
+pub(crate) fn socket_folder() -> io::Result<TempDir> {
+    let usual = std::path::absolute(std::env::temp_dir()).ok();
+    let root = usual.filter(|root| root.as_os_str().len() <= MAX_TEMP_ROOT);
+    tempfile::Builder::new()
+        .prefix("permadiff-")
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(root.unwrap_or_else(|| PathBuf::from("/tmp")))
+}
+
 /// A process group with a private folder. Dropping it ends the one and removes the other.
 #[derive(Debug)]
 struct Group {
@@ -49,13 +59,7 @@ struct Group {
 
 impl Group {
     fn new() -> Result<Self, StartError> {
-        let usual = std::path::absolute(std::env::temp_dir()).ok();
-        let root = usual.filter(|root| root.as_os_str().len() <= MAX_TEMP_ROOT);
-        let folder = tempfile::Builder::new()
-            .prefix("permadiff-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(root.unwrap_or_else(|| PathBuf::from("/tmp")))
-            .map_err(StartError::system("make a temporary folder"))?;
+        let folder = socket_folder().map_err(StartError::system("make a temporary folder"))?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .env_clear()

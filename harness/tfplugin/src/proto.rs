@@ -26,6 +26,10 @@ impl Protocol {
             Call::Plan => ("PlanResourceChange", "PlanResourceChange"),
             Call::Apply | Call::Destroy => ("ApplyResourceChange", "ApplyResourceChange"),
             Call::Import => ("ImportResourceState", "ImportResourceState"),
+            Call::ValidateData => ("ValidateDataSourceConfig", "ValidateDataResourceConfig"),
+            Call::ReadData => ("ReadDataSource", "ReadDataSource"),
+            Call::IdentitySchemas => ("GetResourceIdentitySchemas", "GetResourceIdentitySchemas"),
+            Call::UpgradeIdentity => ("UpgradeResourceIdentity", "UpgradeResourceIdentity"),
         };
         match self {
             Self::V5 => format!("/tfplugin5.Provider/{in_5}"),

@@ -1,7 +1,7 @@
 //! A provider, started and ready for calls.
 
 use crate::process::lock;
-use crate::proto::{Encoded, Protocol, calls, check};
+use crate::proto::{Encoded, Protocol, calls, check, schema};
 use crate::resource::Kind;
 use crate::supervisor::Supervisor;
 use crate::{Call, Error, Launch, Resource, Schema};
@@ -17,11 +17,10 @@ const TERRAFORM_VERSION: &str = "1.11.0";
 ///
 /// Its process ends when it and all its [`Resource`]s are dropped, or when this process ends.
 pub struct Provider {
-    supervisor: Arc<Supervisor>,
-    protocol: Protocol,
-    plans_destroy: bool,
+    pub(crate) supervisor: Arc<Supervisor>,
+    pub(crate) protocol: Protocol,
     config_schema: Schema,
-    encoded_schemas: BTreeMap<String, Vec<u8>>,
+    pub(crate) schemas: schema::Response,
     decoded: Mutex<BTreeMap<String, Arc<Kind>>>,
 }
 
@@ -32,9 +31,8 @@ impl Provider {
         Ok(Self {
             supervisor: Arc::new(supervisor),
             protocol,
-            plans_destroy: schemas.capabilities.plans_destroy,
             config_schema: Schema::decode(&schemas.provider, protocol)?,
-            encoded_schemas: schemas.resources,
+            schemas,
             decoded: Mutex::default(),
         })
     }
@@ -59,7 +57,7 @@ impl Provider {
 
     /// The names of the provider's resource types, in order.
     pub fn resource_types(&self) -> impl Iterator<Item = &str> {
-        self.encoded_schemas.keys().map(String::as_str)
+        self.schemas.resources.keys().map(String::as_str)
     }
 
     /// One resource type. Its schema is decoded the first time that it is asked for.
@@ -87,11 +85,16 @@ impl Provider {
     }
 
     fn decode(&self, name: String) -> Result<Kind, Error> {
-        let Some(bytes) = self.encoded_schemas.get(&name) else {
+        let Some(bytes) = self.schemas.resources.get(&name) else {
             return Err(Error::UnknownResource(name));
         };
         let schema = Schema::decode(bytes, self.protocol)?;
-        Ok(Kind { name, ty: schema.block.ty(), schema, plans_destroy: self.plans_destroy })
+        Ok(Kind {
+            name,
+            ty: schema.block.ty(),
+            schema,
+            plans_destroy: self.schemas.capabilities.plans_destroy,
+        })
     }
 }
 

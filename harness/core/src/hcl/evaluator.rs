@@ -18,6 +18,11 @@ const MAX_VALUE_DEPTH: usize = 100;
 pub trait Files {
     /// The content at `path`, which is relative to the configuration unless it is absolute.
     fn read(&self, path: &str) -> Result<Vec<u8>, String>;
+
+    /// The absolute form of `path`, if the files are on a disk.
+    fn absolute(&self, _path: &str) -> Option<String> {
+        None
+    }
 }
 
 impl<F: Fn(&str) -> Result<Vec<u8>, String>> Files for F {

@@ -51,6 +51,9 @@ impl Evaluator<'_> {
             }
             ("file", [path]) => self.read_text(path).map(|text| Some(Value::string(&text))),
             ("filebase64", [path]) => self.read(path).map(|bytes| Some(encoding::base64(&bytes))),
+            ("abspath", [path]) => {
+                path.text().map(|path| self.scope.files.absolute(&path).map(Value::String))
+            }
             ("sensitive", [value]) => {
                 self.sensitive.push(value.clone());
                 Ok(Some(value.clone()))

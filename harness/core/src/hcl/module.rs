@@ -24,6 +24,11 @@ impl Source {
         Self { name: name.into(), text: text.replace("\r\n", "\n") }
     }
 
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(super) fn problem(&self, node: &impl Span, cause: impl Into<String>) -> Problem {
         let offset = node.span().map_or(0, |span| span.start);
         Problem::at(&self.text, offset, cause).in_file(&self.name)

@@ -103,7 +103,7 @@ impl Trial<'_> {
 }
 
 /// The causes of a plan that no change to the definition empties: what it shows where it forces.
-fn forced(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
+pub(super) fn forced(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
     let is_forcing = |found: &Difference| {
         plan.forcing.is_empty() || plan.forcing.iter().any(|member| within(&found.path, member))
     };

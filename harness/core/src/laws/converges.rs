@@ -45,29 +45,43 @@ impl Trial<'_> {
         definition: &Value,
         applied: State,
     ) -> Result<Settling, Fault> {
-        let (state, plan) = self.next_plan(definition, applied)?;
-        let Some(plan) = plan else { return Ok(Settling::Settled(state)) };
-        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
-        let view = self.subject.view(state);
-        self.blame(Law::Converges, symptom, (definition, &view), state, &plan)
-            .map(Settling::Unsettled)
+        let (state, breach) = self.examine(definition, applied)?;
+        Ok(breach.map_or(Settling::Settled(state), Settling::Unsettled))
     }
 
-    /// The first plan that is not empty, with or without refresh, and the state that it is against.
-    fn next_plan(
+    /// As [`Self::settle_applied`], but gives the refreshed state beside any breach.
+    pub fn examine(
         &mut self,
         definition: &Value,
         applied: State,
-    ) -> Result<(State, Option<Plan>), Fault> {
+    ) -> Result<(State, Option<Breach>), Fault> {
+        let (refreshed, plan) = self.next_plan(definition, applied)?;
+        let Some((state, plan)) = plan else { return Ok((refreshed, None)) };
+        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
+        let view = self.subject.view(state);
+        let breach = self.blame(Law::Converges, symptom, (definition, &view), state, &plan)?;
+        Ok((refreshed, Some(breach)))
+    }
+
+    /// The breach that `plan` is, going only by what it prints.
+    pub fn unexplained(&self, plan: &Plan) -> Breach {
+        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
+        Breach::new(Law::Converges, symptom, super::cause::forced(plan, self.shape))
+    }
+
+    /// The refreshed state; and the first plan that is not empty, with or without refresh, beside
+    /// the state that it is against.
+    pub fn next_plan(
+        &mut self,
+        definition: &Value,
+        applied: State,
+    ) -> Result<(State, Option<(State, Plan)>), Fault> {
         let refreshed = self.subject.refresh(applied)?;
         let plan = self.subject.plan(definition, refreshed)?;
         if plan.is_some() || refreshed == applied {
-            return Ok((refreshed, plan));
+            return Ok((refreshed, plan.map(|plan| (refreshed, plan))));
         }
-        Ok(match self.subject.plan(definition, applied)? {
-            Some(plan) => (applied, Some(plan)),
-            None => (refreshed, None),
-        })
+        Ok((refreshed, self.subject.plan(definition, applied)?.map(|plan| (applied, plan))))
     }
 
     /// Whether applying `case` and then its last definition once more leaves an empty plan.

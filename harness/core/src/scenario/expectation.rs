@@ -23,6 +23,14 @@ impl From<&Difference> for Cause {
     }
 }
 
+impl fmt::Display for Cause {
+    /// As it is written in `scenario.toml`.
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path = toml::Value::from(self.path.as_str());
+        write!(out, "{{ path = {path}, change = \"{}\" }}", self.change)
+    }
+}
+
 /// The outcome that an expectation asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expected {

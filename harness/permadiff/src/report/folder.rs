@@ -39,10 +39,33 @@ impl OutputFolder {
 
     /// Writes an ECS finding as a scenario, and notes the folder in it.
     pub fn save_scenario(&self, finding: &mut Finding, origin: &Origin) -> Result<()> {
-        let folder = Path::new("findings").join(&finding.id);
-        self.write(folder.join(scenario::MAIN), task_as_hcl("example", &finding.task))?;
-        match &finding.edit {
-            Some(edit) => self.write(folder.join(scenario::EDIT), task_as_hcl("example", edit))?,
+        let main = task_as_hcl("example", &finding.task);
+        let edit = finding.edit.as_ref().map(|edit| task_as_hcl("example", edit));
+        self.save_configuration(finding, origin, &main, edit.as_deref())
+    }
+
+    /// Where the scenario of `finding` goes, within the folder.
+    pub fn folder_of(finding: &Finding) -> PathBuf {
+        Path::new("findings").join(&finding.id)
+    }
+
+    /// Whether `path` names this folder.
+    pub fn is_at(&self, path: &Path) -> bool {
+        self.0.canonicalize().ok() == path.canonicalize().ok()
+    }
+
+    /// Writes a finding as a scenario with the given texts, and notes the folder in it.
+    pub fn save_configuration(
+        &self,
+        finding: &mut Finding,
+        origin: &Origin,
+        main: &str,
+        edit: Option<&str>,
+    ) -> Result<()> {
+        let folder = Self::folder_of(finding);
+        self.write(folder.join(scenario::MAIN), main)?;
+        match edit {
+            Some(edit) => self.write(folder.join(scenario::EDIT), edit)?,
             None => self.remove(&folder.join(scenario::EDIT))?,
         }
         let mut manifest = origin.manifest.clone();

@@ -52,13 +52,7 @@ impl Mapping {
 
     /// The definition that a state or a planned value stands for, with `unknown` for what is not
     /// known yet.
-    pub(super) fn view(
-        self,
-        value: &permadiff_tfplugin::Value,
-        schema: &Block,
-        unknown: Unknown,
-    ) -> Value {
-        let mut body = value.to_json();
+    pub(super) fn view(self, mut body: Value, schema: &Block, unknown: Unknown) -> Value {
         replace_unknowns(&mut body, unknown);
         match self {
             Self::Ecs => terraform::from_state(&body),

@@ -27,11 +27,36 @@ struct Record {
 
 /// What an error that the provider reports means at this step.
 #[derive(Clone, Copy, PartialEq)]
-enum Rejection {
+pub enum Rejection {
     /// The definition is not acceptable.
     Refusal,
     /// The provider fails on a resource that it has made.
     Failure,
+}
+
+/// Whose fault `error`, which reads as `message`, is.
+pub(super) fn fault_of(
+    error: Error,
+    message: String,
+    rejection: Rejection,
+    input: Option<&Value>,
+) -> Fault {
+    let (kind, frames) = match error {
+        Error::Cancelled => return Fault::Interrupted,
+        Error::Config(_) => return Fault::Refused(message),
+        Error::Rejected { .. } if rejection == Rejection::Refusal => {
+            return Fault::Refused(message);
+        }
+        Error::Rejected { call, .. } | Error::Inconsistent { call, .. } => {
+            (FailureKind::ErrorAfterWrite, vec![call.to_string()])
+        }
+        Error::Hung { call, .. } => (FailureKind::Hang, vec![call.to_string()]),
+        Error::Crashed(crash) => {
+            (FailureKind::Crash, crash.frames.into_iter().map(|it| it.function).collect())
+        }
+        _ => return Fault::Environment(message),
+    };
+    Fault::Broke(Box::new(Failure { kind, message, frames, input: input.cloned() }))
 }
 
 impl<'a> Session<'a> {
@@ -41,18 +66,14 @@ impl<'a> Session<'a> {
         Ok(Self { lab, tenancy, records: Vec::new(), living: Vec::new() })
     }
 
-    /// Every attribute of `state`, computed ones too, as the provider holds them.
-    pub fn attributes(&self, state: State) -> Value {
-        self.records[state.0].state.value.to_json()
-    }
-
     fn body(&self, definition: &Value) -> Value {
         let inside = self.tenancy.as_ref().map(|tenancy| tenancy.enter(definition));
         self.lab.mapping.body(inside.as_ref().unwrap_or(definition))
     }
 
     fn view_of(&self, value: &plugin::Value, unknown: Unknown) -> Value {
-        let view = self.lab.mapping.view(value, &self.lab.resource.schema().block, unknown);
+        let view =
+            self.lab.mapping.view(value.to_json(), &self.lab.resource.schema().block, unknown);
         match &self.tenancy {
             Some(tenancy) => tenancy.leave(view),
             None => view,
@@ -85,22 +106,7 @@ impl<'a> Session<'a> {
         }
         result.map_err(|error| {
             let message = self.without_prefix(error.to_string());
-            let (kind, frames) = match error {
-                Error::Cancelled => return Fault::Interrupted,
-                Error::Config(_) => return Fault::Refused(message),
-                Error::Rejected { .. } if rejection == Rejection::Refusal => {
-                    return Fault::Refused(message);
-                }
-                Error::Rejected { call, .. } | Error::Inconsistent { call, .. } => {
-                    (FailureKind::ErrorAfterWrite, vec![call.to_string()])
-                }
-                Error::Hung { call, .. } => (FailureKind::Hang, vec![call.to_string()]),
-                Error::Crashed(crash) => {
-                    (FailureKind::Crash, crash.frames.into_iter().map(|it| it.function).collect())
-                }
-                _ => return Fault::Environment(message),
-            };
-            Fault::Broke(Box::new(Failure { kind, message, frames, input: Some(input.clone()) }))
+            fault_of(error, message, rejection, Some(input))
         })
     }
 
@@ -217,6 +223,10 @@ impl Subject for Session<'_> {
 
     fn view(&self, state: State) -> Value {
         self.view_of(&self.records[state.0].state.value, Unknown::Dropped)
+    }
+
+    fn attributes(&self, state: State) -> Value {
+        self.records[state.0].state.value.to_json()
     }
 
     fn stored(&mut self, state: State) -> Result<Option<Value>, Fault> {

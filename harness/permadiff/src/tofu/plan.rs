@@ -3,6 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+/// How the printed form of an empty plan starts.
+pub(super) const NO_CHANGES: &str = "No changes.";
+
 /// What a plan does to one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -31,6 +34,32 @@ pub struct ResourcePlan {
     pub after: Value,
     /// A value of the same form, which is `true` where the planned state is unknown.
     pub after_unknown: Value,
+    /// The top-level attributes and blocks that force a replacement.
+    pub forcing: Vec<String>,
+}
+
+impl ResourcePlan {
+    /// Its planned state, with `marker` for each unknown value.
+    pub fn after_with(&self, marker: &Value) -> Value {
+        let mut after = self.after.clone();
+        mark(&mut after, &self.after_unknown, marker);
+        after
+    }
+}
+
+fn mark(value: &mut Value, unknown: &Value, marker: &Value) {
+    match (value, unknown) {
+        (value, Value::Bool(true)) => *value = marker.clone(),
+        (Value::Array(items), Value::Array(flags)) => {
+            items.iter_mut().zip(flags).for_each(|(item, flag)| mark(item, flag, marker));
+        }
+        (Value::Object(members), Value::Object(flags)) => {
+            for (name, flag) in flags {
+                mark(members.entry(name).or_insert(Value::Null), flag, marker);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The result of `plan`.
@@ -64,6 +93,7 @@ struct Change {
     before: Value,
     after: Value,
     after_unknown: Value,
+    replace_paths: Vec<Value>,
 }
 
 impl Plan {
@@ -71,7 +101,9 @@ impl Plan {
         let document: Document = serde_json::from_str(&json)?;
         let managed = document.resource_changes.into_iter().filter(|entry| entry.mode == "managed");
         let resources = managed.map(|Entry { address, change, .. }| {
-            let Change { actions, before, after, after_unknown } = change;
+            let Change { actions, before, after, after_unknown, replace_paths } = change;
+            let forcing =
+                replace_paths.iter().filter_map(|path| Some(path[0].as_str()?.to_owned()));
             let action = match actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 ["no-op"] => Action::Keep,
                 ["create"] => Action::Create,
@@ -79,7 +111,14 @@ impl Plan {
                 [_, _] => Action::Replace,
                 _ => Action::Delete,
             };
-            ResourcePlan { address, action, before, after, after_unknown }
+            ResourcePlan {
+                address,
+                action,
+                before,
+                after,
+                after_unknown,
+                forcing: forcing.collect(),
+            }
         });
         Ok(Self { resources: resources.collect(), text: body_of(output), json })
     }
@@ -98,7 +137,7 @@ impl Plan {
 /// The lines from the first that belongs to the plan itself.
 fn body_of(output: &str) -> String {
     let opens = |line: &&str| {
-        line.starts_with("No changes.")
+        line.starts_with(NO_CHANGES)
             || line.contains("used the selected providers")
             || line.contains("will perform the following actions")
     };

@@ -11,6 +11,8 @@ pub(crate) struct Response {
     pub(crate) provider: Vec<u8>,
     #[prost(btree_map = "string, bytes", tag = "2")]
     pub(crate) resources: BTreeMap<String, Vec<u8>>,
+    #[prost(btree_map = "string, bytes", tag = "3")]
+    pub(crate) data_sources: BTreeMap<String, Vec<u8>>,
     #[prost(message, repeated, tag = "4")]
     pub(crate) diagnostics: Vec<Diagnostic>,
     #[prost(message, required, tag = "6")]

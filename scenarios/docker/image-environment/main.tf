@@ -1,0 +1,15 @@
+resource "docker_image" "this" {
+  name = "localhost/permadiff-scenario/image-environment:latest"
+
+  build {
+    context = abspath("${path.module}/image")
+  }
+}
+
+resource "docker_container" "this" {
+  name     = "permadiff-scenario-image-environment"
+  image    = docker_image.this.image_id
+  env      = ["FROM_CONTAINER=1"]
+  start    = false
+  must_run = false
+}
