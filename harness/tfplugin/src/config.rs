@@ -156,3 +156,52 @@ fn map(entries: &Map<String, Json>, convert: impl Fn(&Json) -> Converted) -> Con
     let entries = entries.iter().map(|(key, item)| Ok((composed(key), convert(item).at_key(key)?)));
     entries.collect::<Result<_, _>>().map(Value::Map)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn converted(ty: &str, json: &Json) -> Result<Json, String> {
+        let value = convert(json, &Type::parse(ty.as_bytes()).unwrap());
+        value.map(|value| value.to_json()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn values_convert_as_terraform_converts_them() {
+        for (ty, given, expected) in [
+            (
+                r#"["list","string"]"#,
+                json!([1, 2.50, true, null]),
+                json!(["1", "2.5", "true", null]),
+            ),
+            (r#"["set","number"]"#, json!(["1", 1.0]), json!([1])),
+            (r#"["map","bool"]"#, json!({"a": "true", "b": "0"}), json!({"a": true, "b": false})),
+            (r#"["list",["object",{"a":"bool"}]]"#, json!({}), json!([{"a": null}])),
+            (r#""dynamic""#, json!([1, crate::unknown()]), json!([1, crate::unknown()])),
+        ] {
+            assert_eq!(converted(ty, &given), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn a_misfit_is_named_by_its_path_and_never_quoted() {
+        let ty = r#"["object",{"a":["list",["map","number"]]}]"#;
+        let error = |json| converted(ty, &json).unwrap_err();
+        assert_eq!(error(json!({"a": [{}, {"k": "secret"}]})), r#"a[1]["k"]: expected a number"#);
+        assert_eq!(error(json!({"b": 1})), "b: the provider has no such attribute or block");
+    }
+
+    #[test]
+    fn blocks_are_counted() {
+        let list = Nested {
+            nesting: Nesting::List,
+            block: Block::default(),
+            min_items: 1,
+            max_items: Some(2),
+        };
+        assert_eq!(block(&Json::Null, &list), Err(Problem::TooFew(1).into()));
+        assert_eq!(block(&json!({}), &list), block(&json!([{}]), &list));
+        assert_eq!(block(&json!([{}, {}, {}]), &list), Err(Problem::TooMany(2).into()));
+    }
+}

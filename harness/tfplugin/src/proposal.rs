@@ -122,3 +122,90 @@ impl Block {
         self.blocks.get(name).or_else(|| self.attributes.get(name)?.nested.as_ref())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value as Json, json};
+
+    fn text(optional: bool, computed: bool) -> Attribute {
+        let (required, sensitive, write_only) = (false, false, false);
+        Attribute {
+            ty: Type::String,
+            nested: None,
+            required,
+            optional,
+            computed,
+            sensitive,
+            write_only,
+        }
+    }
+
+    /// `id`, and `ip` inside the block `net` and the attribute `link`, are computed.
+    fn schema(nesting: Nesting) -> Block {
+        let attributes = [("subnet".into(), text(true, false)), ("ip".into(), text(true, true))];
+        let block = Block { attributes: attributes.into(), ..Block::default() };
+        let net = Nested { nesting, block, min_items: 0, max_items: None };
+        let link = Attribute { ty: net.ty(), nested: Some(net.clone()), ..text(true, true) };
+        Block {
+            attributes: [("id".into(), text(false, true)), ("link".into(), link)].into(),
+            blocks: [("net".into(), net)].into(),
+        }
+    }
+
+    #[track_caller]
+    fn assert_proposes(planner: Planner, nesting: Nesting, [prior, config, expected]: [Json; 3]) {
+        let block = schema(nesting);
+        let [prior, config, expected] =
+            [prior, config, expected].map(|it| block.convert(&it).unwrap());
+        assert_eq!(propose(planner, &block, &prior, &config), expected);
+    }
+
+    #[test]
+    fn computed_values_are_paired_as_each_nesting_requires() {
+        let [a, b, c] = ["a", "b", "c"].map(|subnet| json!({ "subnet": subnet }));
+        let at = |subnet, ip| json!({ "subnet": subnet, "ip": ip });
+        let prior = json!([at("a", "1"), at("b", "2")]);
+        for (nesting, values) in [
+            (
+                Nesting::List,
+                [prior.clone(), json!([b, a, c]), json!([at("b", "1"), at("a", "2"), c])],
+            ),
+            (Nesting::Set, [prior, json!([c, b]), json!([at("b", "2"), c])]),
+            (
+                Nesting::Map,
+                [
+                    json!({"x": at("a", "1")}),
+                    json!({"x": b, "y": a}),
+                    json!({"x": at("b", "1"), "y": a}),
+                ],
+            ),
+            (Nesting::Single, [at("a", "1"), b.clone(), at("b", "1")]),
+            (Nesting::Group, [at("a", "1"), at("a", "9"), at("a", "9")]),
+        ] {
+            for name in ["net", "link"] {
+                assert_proposes(
+                    Planner::Core,
+                    nesting,
+                    values.clone().map(|it| json!({ name: it })),
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn an_omitted_nested_attribute_stays_only_if_the_provider_wrote_all_of_it() {
+        let computed = json!({ "link": { "ip": "1" } });
+        assert_proposes(Planner::Core, Nesting::Single, [computed.clone(), json!({}), computed]);
+        let configured = json!({ "link": { "subnet": "a", "ip": "1" } });
+        assert_proposes(Planner::Core, Nesting::Single, [configured, json!({}), json!({})]);
+    }
+
+    #[test]
+    fn the_classic_bridge_keeps_only_the_id() {
+        let prior = json!({ "id": "i", "net": { "subnet": "a", "ip": "1" } });
+        let config = json!({ "net": { "subnet": "a" } });
+        let expected = json!({ "id": "i", "net": { "subnet": "a" } });
+        assert_proposes(Planner::PulumiClassic, Nesting::Set, [prior, config, expected]);
+    }
+}
