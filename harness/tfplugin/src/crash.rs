@@ -33,6 +33,7 @@ pub struct Frame {
 /// What a provider left behind when it ended.
 #[derive(Debug)]
 pub(crate) struct Death {
+    /// `None` if it had to be killed.
     pub(crate) status: Option<ExitStatus>,
     pub(crate) stderr: Stderr,
 }
@@ -60,7 +61,7 @@ impl fmt::Display for Death {
         match (self.headline(), self.status) {
             (Some(headline), _) => return f.write_str(headline),
             (None, Some(status)) => write!(f, "{status}")?,
-            (None, None) => f.write_str("exit status unknown")?,
+            (None, None) => f.write_str("it dropped the connection and had to be killed")?,
         }
         match self.stderr.last_line.as_str() {
             "" => Ok(()),

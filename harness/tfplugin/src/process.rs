@@ -185,11 +185,12 @@ impl Process {
     /// Ends the process and all that it started, and says how it ended.
     pub(crate) fn stop(&self) -> &Death {
         self.death.get_or_init(|| {
+            let ended_by_itself = self.has_ended();
             self.group.kill();
             let mut child = lock(&self.child);
             // It may have left the group.
             let _ = child.kill();
-            let status = child.wait().ok();
+            let status = child.wait().ok().filter(|_| ended_by_itself);
             Death { status, stderr: lock(&self.stderr).recv_timeout(GRACE).unwrap_or_default() }
         })
     }

@@ -100,7 +100,7 @@ async fn answer(protocol: &str, method: &str, request: &[u8]) -> Outcome<Vec<u8>
         }
         // The stored JSON comes back as a value in the protocol's JSON encoding.
         (_, "UpgradeResourceState") => field(1, field(2, Vec::<u8>::decode(&third[..])?)),
-        (_, "ReadResource") if third == b"applied" => field(1, second),
+        (_, "ReadResource") if third == b"applied" => [field(1, second), field(3, third)].concat(),
         (_, "PlanResourceChange") => {
             [field(1, third), field(2, field(1, field(1, "name"))), field(3, "planned")].concat()
         }
