@@ -20,7 +20,6 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-#[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 enum Command {
     /// Generate task definitions, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),

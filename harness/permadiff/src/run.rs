@@ -22,11 +22,12 @@ use crate::interrupt;
 use crate::providers::Source;
 use crate::report::OutputFolder;
 use crate::tofu::Program;
-use permadiff_core::lab::Ground;
+use permadiff_core::lab::{Fault, Ground};
 use permadiff_core::law::Law;
 use permadiff_core::scenario::Conditions;
 use rig::Rigs;
 use std::collections::BTreeSet;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// What holds for every run of a [`Runner`].
@@ -50,12 +51,14 @@ pub struct Settings {
 pub struct Runner {
     settings: Settings,
     rigs: Rigs,
+    /// The Docker engine is one for all jobs, and names on it would collide.
+    docker: Mutex<()>,
 }
 
 impl Runner {
     /// A runner that has started nothing yet.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, rigs: Rigs::default() }
+        Self { settings, rigs: Rigs::default(), docker: Mutex::default() }
     }
 
     /// Runs `job`. Jobs that share a provider should come together: see [`Job::locality`].
@@ -78,6 +81,10 @@ impl Runner {
             scenario.configurations().try_for_each(|each| direct_engine::vet(each, scenario))?;
         }
         let stage = self.rigs.stage(job, &self.settings)?;
+        let _turn = manifest.docker.then(|| self.docker.lock());
+        if interrupt::received() {
+            return Err(Error::Environment(Fault::Interrupted.to_string()));
+        }
         // What is made on a real system must be destroyed, even if the user asks to stop.
         let _finishing = (manifest.docker || stage.ground == Ground::Aws).then(interrupt::defer);
 
@@ -93,6 +100,7 @@ impl Runner {
             return Err(Error::Usage(reason.clone()));
         }
         outcome.refusal = seen.refusal;
+        outcome.notes = seen.notes;
         outcome.checked = seen.checked;
 
         let findings =

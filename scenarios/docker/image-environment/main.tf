@@ -12,4 +12,8 @@ resource "docker_container" "this" {
   env      = ["FROM_CONTAINER=1"]
   start    = false
   must_run = false
+
+  # Left unset, these differ with the engine's version and settings.
+  log_driver   = "none"
+  network_mode = "none"
 }

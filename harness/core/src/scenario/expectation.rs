@@ -85,6 +85,8 @@ impl fmt::Display for Versions {
 pub struct Expectation {
     /// The outcome.
     pub outcome: Expected,
+    /// For `converges`: whether the diff outlasts a second apply. Either will do if unset.
+    pub perpetual: Option<bool>,
     /// The provider versions that have it; all if unset.
     pub versions: Option<Versions>,
     /// The versions on which the test suite checks it.
@@ -100,6 +102,7 @@ impl Expectation {
     pub fn new(outcome: Expected, version: Option<&Version>) -> Self {
         Self {
             outcome,
+            perpetual: None,
             versions: version
                 .map(|seen| format!("={}.{}.{}", seen.major, seen.minor, seen.patch))
                 .and_then(|range| range.try_into().ok()),
@@ -121,6 +124,7 @@ struct Table {
     backend: Option<String>,
     clean: Option<bool>,
     law: Option<Law>,
+    perpetual: Option<bool>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     causes: Vec<Cause>,
 }
@@ -129,7 +133,10 @@ impl TryFrom<Table> for Expectation {
     type Error = String;
 
     fn try_from(table: Table) -> Result<Self, String> {
-        let Table { versions, tested, planner, backend, clean, law, causes } = table;
+        let Table { versions, tested, planner, backend, clean, law, perpetual, causes } = table;
+        if perpetual.is_some() && law != Some(Law::Converges) {
+            return Err("`perpetual` goes with `law = \"converges\"`".to_owned());
+        }
         let outcome = match (clean, law) {
             (Some(true), None) if causes.is_empty() => Expected::Clean,
             (None | Some(false), Some(law)) => Expected::Broken { law, causes },
@@ -140,17 +147,17 @@ impl TryFrom<Table> for Expectation {
         {
             return Err(format!("the tested version {stray} is outside `{range}`"));
         }
-        Ok(Self { outcome, versions, tested, planner, backend })
+        Ok(Self { outcome, perpetual, versions, tested, planner, backend })
     }
 }
 
 impl From<Expectation> for Table {
     fn from(expectation: Expectation) -> Self {
-        let Expectation { outcome, versions, tested, planner, backend } = expectation;
+        let Expectation { outcome, perpetual, versions, tested, planner, backend } = expectation;
         let (clean, law, causes) = match outcome {
             Expected::Clean => (Some(true), None, Vec::new()),
             Expected::Broken { law, causes } => (None, Some(law), causes),
         };
-        Self { versions, tested, planner, backend, clean, law, causes }
+        Self { versions, tested, planner, backend, clean, law, perpetual, causes }
     }
 }

@@ -1,6 +1,7 @@
 //! Which runs a scenario asks for, and how a run's findings compare with what it expects.
 
 use super::{Cause, Expectation, Expected, Manifest, Planner};
+use crate::breach::Symptom;
 use crate::finding::Finding;
 use crate::law::Law;
 use semver::Version;
@@ -37,6 +38,11 @@ pub enum Surprise {
         /// The causes that were not seen.
         causes: BTreeSet<Cause>,
     },
+    /// An expected diff that is perpetual where it should be one-off, or the reverse.
+    Persistence {
+        /// Whether it was seen to be perpetual.
+        perpetual: bool,
+    },
 }
 
 impl fmt::Display for Surprise {
@@ -44,6 +50,9 @@ impl fmt::Display for Surprise {
         let (label, law, causes) = match self {
             Self::Unexpected { law, causes } => ("not expected", law, causes),
             Self::Gone { law, causes } => ("expected, but gone", law, causes),
+            Self::Persistence { perpetual } => {
+                return write!(out, "not expected: perpetual = {perpetual}");
+            }
         };
         let causes: Vec<_> = causes.iter().map(Cause::to_string).collect();
         write!(out, "{label}: law = \"{law}\", causes = [{}]", causes.join(", "))
@@ -56,6 +65,16 @@ impl Expectation {
         self.versions.as_ref().is_none_or(|range| range.contains(&version))
             && self.planner.is_none_or(|planner| planner == run.planner)
             && self.backend.as_ref().is_none_or(|backend| *backend == run.backend)
+    }
+
+    fn persistence(&self, findings: &[Finding]) -> Option<Surprise> {
+        let (perpetual, (law, causes)) = (!self.perpetual?, self.broken()?);
+        let is_other = |found: &Finding| {
+            found.law == law
+                && found.causes.iter().any(|cause| causes.contains(&cause.into()))
+                && matches!(found.symptom, Symptom::PerpetualDiff { .. }) == perpetual
+        };
+        findings.iter().any(is_other).then_some(Surprise::Persistence { perpetual })
     }
 
     fn broken(&self) -> Option<(Law, &[Cause])> {
@@ -95,7 +114,7 @@ impl Manifest {
     /// can meet an expectation, but is a surprise only to a `strict` run.
     pub fn surprises(&self, run: &Conditions, findings: &[Finding], strict: bool) -> Vec<Surprise> {
         let applying = self.expectations.iter().filter(|expectation| expectation.applies(run));
-        let expected = applying.filter_map(Expectation::broken);
+        let expected = applying.clone().filter_map(Expectation::broken);
         let expected: Vec<_> = expected.map(|(law, causes)| (law, causes.to_vec())).collect();
         let outcome = |found: &Finding| (found.law, found.causes.iter().map(Cause::from).collect());
         let seen: Vec<_> = findings.iter().map(outcome).collect();
@@ -106,6 +125,7 @@ impl Manifest {
         let mut surprises: Vec<_> = unexpected
             .map(|(law, causes)| Surprise::Unexpected { law, causes })
             .chain(gone.map(|(law, causes)| Surprise::Gone { law, causes }))
+            .chain(applying.filter_map(|expectation| expectation.persistence(findings)))
             .collect();
         surprises.dedup();
         surprises
@@ -136,6 +156,7 @@ mod tests {
         versions = ">=2.0.0"
         planner = "terraform"
         law = "converges"
+        perpetual = true
         causes = [{ path = "a", change = "added" }]
     "#;
 
@@ -171,6 +192,16 @@ mod tests {
                 r#"not expected: law = "converges", causes = [{ path = "b", change = "added" }]"#,
                 r#"expected, but gone: law = "converges", causes = [{ path = "a", change = "added" }]"#,
             ]
+        );
+    }
+
+    #[test]
+    fn a_perpetual_diff_that_has_become_one_off_is_a_surprise() {
+        let once =
+            Finding { symptom: Symptom::OneOffDiff { replaces: true }, ..finding("a", "recorded") };
+        assert_eq!(
+            surprises(Some(2), Planner::Terraform, &[once]),
+            ["not expected: perpetual = false"]
         );
     }
 

@@ -1,6 +1,7 @@
 //! `permadiff run`: scenarios against their expectations.
 
 use super::options;
+use crate::backend::Spec;
 use crate::error::{Error, Exit, Result};
 use crate::report::{OutputFolder, Report};
 use crate::run::{Engine, Job, Outcome, Overrides, Runner, Scenario, Settings, Status, discover};
@@ -42,6 +43,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
     let (jobs, mut outcomes) = args.jobs()?;
+    let backends: Vec<Spec> = jobs.iter().filter_map(|job| job.backend.parse().ok()).collect();
+    args.subject.backend.launch.check(&Vec::from_iter(&backends))?;
     let out = OutputFolder::create(&args.output.out)?;
     let runner = Runner::new(Settings {
         source: args.subject.source,
@@ -52,7 +55,10 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         shrink_into: args.shrink.then(|| out.clone()),
     });
     let show = |outcome: &Outcome| match args.output.json {
-        true => Ok(terminal::note(outcome)),
+        true => {
+            terminal::note(outcome);
+            Ok(())
+        }
         false => terminal::print(outcome),
     };
     outcomes.iter().try_for_each(show)?;

@@ -172,7 +172,10 @@ pub(crate) fn fix(finding: &Finding) -> Option<String> {
             "{} (checked: the plan is then empty)",
             instructions(finding, broken, fixed)
         )),
-        None if finding.law == Law::Converges => {
+        // A fix is sought only for task definitions.
+        None if finding.law == Law::Converges
+            && finding.resource_type == permadiff_core::ecs::terraform::RESOURCE_TYPE =>
+        {
             Some("none found that leaves the resource as it is".to_owned())
         }
         None => None,

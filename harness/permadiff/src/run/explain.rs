@@ -58,5 +58,7 @@ fn as_seen(stage: &Stage, scenario: &Scenario, seen: &Sighting) -> Finding {
         reference: None,
         scenario: None,
         sighting: None,
+        known: None,
+        sides: breach.sides.clone(),
     }
 }

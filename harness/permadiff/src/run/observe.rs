@@ -38,6 +38,8 @@ pub(super) struct Observation {
     pub(super) checked: BTreeSet<Law>,
     /// Why the provider or the backend did not accept it.
     pub(super) refusal: Option<String>,
+    /// Steps that failed after a breach.
+    pub(super) notes: Vec<String>,
     /// The definitions by address, once the edit is being applied over them.
     before_edit: BTreeMap<String, Value>,
 }
@@ -74,9 +76,8 @@ impl Play<'_> {
         // After a breach the resources are in no ordinary state, and a failure proves nothing.
         match destroyed {
             Err(Stop::Fault(fault, _)) if !seen.breaches.is_empty() || seen.refusal.is_some() => {
-                let folder = self.scenario.folder.display();
-                let note = format!("{folder}: resources may be left behind: {fault}");
-                crate::terminal::note(crate::terminal::inert(&note));
+                seen.notes
+                    .push(format!("destroying failed, so resources may be left behind: {fault}"));
             }
             destroyed => seen.note(destroyed)?,
         }
@@ -94,7 +95,7 @@ impl Observation {
         laws: &BTreeSet<Law>,
         twice: bool,
     ) -> Result<(), Stop> {
-        let unsettled = settle(deployment, main, twice)?;
+        let unsettled = self.settle(deployment, main, twice)?;
         self.checked.insert(Law::Converges);
         for (site, breach) in unsettled {
             self.breaches.push(Sighting::at(&site, self.case_of(&site), breach));
@@ -122,7 +123,7 @@ impl Observation {
 
         let Some(edit) = edit else { return Ok(()) };
         self.before_edit = before;
-        for (site, breach) in settle(deployment, edit, twice)? {
+        for (site, breach) in self.settle(deployment, edit, twice)? {
             self.breaches.push(Sighting::at(&site, self.case_of(&site), breach));
         }
         Ok(())
@@ -151,32 +152,39 @@ impl Observation {
         }
         Ok(())
     }
-}
 
-/// Applies `configuration`, and gives the instances that do not settle.
-fn settle(
-    deployment: &mut dyn Deployment,
-    configuration: &Configuration,
-    twice: bool,
-) -> Result<Vec<(Site, Breach)>, Stop> {
-    deployment.apply(configuration)?;
-    let mut unsettled = deployment.unsettled(configuration)?;
-    if unsettled.is_empty() || !twice {
-        return Ok(unsettled);
-    }
-    let again =
-        match deployment.apply(configuration).and_then(|()| deployment.pending(configuration)) {
+    /// Applies `configuration`, and gives the instances that do not settle.
+    fn settle(
+        &mut self,
+        deployment: &mut dyn Deployment,
+        configuration: &Configuration,
+        twice: bool,
+    ) -> Result<Vec<(Site, Breach)>, Stop> {
+        deployment.apply(configuration)?;
+        let mut unsettled = deployment.unsettled(configuration)?;
+        if unsettled.is_empty() || !twice {
+            return Ok(unsettled);
+        }
+        let again = match deployment
+            .apply(configuration)
+            .and_then(|()| deployment.pending(configuration))
+        {
             Ok(again) => again,
-            // A diff that cannot even be applied stays.
-            Err(Stop::Fault(Fault::Refused(_) | Fault::Broke(_), _)) => return Ok(unsettled),
+            Err(Stop::Fault(fault @ (Fault::Refused(_) | Fault::Broke(_)), _)) => {
+                self.notes.push(format!(
+                    "the diff counts as perpetual because applying it failed: {fault}"
+                ));
+                return Ok(unsettled);
+            }
             Err(stop) => return Err(stop),
         };
-    for (site, breach) in &mut unsettled {
-        if let Symptom::PerpetualDiff { replaces } = breach.symptom
-            && !again.contains(&site.address)
-        {
-            breach.symptom = Symptom::OneOffDiff { replaces };
+        for (site, breach) in &mut unsettled {
+            if let Symptom::PerpetualDiff { replaces } = breach.symptom
+                && !again.contains(&site.address)
+            {
+                breach.symptom = Symptom::OneOffDiff { replaces };
+            }
         }
+        Ok(unsettled)
     }
-    Ok(unsettled)
 }

@@ -61,6 +61,8 @@ pub struct Outcome {
     pub reason: Option<String>,
     /// Why the configuration was refused, where that is how the provider survived it.
     pub refusal: Option<String>,
+    /// Steps that failed after a finding, and so prove nothing more.
+    pub notes: Vec<String>,
     /// The laws that had something to say of it.
     pub checked: BTreeSet<Law>,
     /// All that it found, expected or not.
@@ -77,7 +79,7 @@ impl Outcome {
         Self {
             scenario: job.scenario.folder.display().to_string(),
             provider: job.provider(),
-            backend: job.backend.clone(),
+            backend: if job.scenario.manifest.docker { "docker" } else { &job.backend }.to_owned(),
             planner: job.planner,
             engine: job.engine,
             ..Self::default()
@@ -127,6 +129,7 @@ impl fmt::Display for Outcome {
         write!(out, "{}{}{}", label.bold(), inert(&self.scenario), inert(&self.setting()))?;
 
         let mut notes: Vec<String> = self.reason.iter().chain(&self.refusal).cloned().collect();
+        notes.extend(self.notes.iter().cloned());
         notes.extend(self.surprises.iter().map(Surprise::to_string));
         if self.surprises.iter().any(|surprise| matches!(surprise, Surprise::Gone { .. })) {
             notes.push("if this version has the fix, say so in scenario.toml".to_owned());

@@ -4,12 +4,14 @@ use super::folder::{entries, name_of};
 use super::observe::{Play, Sighting};
 use super::{direct_engine, explain};
 use crate::error::{Error, Result};
+use crate::interrupt;
 use crate::report::OutputFolder;
 use permadiff_core::case::Case;
 use permadiff_core::ecs::terraform::RESOURCE_TYPE;
 use permadiff_core::finding::Finding;
 use permadiff_core::hcl::{Module, Outline, Source};
 use permadiff_core::investigate::Investigator;
+use permadiff_core::lab::Fault;
 use permadiff_core::scenario::{EDIT, MAIN};
 use permadiff_core::shape::Shape;
 use permadiff_core::shrink::shrink;
@@ -52,7 +54,6 @@ fn task_definitions(play: &Play, seen: &Sighting) -> Result<Vec<Finding>> {
 fn configuration(play: &Play, seen: &Sighting, out: &OutputFolder) -> Result<Option<Finding>> {
     let main = Outline::of(&play.scenario.main)?;
     let edit = play.scenario.edit.as_ref().map(Outline::of).transpose()?;
-    // The shrinker may make the edit the definition. Its parts then have to be the main file's.
     let sources = |case: &Case| {
         let edited = edit.as_ref().zip(case.edit.as_ref());
         let edited = edited.map(|(outline, tree)| Source::new(EDIT, &outline.text(tree)));
@@ -65,6 +66,10 @@ fn configuration(play: &Play, seen: &Sighting, out: &OutputFolder) -> Result<Opt
     let mut last = None;
     let whole = Case { definition: main.tree(), edit: edit.as_ref().map(Outline::tree) };
     let small = shrink(&whole, &Shape::Any, |case| {
+        // A scenario on Docker defers Ctrl-C, but only to the end of the replay that is under way.
+        if interrupt::received() {
+            return Err(Error::Environment(Fault::Interrupted.to_string()));
+        }
         let (main, edit) = sources(case);
         if !is_worth_a_try(play, &main, &seen.resource_type) {
             return Ok(false);

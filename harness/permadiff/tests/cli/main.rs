@@ -2,5 +2,6 @@
 
 mod backends;
 mod providers;
+mod run;
 mod serve;
 mod support;
