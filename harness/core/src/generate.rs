@@ -52,7 +52,8 @@ pub fn edit(source: &mut Unstructured, definition: &Value) -> Option<Value> {
     edit::of(&mut Dice(source), definition)
 }
 
-fn is_valid(task: &Value) -> bool {
+/// Whether the twin accepts `task`, however it is spelled.
+pub(crate) fn is_valid(task: &Value) -> bool {
     twin::register(&TASK.canonical(task), &Rules::default()).is_ok()
 }
 

@@ -8,13 +8,16 @@ pub use trigger::is_triggered;
 
 use crate::breach::{Breach, Lead, Symptom};
 use crate::case::Case;
+use crate::diff::diff;
+use crate::ecs::TASK;
 use crate::ecs::terraform::RESOURCE_TYPE;
 use crate::finding::{self, Comparison, Finding};
+use crate::generate::is_valid;
 use crate::lab::{Fault, Ground, Lab, unless_refused};
 use crate::law::Law;
 use crate::laws::{Trial, Verdict};
-use crate::normalize::{RULES, Reference};
-use crate::reference::NormalizerLab;
+use crate::normalize::{Normalizer, RULES, Reference, Rule};
+use crate::reference::{InProcess, NormalizerLab, Registry};
 use crate::shrink::shrink;
 use crate::twin::Rules;
 
@@ -112,10 +115,15 @@ impl<'a> Investigator<'a> {
     ) -> Result<Option<(Case, Breach)>, Fault> {
         let shape = self.lab.shape();
         let mut last = None;
+        // Asking the twin directly costs next to nothing. It cannot speak for a case that is valid
+        // only because the subject drops part of it, and a failure counts on any input.
+        let is_acceptable = |case: &Case| case.documents().all(is_valid);
+        let screens =
+            self.lab.ground() == Ground::Twin && lead.law() != Law::Survives && is_acceptable(case);
         let small = shrink(case, shape, |candidate| {
             let is_hazard =
                 |finding| candidate.documents().any(|d| is_triggered(finding, d, shape));
-            if self.hazards.iter().any(is_hazard) {
+            if self.hazards.iter().any(is_hazard) || screens && !is_acceptable(candidate) {
                 return Ok(false);
             }
             Ok(self.replay(candidate, lead, rules)?.map(|breach| last = Some(breach)).is_some())
@@ -159,20 +167,24 @@ fn tolerate<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
 
 /// Whether the reference normalizer keeps the law on `case`, and by which of its rules.
 fn compare_with_reference(case: &Case, breach: &Breach) -> Comparison {
-    let under = |normalizer| {
-        let lab = NormalizerLab::on_twin(normalizer);
-        let mut trial = Trial::open(&lab, &Rules::default(), &[]).ok()?;
-        trial.check(breach.law, case).ok()
+    let lab = NormalizerLab::on_twin(Reference::default());
+    let verdict =
+        Trial::open(&lab, &Rules::default(), &[]).and_then(|mut it| it.check(breach.law, case));
+    let passes = matches!(verdict, Ok(Verdict::Holds));
+    // The two documents that the subject should have found equal at the causes.
+    let written = case.documents().last().unwrap_or(&case.definition);
+    let other = match breach.symptom {
+        Symptom::NeedlessChange { .. } => Some(case.definition.clone()),
+        _ => InProcess.round_trip(&TASK.canonical(written), &Rules::default()).ok(),
     };
-    let passes = matches!(under(Reference::default()), Some(Verdict::Holds));
-    let is_needed = |rule: &&crate::normalize::Rule| {
-        let weaker = NormalizerLab::on_twin(Reference::default().without(rule));
-        // Without the rule the case may not even converge, which hides every other law.
-        [breach.law, Law::Converges].into_iter().any(|law| {
-            let found = breach_of(&weaker, case, law, &Rules::default(), &[]).ok().flatten();
-            let is_at_fault = |path: &str| breach.causes.iter().any(|cause| cause.path == path);
-            found.is_some_and(|found| found.causes.iter().any(|cause| is_at_fault(&cause.path)))
-        })
+    let is_needed = |rule: &&Rule| {
+        let weaker = Reference::default().without(rule);
+        let differences = other
+            .iter()
+            .flat_map(|other| diff(&weaker.normalize(written), &weaker.normalize(other), &TASK));
+        differences
+            .into_iter()
+            .any(|found| breach.causes.iter().any(|cause| cause.path == found.path))
     };
     let rules = RULES.iter().filter(|_| passes).filter(is_needed).map(|rule| rule.id.to_owned());
     Comparison { passes, rules: rules.collect() }

@@ -11,7 +11,7 @@ pub use converges::Settling;
 
 use crate::breach::{Breach, Lead, Symptom};
 use crate::case::Case;
-use crate::lab::{Failure, Fault, Lab, State, Subject, unless_refused};
+use crate::lab::{Failure, Fault, Lab, Plan, State, Subject, unless_refused};
 use crate::law::Law;
 use crate::shape::Shape;
 use crate::twin::Rules;
@@ -46,17 +46,19 @@ pub struct Trial<'a> {
     shape: &'static Shape,
     /// Causes seen before. Trying them first saves most of the plans that isolation takes.
     hints: &'a [Lead],
+    /// The latest plan, with what it was made of: two laws ask for the same one in turn.
+    latest: Option<(Value, State, Option<Plan>)>,
 }
 
 impl<'a> Trial<'a> {
     /// Starts a trial in `lab`, with the twin following `rules`.
     pub fn open(lab: &'a dyn Lab, rules: &Rules, hints: &'a [Lead]) -> Result<Self, Fault> {
-        Ok(Self { subject: lab.open(rules)?, shape: lab.shape(), hints })
+        Ok(Self { subject: lab.open(rules)?, shape: lab.shape(), hints, latest: None })
     }
 
     /// A trial of a subject that is already open.
     pub fn of(subject: Box<dyn Subject + 'a>, shape: &'static Shape) -> Self {
-        Self { subject, shape, hints: &[] }
+        Self { subject, shape, hints: &[], latest: None }
     }
 
     /// Applies `case` from nothing and judges it by `law`. A definition that is refused is
@@ -99,6 +101,21 @@ impl<'a> Trial<'a> {
             (Law::Upgrades, _) => self.upgrades(definition),
         };
         Ok(unless_refused(verdict)?.unwrap_or(Verdict::Silent))
+    }
+
+    fn plan(&mut self, definition: &Value, state: State) -> Result<Option<Plan>, Fault> {
+        let is_same = |planned: &Value| {
+            planned == definition && planned.to_string().eq(&definition.to_string())
+        };
+        if let Some((planned, against, plan)) = &self.latest
+            && *against == state
+            && is_same(planned)
+        {
+            return Ok(plan.clone());
+        }
+        let plan = self.subject.plan(definition, state)?;
+        self.latest = Some((definition.clone(), state, plan.clone()));
+        Ok(plan)
     }
 
     /// Takes every step of a resource's life, whatever the plans say.

@@ -65,6 +65,23 @@ impl Resource {
         prior: Option<&State>,
         planner: Planner,
     ) -> Result<Plan, Error> {
+        let mut plan = self.compare(config, prior, planner)?;
+        if plan.action == Action::Replace {
+            let memo = Memo { identity: None, ..plan.memo };
+            let planned = self.plan_call(&Value::Null, &plan.config, &plan.config, memo)?;
+            (plan.planned, plan.memo) = (existing(planned.value)?, planned.memo);
+        }
+        Ok(plan)
+    }
+
+    /// As [`plan`](Self::plan), but a replacement is not planned again from nothing, which halves
+    /// its cost. The result tells what would happen, and is not for [`apply`](Self::apply).
+    pub fn compare(
+        &self,
+        config: &Json,
+        prior: Option<&State>,
+        planner: Planner,
+    ) -> Result<Plan, Error> {
         let block = &self.schema().block;
         let config = block.convert(config)?;
         let prior = match prior {
@@ -74,18 +91,11 @@ impl Resource {
         let (before, memo) = parts(prior.as_ref());
 
         let proposed = propose(planner, block, before, &config);
-        let mut planned = self.plan_call(before, &proposed, &config, memo)?;
-        let compared = planned.value.clone();
-        let (action, replace_paths) = decide(before, &compared, planned.replace_paths);
-        if action == Action::Replace {
-            let memo = Memo { identity: None, ..planned.memo };
-            planned = self.plan_call(&Value::Null, &config, &config, memo)?;
-        }
-        let Planned { value: planned, memo, .. } = planned;
-        if planned == Value::Null {
-            return Err(inconsistent(Call::Plan, "it planned no resource".into(), None));
-        }
-        Ok(Plan { action, prior, planned, compared, replace_paths, config, memo })
+        let Planned { value, replace_paths, memo } =
+            self.plan_call(before, &proposed, &config, memo)?;
+        let compared = existing(value)?;
+        let (action, replace_paths) = decide(before, &compared, replace_paths);
+        Ok(Plan { action, prior, planned: compared.clone(), compared, replace_paths, config, memo })
     }
 
     /// Carries out a plan, whose configuration must hold no unknowns.
@@ -264,6 +274,13 @@ impl Resource {
 
     fn wrote(&self, state: &State) -> bool {
         *state.writer == *self.supervisor.binary() && state.schema_version == self.schema().version
+    }
+}
+
+fn existing(planned: Value) -> Result<Value, Error> {
+    match planned {
+        Value::Null => Err(inconsistent(Call::Plan, "it planned no resource".into(), None)),
+        value => Ok(value),
     }
 }
 

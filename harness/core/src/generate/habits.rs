@@ -40,8 +40,12 @@ pub(super) fn apply(dice: &mut Dice, task: &mut Value) {
         task.clone_from(&plain);
         rewrite_task(dice, task, habits);
         if is_valid(task) {
-            break;
+            return;
         }
+    }
+    // A few invalid ones stay, for the law `survives`.
+    if !dice.one_in(4) {
+        *task = plain;
     }
 }
 
@@ -99,7 +103,12 @@ fn rewrite_member(
     // About two members of an object are touched, however many it has.
     let odds = (siblings / 2).max(2);
     let spelled_out = match members.get_mut(field.name) {
-        Some(member) if field.presence <= Presence::Usual && habits.empties && dice.one_in(12) => {
+        Some(member)
+            if field.presence <= Presence::Usual
+                && habits.empties
+                && can_be_left_empty(field)
+                && dice.one_in(12) =>
+        {
             *member = empty(&field.shape);
             None
         }

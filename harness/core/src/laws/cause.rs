@@ -18,8 +18,11 @@ pub fn printed(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
         let is_zero = |value: &Option<Value>| value.as_ref().is_none_or(is_zero);
         let in_json_text =
             difference.at.0.first() == Some(&Step::Key("containerDefinitions".into()));
+        // Outside its JSON text, a task definition's lists are sets or maps.
+        let is_set_order = difference.change == Change::Reordered && !matches!(shape, Shape::Any);
         let unknown = difference.before.as_ref().is_some_and(|value| value == UNKNOWN);
-        !unknown && (in_json_text || !(is_zero(&difference.before) && is_zero(&difference.after)))
+        let is_void = is_set_order || is_zero(&difference.before) && is_zero(&difference.after);
+        !unknown && (in_json_text || !is_void)
     });
     differences
 }
@@ -36,7 +39,7 @@ impl Trial<'_> {
         definition: &Value,
         state: State,
     ) -> Result<Option<Plan>, Fault> {
-        let plan = self.subject.plan(definition, state)?;
+        let plan = self.plan(definition, state)?;
         let strict = matches!(law, Law::Converges | Law::Upgrades);
         Ok(plan.filter(|plan| strict || plan.replaces || !self.significant(plan).is_empty()))
     }

@@ -28,7 +28,7 @@ impl Trial<'_> {
         if self.meaning(definition, edit) != Meaning::Meaningful {
             return Ok(Verdict::Silent);
         }
-        if self.subject.plan(edit, state)?.is_some() {
+        if self.plan(edit, state)?.is_some() {
             return Ok(Verdict::Holds);
         }
         // Only an edit that the backend accepts can be missed.

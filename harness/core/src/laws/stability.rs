@@ -2,7 +2,7 @@
 
 use super::{Trial, Verdict, printed};
 use crate::breach::{Breach, Symptom};
-use crate::diff::{Difference, diff};
+use crate::diff::{Difference, blend, diff};
 use crate::lab::{Fault, Plan, State};
 use crate::law::Law;
 use serde_json::Value;
@@ -32,6 +32,13 @@ impl Trial<'_> {
         state: State,
     ) -> Result<Verdict, Fault> {
         let once = self.subject.normal_form(definition)?;
+        // A planned value does not tell empty text from none, and a default fills only the latter.
+        let differences = diff(&once, definition, self.shape).into_iter().enumerate();
+        let is_blank =
+            |found: &Difference| found.before.is_none() && found.after == Some("".into());
+        let blanks: Vec<usize> =
+            differences.filter_map(|(at, found)| is_blank(&found).then_some(at)).collect();
+        let once = blend(&once, definition, self.shape, &blanks);
         let twice = self.subject.normal_form(&once)?;
         let pass = Plan { replaces: false, forcing: Vec::new(), before: twice, after: once };
         let causes = printed(&pass, self.shape);

@@ -28,7 +28,7 @@ const ENVIRONMENT: [(&str, &str); 13] = [
     ("TF_LOG_PROVIDER_AWS", "off"),
     ("TF_LOG_AWS_BASE", "off"),
     ("TF_LOG_PROVIDER_AWS_AWS_BASE", "off"),
-    ("GOGC", "400"),
+    ("GOGC", "800"),
     ("GOMEMLIMIT", "1200MiB"),
 ];
 

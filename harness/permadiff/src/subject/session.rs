@@ -179,7 +179,7 @@ impl<'a> Session<'a> {
     ) -> Result<plugin::Plan, Fault> {
         let record = &self.records[state.0];
         let body = self.body(definition);
-        let planned = lab.resource.plan(&body, Some(&record.state), lab.planner);
+        let planned = lab.resource.compare(&body, Some(&record.state), lab.planner);
         let is_applied = record.definition == *definition;
         // Terraform plans only what has passed validation. Asking afterwards, and only where it
         // matters, saves a call for every plan.
