@@ -1,5 +1,6 @@
 //! The command line: one module for each command.
 
+mod check;
 mod fuzz;
 mod normalize;
 mod options;
@@ -23,6 +24,8 @@ struct Cli {
 enum Command {
     /// Generate task definitions, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),
+    /// Tell why your own task definition never settles, and what ends it
+    Check(check::Args),
     /// Print a task definition in the form that a correct provider would compare
     Normalize(normalize::Args),
     /// List, fetch or delete provider binaries
@@ -47,6 +50,7 @@ fn run(cli: Cli) -> Result<Exit> {
         .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
     match cli.command {
         Command::Fuzz(args) => fuzz::run(args),
+        Command::Check(args) => check::run(args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
         Command::Run(args) => run::run(&args),

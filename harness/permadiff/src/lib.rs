@@ -8,6 +8,7 @@
 pub mod backend;
 #[doc(hidden)]
 pub mod bench;
+mod check;
 #[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]

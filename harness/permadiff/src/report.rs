@@ -5,7 +5,7 @@ mod text;
 pub(crate) mod wording;
 
 pub use folder::{Origin, OutputFolder, task_as_hcl};
-pub(crate) use text::block;
+pub(crate) use text::{block, titled};
 
 use crate::error::{Exit, Result};
 use crate::terminal;

@@ -3,7 +3,7 @@
 use super::Report;
 use super::wording::{self, Row};
 use crate::terminal::inert;
-use console::style;
+use console::{StyledObject, style};
 use permadiff_core::breach::Symptom;
 use permadiff_core::diff::Form;
 use permadiff_core::finding::{Evidence, Finding};
@@ -44,7 +44,12 @@ fn heading(finding: &Finding) -> Option<&'static str> {
 pub(crate) fn block(finding: &Finding, rows: &[Row]) -> String {
     let (kind, sentence) = wording::headline(finding);
     let kind = if finding.is_firm() { style(kind).red() } else { style(kind).yellow() };
-    let mut text = format!("{}  {}", kind.bold(), style(inert(&sentence)).bold());
+    titled(kind, &sentence, rows)
+}
+
+/// A headline of a `kind` and a `sentence`, with `rows` below it.
+pub(crate) fn titled(kind: StyledObject<&str>, sentence: &str, rows: &[Row]) -> String {
+    let mut text = format!("{}  {}", kind.bold(), style(inert(sentence)).bold());
     let mut last = "";
     for (label, line) in rows {
         let shown = if *label == last { "" } else { label };

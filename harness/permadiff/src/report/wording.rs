@@ -121,7 +121,7 @@ pub(crate) fn causes(finding: &Finding) -> Vec<String> {
 /// One cause, told from the side of whoever made the difference.
 pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
     let place = &cause.place;
-    let (old, new) = (value(&cause.before), value(&cause.after));
+    let new = value(&cause.after);
     let actor = match finding.symptom {
         Symptom::Failure(_) if finding.edit.is_none() => {
             return match cause.form {
@@ -143,6 +143,12 @@ pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
         }
         _ => "the state",
     };
+    made_by(actor, cause)
+}
+
+/// A difference, as something that `actor` does.
+pub(crate) fn made_by(actor: &str, cause: &Difference) -> String {
+    let (place, old, new) = (&cause.place, value(&cause.before), value(&cause.after));
     let action = match (cause.change, cause.form) {
         (_, Form::Respelled) => format!("respells the key {old} as {new}"),
         (Change::Added, _) => format!("adds {new}"),
@@ -157,7 +163,12 @@ pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
 
 /// How much of the plan is harmless, if any is.
 pub(crate) fn noise(finding: &Finding) -> Option<String> {
-    match finding.noise {
+    harmless(finding.noise)
+}
+
+/// That `count` differences in a plan are harmless, unless there are none.
+pub(crate) fn harmless(count: usize) -> Option<String> {
+    match count {
         0 => None,
         1 => Some("1 other difference in the plan is harmless".to_owned()),
         count => Some(format!("{count} other differences in the plan are harmless")),
@@ -185,7 +196,12 @@ pub(crate) fn fix(finding: &Finding) -> Option<String> {
 /// What to do to `before` to get `after`.
 pub(crate) fn instructions(finding: &Finding, before: &Value, after: &Value) -> String {
     let shape = if finding.resource_type == terraform::RESOURCE_TYPE { &TASK } else { &Shape::Any };
-    let step = |step: Difference| match (step.change, step.form) {
+    diff(before, after, shape).iter().map(instruction).collect::<Vec<_>>().join("; ")
+}
+
+/// What to do to make the difference `step`.
+pub(crate) fn instruction(step: &Difference) -> String {
+    match (step.change, step.form) {
         (_, Form::Respelled) => format!("spell {} as {}", step.place, value(&step.after)),
         (Change::Removed, Form::Repeated) => format!("remove the extra {}", step.place),
         (Change::Removed, _) => format!("remove {}", step.place),
@@ -193,8 +209,7 @@ pub(crate) fn instructions(finding: &Finding, before: &Value, after: &Value) -> 
         (Change::Added | Change::Changed, _) => {
             format!("set {} to {}", step.place, value(&step.after))
         }
-    };
-    diff(before, after, shape).into_iter().map(step).collect::<Vec<_>>().join("; ")
+    }
 }
 
 /// How the reference normalizer fares on the case, and by which rule.
@@ -231,7 +246,8 @@ pub(crate) fn evidence(finding: &Finding) -> String {
     line
 }
 
-fn value(value: &Option<Value>) -> String {
+/// One side of a difference, cut to fit a line.
+pub(crate) fn value(value: &Option<Value>) -> String {
     let text = value.as_ref().map_or_else(|| "nothing".to_owned(), Value::to_string);
     console::truncate_str(&text, LONGEST_VALUE, "...").into_owned()
 }

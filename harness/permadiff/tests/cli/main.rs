@@ -1,6 +1,7 @@
 //! Tests of the `permadiff` command: one module for each feature, in one binary since linking is slow.
 
 mod backends;
+mod check;
 mod providers;
 mod run;
 mod serve;
