@@ -2,6 +2,9 @@
 
 mod backends;
 mod check;
+mod discovery;
+mod fuzz;
+mod model;
 mod providers;
 mod run;
 mod serve;

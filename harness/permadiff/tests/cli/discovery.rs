@@ -1,0 +1,171 @@
+//! The fuzzer finds real providers' bugs by itself, and agrees with the real tofu.
+
+use arbitrary::Unstructured;
+use permadiff::backend::{Backend, Twin};
+use permadiff::bench::{Bench, Choice, SubjectSpec};
+use permadiff::report::task_as_hcl;
+use permadiff::subject::Driver;
+use permadiff::tofu::{Action, Program, Refresh, Setup, Workspace};
+use permadiff_core::campaign::{Campaign, Pace, Stats, Watcher, seeded};
+use permadiff_core::case::Case;
+use permadiff_core::ecs::TASK;
+use permadiff_core::finding::Finding;
+use permadiff_core::generate;
+use permadiff_core::lab::Fault;
+use permadiff_core::law::Law;
+use permadiff_core::laws::{Trial, Verdict};
+use permadiff_core::shrink::one_smaller;
+use permadiff_core::twin::Rules;
+use std::sync::{Arc, Mutex};
+
+fn bench(spec: &str, upgrade_from: Option<&str>) -> Bench {
+    let twin: Arc<dyn Backend> = Arc::new(Twin::start().expect("the twin starts"));
+    let mut choice = Choice::from(spec.parse::<SubjectSpec>().expect("a provider"));
+    choice.upgrade_from = upgrade_from.map(|spec| spec.parse().expect("a provider"));
+    Bench::start(&choice, &twin).expect("the provider starts")
+}
+
+/// Ends a run once it has found ids with all of these beginnings.
+struct Wanted<'a>(Mutex<Vec<&'a str>>);
+
+impl Watcher for Wanted<'_> {
+    fn pace(&self) -> Pace {
+        if self.0.lock().expect("no panic").is_empty() { Pace::Abort } else { Pace::Go }
+    }
+
+    fn found(&self, finding: &mut Finding, _: &Stats) -> Result<(), Fault> {
+        self.0.lock().expect("no panic").retain(|id| !finding.id.starts_with(id));
+        Ok(())
+    }
+}
+
+fn discover(bench: &Bench, law: Law, ids: &[&str]) -> Vec<Finding> {
+    let campaign = Campaign { lab: &*bench.lab, laws: &[law], jobs: 4 };
+    let found = campaign.run(seeded(1).take(3000), &Wanted(Mutex::new(ids.to_vec()))).findings;
+    let named = |id: &&str| found.iter().find(|finding| finding.id.starts_with(id)).cloned();
+    let all: Vec<_> = found.iter().map(|finding| &finding.id).collect();
+    ids.iter().map(|id| named(id).unwrap_or_else(|| panic!("{id} is not among {all:?}"))).collect()
+}
+
+fn verdict(bench: &Bench, law: Law, case: &Case) -> Result<Verdict, Fault> {
+    Trial::open(&*bench.lab, &Rules::default(), &[])?.check(law, case)
+}
+
+#[test]
+fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
+    let bench = bench(permadiff::providers::PINNED, None);
+    let ids = [
+        "converges-user-added-484194",
+        "converges-environment-repeated-ba9ae5",
+        "converges-environment-incomplete-606253",
+    ];
+    for finding in discover(&bench, Law::Converges, &ids) {
+        assert!(finding.is_firm() && finding.causes.len() == 1, "{finding:?}");
+        let fixed = Case::new(finding.fix.clone().unwrap());
+        assert_eq!(verdict(&bench, Law::Converges, &fixed).unwrap(), Verdict::Holds);
+        for smaller in one_smaller(&finding.case(), &TASK) {
+            let causes = verdict(&bench, Law::Converges, &smaller).ok().and_then(Verdict::breach);
+            let is_same =
+                |cause: &permadiff::Difference| cause.signature() == finding.causes[0].signature();
+            assert!(!causes.is_some_and(|it| it.causes.iter().any(is_same)), "{smaller:?}");
+        }
+    }
+}
+
+/// Finds `id` on the provider `bad`, and shows that its case passes on `good`.
+fn is_found_until_fixed(bad: &str, good: &str, law: Law, id: &str) {
+    let finding = discover(&bench(bad, None), law, &[id]).remove(0);
+    assert!(finding.is_firm(), "{finding:?}");
+    match verdict(&bench(good, None), law, &finding.case()) {
+        Ok(Verdict::Holds) => {}
+        Ok(Verdict::Broken(breach)) if breach.symptom.is_advisory() => {}
+        Err(Fault::Refused(_)) if law == Law::Survives => {}
+        other => panic!("on {good}: {other:?}"),
+    }
+}
+
+#[test]
+#[ignore = "needs aws 5.62.0 and 5.63.0"]
+fn the_health_check_bug_is_found() {
+    is_found_until_fixed(
+        "aws@5.62.0",
+        "aws@5.63.0",
+        Law::Converges,
+        "converges-health-check-added",
+    );
+}
+
+#[test]
+#[ignore = "needs aws 4.34.0 and 4.35.0"]
+fn the_panic_on_a_null_container_is_found() {
+    is_found_until_fixed(
+        "aws@4.34.0",
+        "aws@4.35.0",
+        Law::Survives,
+        "survives-container-definitions-null",
+    );
+}
+
+#[test]
+#[ignore = "needs aws 5.83.1 and 5.84.0"]
+fn the_missed_docker_volume_edit_is_found() {
+    is_found_until_fixed("aws@5.83.1", "aws@5.84.0", Law::Sensitive, "sensitive-driver-opts");
+}
+
+#[test]
+#[ignore = "needs aws 2.62.0 and 2.70.0"]
+fn the_reshuffled_environment_is_found() {
+    is_found_until_fixed("aws@2.62.0", "aws@2.70.0", Law::Quiet, "quiet-environment-reordered");
+}
+
+#[test]
+#[ignore = "needs aws 5.16.0"]
+fn a_member_that_an_upgrade_starts_to_send_is_only_advisory() {
+    let bench = bench(permadiff::providers::PINNED, Some("aws@5.16.0"));
+    let plain = generate::definition(&mut Unstructured::new(&[]));
+    let mut newer = plain.clone();
+    newer["containerDefinitions"][0]["restartPolicy"] = serde_json::json!({"enabled": true});
+    assert_eq!(verdict(&bench, Law::Upgrades, &Case::new(plain)).unwrap(), Verdict::Holds);
+    let breach = verdict(&bench, Law::Upgrades, &Case::new(newer)).unwrap().breach().unwrap();
+    assert!(breach.symptom.is_advisory());
+    assert_eq!(breach.causes[0].path, "containerDefinitions[].restartPolicy");
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_gives_the_same_verdict_on_300_generated_cases() {
+    let bench = bench(permadiff::providers::PINNED, None);
+    let (mut configuration, mut ours) = (String::new(), Vec::new());
+    for index in 0.. {
+        let mut task = generate::definition(&mut Unstructured::new(&generate::bytes(2, index)));
+        bench.lab.restrict(&mut task);
+        let name = format!("case{index:04}");
+        task["family"] = name.as_str().into();
+        let mut subject = bench.lab.open(&Rules::default()).unwrap();
+        let Ok(applied) = subject.apply(&task, None) else { continue };
+        let state = subject.refresh(applied).unwrap();
+        let action = match subject.plan(&task, state).unwrap() {
+            None => Action::Keep,
+            Some(plan) if plan.replaces => Action::Replace,
+            Some(_) => Action::Update,
+        };
+        configuration += &task_as_hcl(&name, &task);
+        ours.push((format!("aws_ecs_task_definition.{name}"), action));
+        if ours.len() == 300 {
+            break;
+        }
+    }
+    let empty = ours.iter().filter(|(_, action)| *action == Action::Keep).count();
+    assert!((100..280).contains(&empty), "{empty} empty plans leave one verdict hardly tested");
+
+    // tofu starts a provider of its own: it shares nothing with the harness but the twin.
+    let driver = bench.driver.as_ref().unwrap();
+    let (binary, config) = (&driver.installed().binary, driver.config());
+    let setup = Setup { name: "aws", binary, config, environment: &Driver::environment() };
+    let workspace = Workspace::new(&Program::find().unwrap(), &setup).unwrap();
+    workspace.write(&configuration).unwrap();
+    workspace.apply().unwrap();
+    let plan = workspace.plan(Refresh::Yes).unwrap();
+    let theirs: Vec<_> = plan.resources.into_iter().map(|it| (it.address, it.action)).collect();
+    assert_eq!(ours, theirs);
+}
