@@ -5,6 +5,7 @@ mod fuzz;
 mod normalize;
 mod options;
 mod providers;
+mod report;
 mod run;
 mod serve;
 
@@ -30,6 +31,8 @@ enum Command {
     Normalize(normalize::Args),
     /// List, fetch or delete provider binaries
     Providers(providers::Args),
+    /// Merge the output folders of shards and versions, and update the known list
+    Report(report::Args),
     /// Run scenario folders, and compare what they show with what they expect
     Run(run::Args),
     /// Run the ECS twin on a loopback port
@@ -53,6 +56,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Check(args) => check::run(args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
+        Command::Report(args) => report::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Serve(args) => serve::run(&args),
     }

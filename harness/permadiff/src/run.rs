@@ -22,9 +22,10 @@ use crate::interrupt;
 use crate::providers::Source;
 use crate::report::OutputFolder;
 use crate::tofu::Program;
+use permadiff_core::finding::Acceptance;
 use permadiff_core::lab::{Fault, Ground};
 use permadiff_core::law::Law;
-use permadiff_core::scenario::Conditions;
+use permadiff_core::scenario::{Conditions, Surprise};
 use rig::Rigs;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -116,6 +117,13 @@ impl Runner {
                 small.extend(shrink::save_smallest(&play, breach, finding, out)?);
             }
             outcome.findings = small;
+        }
+        for finding in &mut outcome.findings {
+            let surprises = manifest.surprises(&run, std::slice::from_ref(finding), true);
+            if !surprises.iter().any(|it| matches!(it, Surprise::Unexpected { .. })) {
+                let reason = format!("expected by the scenario {}", outcome.scenario);
+                finding.known = Some(Acceptance { reason, link: manifest.source.clone() });
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::options::{self, duration};
 use crate::bench::{Bench, Choice};
 use crate::error::{Error, Exit, Result};
 use crate::providers::ProviderSpec;
-use crate::report::{OutputFolder, Report, wording};
+use crate::report::{KnownFile, OutputFolder, Report, STILL_GOING, Shard, wording};
 use crate::{interrupt, terminal};
 use indicatif::{ProgressBar, ProgressStyle};
 use permadiff_core::campaign::{self, Campaign, Input, Pace, Stats, Watcher};
@@ -18,6 +18,9 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 const DEFAULT_CASES: u64 = 2000;
+
+/// How stale the counts in the folder of a killed run may be.
+const CHECKPOINT_SECONDS: f64 = 10.0;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -42,6 +45,11 @@ pub(super) struct Args {
     /// Replay a libFuzzer corpus or crash file instead of generating cases
     #[arg(long, value_name = "PATH", conflicts_with = "seed")]
     corpus: Option<PathBuf>,
+    /// Run only part I of N of the cases; every part needs the same --seed and --cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    known: options::Known,
     #[command(flatten)]
     subject: options::Subject,
     #[command(flatten)]
@@ -51,6 +59,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let laws = selected_laws(&args)?;
     let corpus = args.corpus.as_deref().map(read_corpus).transpose()?;
+    if args.shard.is_some() && args.seed.is_none() && corpus.is_none() {
+        return Err(Error::Usage("--shard needs --seed: give every shard the same one".into()));
+    }
+    let known = args.known.load()?;
     let folder = OutputFolder::create(&args.output.out)?;
     let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
     let backend = args.subject.backend.start()?;
@@ -61,13 +73,16 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let default_cases =
         args.time.is_none().then_some(backend.default_cases().unwrap_or(DEFAULT_CASES));
     let cases = args.cases.or(corpus.as_ref().map(|files| files.len() as u64)).or(default_cases);
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let cases = cases.map(|cases| shard.share(cases));
     let inputs: Box<dyn Iterator<Item = Input>> = match &corpus {
         Some(files) => Box::new(files.iter().map(|bytes| Input::Bytes(bytes))),
         None => Box::new(campaign::seeded(seed)),
     };
     let mut report = bench.report();
     report.seed = corpus.is_none().then_some(seed);
-    report.unfinished = Some("the run is still going, or was killed".into());
+    (report.shard, report.strict) = (args.shard, args.output.strict);
+    report.unfinished = Some(STILL_GOING.into());
     folder.save_report(&report)?;
     let from = report.seed.map_or("from the corpus".into(), |seed| format!("with seed {seed}"));
     terminal::note(format_args!("fuzzing {} on {} {from}", report.provider, report.backend));
@@ -77,41 +92,25 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         bar: progress_bar(cases),
         bench: &bench,
         folder: &folder,
+        known: known.as_ref(),
+        started: Instant::now(),
         report: Mutex::new(report.clone()),
     };
     let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let jobs = args.jobs.map_or(2 * cores, usize::from);
     let limit = cases.and_then(|cases| usize::try_from(cases).ok()).unwrap_or(usize::MAX);
-    let outcome = Campaign { lab: &*bench.lab, laws: &laws, jobs }.run(inputs.take(limit), &watch);
+    let inputs = shard.select(inputs).take(limit);
+    let outcome = Campaign { lab: &*bench.lab, laws: &laws, jobs }.run(inputs, &watch);
     watch.bar.finish_and_clear();
 
     (report.stats, report.findings) = (outcome.stats, outcome.findings);
     report.unfinished = outcome.fault.as_ref().map(Fault::to_string);
+    known.iter().for_each(|known| report.name_unreproduced(&known.list));
     let saved = folder.save_report(&report);
     report.print(args.output.json)?;
     match outcome.fault {
-        None | Some(Fault::Interrupted) => {
-            saved.and_then(|()| conclude(&report, args.output.strict))
-        }
+        None | Some(Fault::Interrupted) => saved.and_then(|()| report.conclude()),
         Some(fault) => Err(fault.into()),
-    }
-}
-
-/// The exit status of a run that the environment did not end.
-fn conclude(report: &Report, strict: bool) -> Result<Exit> {
-    let idle = report.stats.checked.iter().filter(|(_, cases)| **cases == 0);
-    let idle: Vec<&str> = idle.map(|(law, _)| law.name()).collect();
-    match (report.verdict(strict), &report.unfinished) {
-        (Exit::Findings, Some(_)) => Ok(Exit::Findings),
-        (_, Some(_)) => Err(Fault::Interrupted.into()),
-        (verdict, None) if idle.is_empty() => Ok(verdict),
-        (_, None) => Err(Error::Environment(format!(
-            "no case was checked under {}: of {} cases, {} were rejected; run more cases, or \
-             leave the law out with --law",
-            idle.join(", "),
-            report.stats.cases,
-            report.stats.rejected,
-        ))),
     }
 }
 
@@ -161,6 +160,9 @@ struct Watch<'a> {
     bar: ProgressBar,
     bench: &'a Bench,
     folder: &'a OutputFolder,
+    known: Option<&'a KnownFile>,
+    started: Instant,
+    /// What was last saved.
     report: Mutex<Report>,
 }
 
@@ -175,11 +177,24 @@ impl Watcher for Watch<'_> {
 
     fn progress(&self, stats: &Stats) {
         self.bar.set_position(stats.cases);
+        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        let seconds = self.started.elapsed().as_secs_f64();
+        if seconds - report.stats.seconds >= CHECKPOINT_SECONDS {
+            report.stats = Stats { seconds, ..stats.clone() };
+            // A folder that cannot be written is reported by the next save that matters.
+            let _ = self.folder.save_report(&report);
+        }
     }
 
     fn found(&self, finding: &mut Finding, stats: &Stats) -> Result<(), Fault> {
         self.folder.save_scenario(finding, &self.bench.origin)?;
-        terminal::note(format_args!("found {} ({})", finding.id, wording::headline(finding).0));
+        finding.known = self.known.and_then(|known| known.list.acceptance(finding));
+        let known = if finding.known.is_some() { ", known" } else { "" };
+        terminal::note(format_args!(
+            "found {} ({}{known})",
+            finding.id,
+            wording::headline(finding).0
+        ));
         let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
         report.stats = stats.clone();
         report.insert(finding.clone());

@@ -3,6 +3,7 @@
 use crate::backend;
 use crate::bench::{Choice, SubjectSpec};
 use crate::providers::Source;
+use crate::report::KnownFile;
 use permadiff_core::normalize::Rule;
 use permadiff_core::scenario::Planner;
 use std::path::PathBuf;
@@ -58,6 +59,21 @@ pub(super) struct Output {
     /// Exit 1 for advisory and unsure findings too
     #[arg(long)]
     pub(super) strict: bool,
+}
+
+/// The findings that are accepted.
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+pub(super) struct Known {
+    /// A list of accepted findings, which are reported but do not fail the run
+    #[arg(long, value_name = "FILE")]
+    pub(super) known: Option<PathBuf>,
+}
+
+impl Known {
+    pub(super) fn load(&self) -> crate::error::Result<Option<KnownFile>> {
+        self.known.as_deref().map(KnownFile::load).transpose()
+    }
 }
 
 /// A span of time such as `90s`, `10m` or `1h30m`. A bare number is seconds.

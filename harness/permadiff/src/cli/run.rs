@@ -3,7 +3,7 @@
 use super::options;
 use crate::backend::Spec;
 use crate::error::{Error, Exit, Result};
-use crate::report::{OutputFolder, Report};
+use crate::report::{OutputFolder, Report, STILL_GOING};
 use crate::run::{Engine, Job, Outcome, Overrides, Runner, Scenario, Settings, Status, discover};
 use crate::{interrupt, terminal};
 use permadiff_core::law::Law;
@@ -35,6 +35,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "8")]
     jobs: NonZeroUsize,
     #[command(flatten)]
+    known: options::Known,
+    #[command(flatten)]
     subject: options::Subject,
     #[command(flatten)]
     output: options::Output,
@@ -45,7 +47,14 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let (jobs, mut outcomes) = args.jobs()?;
     let backends: Vec<Spec> = jobs.iter().filter_map(|job| job.backend.parse().ok()).collect();
     args.subject.backend.launch.check(&Vec::from_iter(&backends))?;
+    let known = args.known.load()?;
     let out = OutputFolder::create(&args.output.out)?;
+    let strict = args.output.strict;
+    let checkpoint = |outcomes: &[Outcome]| {
+        let unfinished = Some(STILL_GOING.into());
+        out.save_report(&Report { strict, unfinished, ..report_of(outcomes.to_vec(), start) })
+    };
+    checkpoint(&outcomes)?;
     let runner = Runner::new(Settings {
         source: args.subject.source,
         launch: args.subject.backend.launch.clone(),
@@ -74,10 +83,15 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
                 std::iter::from_fn(take).try_for_each(|job| sender.send(runner.run(job)).ok())
             });
         }
-        receiver.into_iter().try_for_each(|outcome| show(&outcome).map(|()| outcomes.push(outcome)))
+        receiver.into_iter().try_for_each(|mut outcome: Outcome| {
+            known.iter().for_each(|known| outcome.accept(&known.list));
+            show(&outcome)?;
+            outcomes.push(outcome);
+            checkpoint(&outcomes)
+        })
     })?;
 
-    let report = report_of(outcomes, start);
+    let report = Report { strict, ..report_of(outcomes, start) };
     out.save_report(&report)?;
     match args.output.json {
         true => report.print(true)?,
@@ -149,7 +163,7 @@ fn report_of(mut outcomes: Vec<Outcome>, start: Instant) -> Report {
         for &law in &outcome.checked {
             *report.stats.checked.entry(law).or_default() += 1;
         }
-        outcome.findings.iter().for_each(|finding| report.insert(finding.clone()));
+        outcome.findings.iter().for_each(|finding| report.absorb(finding.clone()));
     }
     report.stats.seconds = start.elapsed().as_secs_f64();
     report.unfinished = interrupt::received().then(|| "interrupted".to_owned());

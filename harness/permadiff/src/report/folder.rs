@@ -1,6 +1,6 @@
 //! The output folder. Each file is replaced whole, so the folder is valid at any moment.
 
-use super::{Report, wording};
+use super::{Report, html, junit, markdown, wording};
 use crate::error::{Error, Result};
 use permadiff_core::ecs::terraform;
 use permadiff_core::finding::Finding;
@@ -11,6 +11,11 @@ use serde_json::Value;
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+const FINDINGS: &str = "findings";
+
+/// The file from which all the others can be made again.
+pub const REPORT_JSON: &str = "report.json";
 
 /// What a scenario must say of the run that found it, for it to be replayed.
 #[derive(Clone, Debug)]
@@ -32,9 +37,55 @@ impl OutputFolder {
         Ok(Self(path.to_owned()))
     }
 
-    /// Writes report.json.
+    /// Writes the report in each of its forms.
     pub fn save_report(&self, report: &Report) -> Result<()> {
-        self.write("report.json", report.to_json() + "\n")
+        self.write(REPORT_JSON, report.to_json() + "\n")?;
+        self.write("junit.xml", junit::render(report))?;
+        self.write("summary.md", markdown::render(report))?;
+        self.write("report.html", html::render(report))
+    }
+
+    /// Points `finding` at its scenario in the output folder `folder`, which may have been moved.
+    pub fn locate_scenario(folder: &Path, finding: &mut Finding) {
+        if Self::saved_scenario(finding).is_some() {
+            let moved = folder.join(Self::folder_of(finding));
+            finding.scenario = moved.is_dir().then(|| moved.display().to_string());
+        }
+    }
+
+    /// Copies the scenario of `finding` from the output folder that has it, and notes the copy.
+    pub fn adopt_scenario(&self, finding: &mut Finding) -> Result<()> {
+        let folder = Self::folder_of(finding);
+        let own = Self(self.0.join(&folder));
+        if let Some(from) = Self::saved_scenario(finding).filter(|from| !own.is_at(from)) {
+            self.remove(&folder.join(scenario::EDIT))?;
+            self.copy(from, Path::new(FINDINGS))?;
+            finding.scenario = Some(own.0.display().to_string());
+        }
+        Ok(())
+    }
+
+    /// The scenario of `finding`, if a run wrote it and it is not one of the user's own.
+    fn saved_scenario(finding: &Finding) -> Option<&Path> {
+        finding.scenario.as_ref().map(Path::new).filter(|it| it.ends_with(Self::folder_of(finding)))
+    }
+
+    /// Copies the file or folder `from` to the folder `into` within this one, but nothing hidden.
+    pub fn copy(&self, from: &Path, into: &Path) -> Result<()> {
+        let name = from.file_name().unwrap_or_default();
+        if name.as_encoded_bytes().starts_with(b".") {
+            return Ok(());
+        }
+        let to = into.join(name);
+        let unreadable = |cause| Error::cannot_read(from, cause);
+        if from.is_file() {
+            return self.write(to, std::fs::read(from).map_err(unreadable)?);
+        }
+        if from.is_symlink() || !from.is_dir() || self.is_at(from) {
+            return Ok(());
+        }
+        let mut entries = from.read_dir().map_err(unreadable)?;
+        entries.try_for_each(|entry| self.copy(&entry.map_err(unreadable)?.path(), &to))
     }
 
     /// Writes an ECS finding as a scenario, and notes the folder in it.
@@ -46,11 +97,11 @@ impl OutputFolder {
 
     /// Where the scenario of `finding` goes, within the folder.
     pub fn folder_of(finding: &Finding) -> PathBuf {
-        Path::new("findings").join(&finding.id)
+        Path::new(FINDINGS).join(&finding.id)
     }
 
     /// Whether `path` names this folder.
-    pub fn is_at(&self, path: &Path) -> bool {
+    fn is_at(&self, path: &Path) -> bool {
         self.0.canonicalize().ok() == path.canonicalize().ok()
     }
 

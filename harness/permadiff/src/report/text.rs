@@ -1,12 +1,14 @@
 //! The report for a terminal: findings by harm, with the symptoms of one cause folded together.
 
 use super::Report;
+use super::grid::{Cell, Grid};
+use super::standing::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Standing};
 use super::wording::{self, Row};
 use crate::terminal::inert;
-use console::{StyledObject, style};
+use console::{Alignment, StyledObject, style};
 use permadiff_core::breach::Symptom;
 use permadiff_core::diff::Form;
-use permadiff_core::finding::{Evidence, Finding};
+use permadiff_core::finding::Finding;
 use std::path::Path;
 
 /// A folded block names this many causes, and counts the rest.
@@ -14,30 +16,56 @@ const MOST_CAUSES: usize = 8;
 
 pub(super) fn render(report: &Report) -> String {
     let mut parts = Vec::new();
-    let mut section = None;
-    for group in fold(&report.findings) {
-        let heading = heading(group[0]);
-        if heading != section {
-            parts.extend(heading.map(|heading| style(heading).underlined().to_string()));
-            section = heading;
+    for (standing, findings) in report.sections() {
+        if standing != Standing::New {
+            parts.push(heading(standing.title(), standing.meaning()));
         }
-        parts.push(match group[..] {
+        if standing == Standing::Known {
+            let line =
+                |it: &Finding| it.known.as_ref().map(|why| entry(&it.id, &why.reason, &why.link));
+            parts.push(Vec::from_iter(findings.into_iter().filter_map(line)).join("\n"));
+            continue;
+        }
+        parts.extend(fold(&findings).iter().map(|group| match group[..] {
             [only] => block(only, &wording::rows(only)),
-            _ => block(group[0], &folded_rows(&group)),
-        });
+            _ => block(group[0], &folded_rows(group)),
+        }));
     }
+    if !report.not_reproduced.is_empty() {
+        let lines = report.not_reproduced.iter().map(|it| entry(&it.id, &it.reason, &it.link));
+        parts.push(heading(NOT_REPRODUCED, NOT_REPRODUCED_MEANING));
+        parts.push(Vec::from_iter(lines).join("\n"));
+    }
+    parts.extend(report.troubled().iter().map(ToString::to_string));
+    parts.extend(report.grid().as_ref().map(table));
     parts.push(summary(report));
     parts.join("\n\n")
 }
 
-fn heading(finding: &Finding) -> Option<&'static str> {
-    match finding.evidence {
-        Evidence::Unsure => {
-            Some("Unsure: these rest on a guess about ECS, and fail only with --strict")
-        }
-        _ if finding.advisory => Some("Advisory: these fail only with --strict"),
-        _ => None,
-    }
+fn heading(title: &str, meaning: &str) -> String {
+    style(format!("{title}: {meaning}")).underlined().to_string()
+}
+
+/// An entry of the known list.
+fn entry(id: &str, reason: &str, link: &Option<String>) -> String {
+    let text = format!("{id}  {reason} {}", link.as_deref().unwrap_or_default());
+    format!("  {}", inert(text.trim_end()).replace('\n', "\n    "))
+}
+
+fn table(grid: &Grid) -> String {
+    let first = grid.rows.iter().map(|(id, _)| id.len()).max().unwrap_or(0);
+    let line = |id: &str, cells: Vec<&str>| {
+        let cells = cells.into_iter().zip(&grid.titles).map(|(cell, title)| {
+            let width = title.len().max(Cell::NotChecked.word().len());
+            format!("  {}", console::pad_str(&inert(cell), width, Alignment::Left, None))
+        });
+        let id = console::pad_str(id, first, Alignment::Left, None);
+        format!("{id}{}", cells.collect::<String>()).trim_end().to_owned()
+    };
+    let head = line("", grid.titles.iter().map(String::as_str).collect());
+    let rows =
+        grid.rows.iter().map(|(id, cells)| line(id, cells.iter().map(|it| it.word()).collect()));
+    Vec::from_iter([head].into_iter().chain(rows)).join("\n")
 }
 
 /// A finding's headline with `rows` below it.
@@ -60,10 +88,16 @@ pub(crate) fn titled(kind: StyledObject<&str>, sentence: &str, rows: &[Row]) -> 
     text
 }
 
+/// The rows of a finding with no styles, for a file.
+pub(super) fn plain_rows(finding: &Finding) -> String {
+    let rows = wording::rows(finding).into_iter().map(|(label, line)| format!("{label:9} {line}"));
+    Vec::from_iter(rows).join("\n")
+}
+
 /// Groups the findings that are symptoms of one cause, keeping their order.
-fn fold(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+fn fold<'a>(findings: &[&'a Finding]) -> Vec<Vec<&'a Finding>> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    for finding in findings {
+    for &finding in findings {
         let is_kin = |first: &Finding| {
             (&first.symptom, first.law, first.evidence)
                 == (&finding.symptom, finding.law, finding.evidence)
@@ -116,35 +150,17 @@ fn folded_rows(group: &[&Finding]) -> Vec<Row> {
 }
 
 fn summary(report: &Report) -> String {
-    let Report { provider, backend, stats, findings, .. } = report;
-    let count = |is: fn(&Finding) -> bool| findings.iter().filter(|finding| is(finding)).count();
-    let (firm, unsure) = (count(Finding::is_firm), count(|it| it.evidence == Evidence::Unsure));
-    let mut totals = vec![match firm {
-        0 => "no findings".to_owned(),
-        1 => "1 finding".to_owned(),
-        _ => format!("{firm} findings"),
-    }];
-    let others = [(findings.len() - firm - unsure, "advisory"), (unsure, "unsure")];
-    totals.extend(others.iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!("{n} {kind}")));
-    let seed = report.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
-    let checked: Vec<_> =
-        stats.checked.iter().map(|(law, count)| format!("{law} {count}")).collect();
-    let mut text = format!(
-        "{}: {} on {}{seed}\n{} cases in {:.1} s, {} rejected; checked: {}",
-        style(totals.join(", ")).bold(),
-        inert(provider),
-        inert(backend),
-        stats.cases,
-        stats.seconds,
-        stats.rejected,
-        checked.join(", "),
-    );
+    let (totals, stats) = (style(report.totals().join(", ")).bold(), &report.stats);
+    let mut text = format!("{totals}: {}\n{}", inert(&report.setting()), report.effort());
     if stats.unreproduced > 0 {
         text +=
             &format!("\n{} breaches were gone when replayed, and are left out", stats.unreproduced);
     }
-    if report.unfinished.is_some() {
-        text += "\nthe run ended early: this is what it had found";
+    if let Some(why) = &report.unfinished {
+        text += &match report.runs[..] {
+            [] => "\nthe run ended early: this is what it had found".to_owned(),
+            _ => format!("\nthis report is incomplete:\n  {}", inert(why).replace('\n', "\n  ")),
+        };
     }
     text
 }

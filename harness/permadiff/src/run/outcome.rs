@@ -6,6 +6,7 @@ use crate::report::{block, wording};
 use crate::terminal::inert;
 use console::style;
 use permadiff_core::finding::Finding;
+use permadiff_core::known::KnownList;
 use permadiff_core::law::Law;
 use permadiff_core::scenario::{Planner, Surprise};
 use serde::{Deserialize, Serialize};
@@ -106,7 +107,26 @@ impl Outcome {
         self.surprises = surprises;
     }
 
-    fn setting(&self) -> String {
+    /// Takes the findings that `list` accepts as expected.
+    pub fn accept(&mut self, list: &KnownList) {
+        for finding in self.findings.iter_mut().filter(|finding| finding.known.is_none()) {
+            finding.known = list.acceptance(finding);
+        }
+        let is_accepted = |surprise: &Surprise| {
+            let Surprise::Unexpected { law, causes } = surprise else { return false };
+            let is_behind = |finding: &&Finding| {
+                let shares = finding.causes.iter().any(|cause| causes.contains(&cause.into()));
+                finding.law == *law && (shares || causes.is_empty())
+            };
+            let behind = Vec::from_iter(self.findings.iter().filter(is_behind));
+            !behind.is_empty() && behind.iter().all(|finding| finding.known.is_some())
+        };
+        if self.status == Status::Unmet {
+            self.conclude(self.surprises.iter().filter(|it| !is_accepted(it)).cloned().collect());
+        }
+    }
+
+    pub(crate) fn setting(&self) -> String {
         let mut parts = vec![format!("{} on {}", self.provider, self.backend)];
         parts.extend((self.planner != Planner::Terraform).then(|| self.planner.to_string()));
         parts.extend((self.engine == Engine::Cli).then(|| "cli".to_owned()));

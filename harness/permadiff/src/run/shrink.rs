@@ -1,6 +1,5 @@
 //! The smallest scenario that still shows a finding.
 
-use super::folder::{entries, name_of};
 use super::observe::{Play, Sighting};
 use super::{direct_engine, explain};
 use crate::error::{Error, Result};
@@ -16,7 +15,6 @@ use permadiff_core::scenario::{EDIT, MAIN};
 use permadiff_core::shape::Shape;
 use permadiff_core::shrink::shrink;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 /// Shrinks what `seen` shows, and writes it as scenarios: one for each cause that can stand alone.
 pub(super) fn save_smallest(
@@ -89,7 +87,7 @@ fn configuration(play: &Play, seen: &Sighting, out: &OutputFolder) -> Result<Opt
     let (main, edit) = sources(&small);
     let folder = OutputFolder::folder_of(&finding);
     for attachment in play.scenario.attachments()? {
-        copy(&attachment, &folder, out)?;
+        out.copy(&attachment, &folder)?;
     }
     let edit = edit.as_ref().map(Source::text);
     out.save_configuration(&mut finding, &play.stage.origin, main.text(), edit)?;
@@ -101,16 +99,4 @@ fn is_worth_a_try(play: &Play, main: &Source, resource_type: &str) -> bool {
     let has_type = |module: Module| module.resources().any(|it| it.type_name() == resource_type);
     Module::parse([main.clone()]).is_ok_and(has_type)
         && (play.program.is_some() || direct_engine::vet(main, play.scenario).is_ok())
-}
-
-fn copy(from: &Path, folder: &Path, out: &OutputFolder) -> Result<()> {
-    let to = folder.join(name_of(from));
-    if from.is_file() {
-        return out
-            .write(to, std::fs::read(from).map_err(|cause| Error::cannot_read(from, cause))?);
-    }
-    if from.is_symlink() || !from.is_dir() || out.is_at(from) {
-        return Ok(());
-    }
-    entries(from)?.iter().try_for_each(|entry| copy(entry, &to, out))
 }

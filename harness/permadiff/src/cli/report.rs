@@ -1,0 +1,92 @@
+//! `permadiff report`: the output folders of earlier runs as one report, and the known list's update.
+
+use super::options;
+use crate::error::{Exit, Result};
+use crate::report::{KnownFile, OutputFolder, REPORT_JSON, Report, wording};
+use crate::terminal;
+use permadiff_core::finding::Finding;
+use permadiff_core::known::Entry;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Output folders of `fuzz`, `run` or `report`
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    known: options::Known,
+    /// Add each finding that fails to the known list, which is made if need be
+    #[arg(long, requires = "known")]
+    accept: bool,
+    /// The reason to give for what is accepted [default: the finding's cause]
+    #[arg(long, value_name = "TEXT", requires = "accept")]
+    reason: Option<String>,
+    /// The link to give for what is accepted
+    #[arg(long, value_name = "URL", requires = "accept")]
+    link: Option<String>,
+    /// Take the findings that were not reproduced off the known list
+    #[arg(long, requires = "known")]
+    prune: bool,
+    #[command(flatten)]
+    output: options::Output,
+}
+
+pub(super) fn run(args: &Args) -> Result<Exit> {
+    let mut known = match &args.known.known {
+        Some(path) if args.accept => Some(KnownFile::load_or_start(path)?),
+        _ => args.known.load()?,
+    };
+    let (folders, parts): (Vec<_>, Vec<_>) =
+        args.folders.iter().map(|path| open(path)).collect::<Result<_>>()?;
+    let out = OutputFolder::create(&args.output.out)?;
+
+    let merge = |known: Option<&KnownFile>| {
+        let mut parts = parts.clone();
+        // Each part is judged by itself, so that a finding which fails in one fails in all.
+        for (folder, part) in folders.iter().zip(&mut parts) {
+            known.iter().for_each(|known| part.accept(&known.list));
+            part.findings.iter_mut().for_each(|it| OutputFolder::locate_scenario(folder, it));
+        }
+        let mut report = Report::merge(parts);
+        report.strict = args.output.strict;
+        if let Some(known) = known {
+            report.name_unreproduced(&known.list);
+        }
+        report
+    };
+    if let Some(known) = known.as_mut().filter(|_| args.accept || args.prune) {
+        let report = merge(Some(known));
+        args.update(known, &report)?;
+    }
+    let mut report = merge(known.as_ref());
+    report.findings.iter_mut().try_for_each(|finding| out.adopt_scenario(finding))?;
+    let saved = out.save_report(&report);
+    report.print(args.output.json)?;
+    saved.and_then(|()| report.conclude())
+}
+
+/// The output folder at `path`, which may name its report.json, and its report.
+fn open(path: &Path) -> Result<(&Path, Report)> {
+    match path.parent().filter(|_| path.is_file()) {
+        Some(folder) => Ok((folder, Report::load(path)?)),
+        None => Ok((path, Report::load(&path.join(REPORT_JSON))?)),
+    }
+}
+
+impl Args {
+    fn update(&self, known: &mut KnownFile, report: &Report) -> Result<()> {
+        let entry = |finding: &Finding| {
+            let reason = self.reason.clone().unwrap_or_else(|| {
+                format!("{}: {}", wording::headline(finding).0, wording::causes(finding).join("; "))
+            });
+            Entry { link: self.link.clone(), ..Entry::new(finding, reason) }
+        };
+        let failing = report.findings.iter().filter(|it| self.accept && it.fails(report.strict));
+        let added: Vec<Entry> = failing.map(entry).collect();
+        let removed = if self.prune { &report.not_reproduced[..] } else { &[] };
+        known.update(&added, removed)?;
+        added.iter().for_each(|entry| terminal::note(format_args!("accepted {}", entry.id)));
+        removed.iter().for_each(|entry| terminal::note(format_args!("pruned {}", entry.id)));
+        Ok(())
+    }
+}

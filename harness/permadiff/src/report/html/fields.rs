@@ -1,0 +1,48 @@
+//! Which members of a task definition a run exercised, and which it never did.
+
+use permadiff_core::campaign::Stats;
+use permadiff_core::ecs::TASK;
+use permadiff_core::shape::Shape;
+
+pub(super) struct Fields {
+    /// The task's own members, then each object within them.
+    pub(super) groups: Vec<Group>,
+}
+
+pub(super) struct Group {
+    pub(super) path: String,
+    /// Each member, with the accepted cases that had it.
+    pub(super) members: Vec<(&'static str, u64)>,
+}
+
+impl Fields {
+    /// `None` for a run that generated no cases.
+    pub(super) fn new(stats: &Stats) -> Option<Self> {
+        let mut fields = Self { groups: Vec::new() };
+        fields.add("", &TASK, stats);
+        (!stats.fields.is_empty()).then_some(fields)
+    }
+
+    fn add(&mut self, path: &str, shape: &'static Shape, stats: &Stats) {
+        let below =
+            |name| if path.is_empty() { String::from(name) } else { format!("{path}.{name}") };
+        match shape {
+            Shape::List(element) => self.add(&format!("{path}[]"), element, stats),
+            Shape::Object(fields) => {
+                let cases = |name| stats.fields.get(&below(name)).copied().unwrap_or(0);
+                let members = fields.iter().map(|field| (field.name, cases(field.name))).collect();
+                self.groups.push(Group { path: path.to_owned(), members });
+                fields.iter().for_each(|field| self.add(&below(field.name), &field.shape, stats));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn total(&self) -> usize {
+        self.groups.iter().map(|group| group.members.len()).sum()
+    }
+
+    pub(super) fn exercised(&self) -> usize {
+        self.groups.iter().flat_map(|group| &group.members).filter(|(_, cases)| *cases > 0).count()
+    }
+}

@@ -1,0 +1,89 @@
+//! The known list on disk, and what it makes of a report.
+
+use super::merge::{Run, gaps};
+use super::{OutputFolder, Report};
+use crate::error::{Error, Result};
+use permadiff_core::finding::Evidence;
+use permadiff_core::known::{Entry, KnownList};
+use permadiff_core::text;
+use std::path::{Path, PathBuf};
+
+/// A known list, and the file that it is kept in.
+pub struct KnownFile {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    /// The list.
+    pub list: KnownList,
+}
+
+impl KnownFile {
+    /// Reads the list at `path`.
+    pub fn load(path: &Path) -> Result<Self> {
+        let bytes = std::fs::read(path).map_err(|cause| Error::cannot_read(path, cause))?;
+        let list = text::decode(&bytes).and_then(|text| KnownList::parse(&text));
+        let list = list.map_err(|problem| problem.in_file(path.display()))?;
+        Ok(Self { path: path.to_owned(), bytes, list })
+    }
+
+    /// Reads the list at `path`, or starts one if there is no such file.
+    pub fn load_or_start(path: &Path) -> Result<Self> {
+        match path.try_exists() {
+            Ok(false) => {
+                Ok(Self { path: path.to_owned(), bytes: Vec::new(), list: KnownList::default() })
+            }
+            _ => Self::load(path),
+        }
+    }
+
+    /// Adds and removes entries, and replaces the file whole if that changes it.
+    pub fn update(&mut self, added: &[Entry], removed: &[Entry]) -> Result<()> {
+        let changed = (removed.iter().try_for_each(|entry| self.list.remove(entry)))
+            .and_then(|()| added.iter().try_for_each(|entry| self.list.add(entry.clone())));
+        changed.map_err(|problem| problem.in_file(self.path.display()))?;
+        let bytes = text::encode_like(self.list.text(), &self.bytes);
+        if bytes != self.bytes {
+            // Through a link, so that the link stays one.
+            let path = self.path.canonicalize().unwrap_or_else(|_| Path::new(".").join(&self.path));
+            let folder = OutputFolder::create(path.parent().unwrap_or(&path))?;
+            folder.write(path.file_name().unwrap_or_default(), &bytes)?;
+            self.bytes = bytes;
+        }
+        Ok(())
+    }
+}
+
+impl Report {
+    /// Has `list` decide which findings are known, beside those that a scenario expects.
+    pub fn accept(&mut self, list: &KnownList) {
+        let mut runs = self.runs();
+        runs.retain(|run| run.scenarios.is_empty());
+        self.findings.retain(|finding| runs.iter().any(|run| run.found.contains_key(&finding.id)));
+        self.findings.iter_mut().for_each(|finding| finding.known = list.acceptance(finding));
+        self.scenarios.iter_mut().for_each(|outcome| outcome.accept(list));
+        let of_scenarios = Vec::from_iter(self.scenarios.iter().flat_map(|it| it.findings.clone()));
+        of_scenarios.into_iter().for_each(|finding| self.absorb(finding));
+    }
+
+    /// Names the entries of `list` that were searched for in full, and not found.
+    pub fn name_unreproduced(&mut self, list: &KnownList) {
+        let runs = self.runs();
+        let is_whole = gaps(&runs).is_empty();
+        let is_gone = |entry: &&Entry| {
+            is_whole
+                && runs.iter().any(|run| could_find(run, entry))
+                && !self.findings.iter().any(|finding| finding.id == entry.id)
+        };
+        self.not_reproduced = list.entries().iter().filter(is_gone).cloned().collect();
+    }
+}
+
+/// Scenarios and a corpus cover only what is in them, so only generated cases count as a search.
+fn could_find(run: &Run, entry: &Entry) -> bool {
+    let is_same_ground = match entry.evidence {
+        Some(Evidence::Aws) => run.backend == "aws",
+        Some(Evidence::Emulator) => run.backend != "aws" && run.backend != "twin",
+        _ => run.backend == "twin",
+    };
+    let checked = entry.law().and_then(|law| run.stats.checked.get(&law));
+    run.seed.is_some() && entry.resource_type.is_none() && is_same_ground && checked > Some(&0)
+}
