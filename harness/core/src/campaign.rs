@@ -134,6 +134,12 @@ struct Suspect {
     lead: Lead,
 }
 
+impl Suspect {
+    fn size(&self) -> usize {
+        self.case.documents().map(|document| document.to_string().len()).sum()
+    }
+}
+
 struct Run<'a> {
     campaign: &'a Campaign<'a>,
     watcher: &'a dyn Watcher,
@@ -176,7 +182,7 @@ impl Run<'_> {
         }
     }
 
-    /// Runs a round's cases, and gives the first one for each lead.
+    /// Runs a round's cases, and gives the smallest one for each lead.
     fn examine(&mut self, round: &[Input]) -> Result<Vec<Suspect>, Fault> {
         let (campaign, watcher) = (self.campaign, self.watcher);
         let examiner = Examiner::new(campaign, &self.followed, &self.outcome.findings);
@@ -197,8 +203,11 @@ impl Run<'_> {
                 .into_iter()
                 .for_each(|path| *stats.fields.entry(path).or_default() += 1);
             for (case, lead) in examination.leads {
-                if !suspects.iter().any(|suspect| suspect.lead.is_like(&lead)) {
-                    suspects.push(Suspect { index, case, lead });
+                let suspect = Suspect { index, case, lead };
+                match suspects.iter_mut().find(|other| other.lead.is_like(&suspect.lead)) {
+                    Some(other) if suspect.size() < other.size() => *other = suspect,
+                    Some(_) => {}
+                    None => suspects.push(suspect),
                 }
             }
             watcher.progress(stats);

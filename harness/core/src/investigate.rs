@@ -114,7 +114,7 @@ impl<'a> Investigator<'a> {
         rules: &Rules,
     ) -> Result<Option<(Case, Breach)>, Fault> {
         let shape = self.lab.shape();
-        let mut last = None;
+        let mut last: Option<Breach> = None;
         // Asking the twin directly costs next to nothing. It cannot speak for a case that is valid
         // only because the subject drops part of it, and a failure counts on any input.
         let is_acceptable = |case: &Case| case.documents().all(is_valid);
@@ -126,7 +126,12 @@ impl<'a> Investigator<'a> {
             if self.hazards.iter().any(is_hazard) || screens && !is_acceptable(candidate) {
                 return Ok(false);
             }
-            Ok(self.replay(candidate, lead, rules)?.map(|breach| last = Some(breach)).is_some())
+            let hints = last.as_ref().map_or_else(|| vec![lead.clone()], Breach::leads);
+            let breach = breach_of(self.lab, candidate, lead.law(), rules, &hints)?;
+            Ok(breach
+                .filter(|breach| breach.shows(lead))
+                .map(|breach| last = Some(breach))
+                .is_some())
         })?;
         Ok(small.zip(last))
     }

@@ -25,9 +25,10 @@ pub fn shrink<E>(
     }
     let mut best = case.clone();
     let mut tried = HashSet::from([text(case)]);
-    loop {
+    let mut stage = 0;
+    while let Some(passes) = moves::STAGES.get(stage) {
         let start = best.clone();
-        for pass in moves::PASSES {
+        for pass in *passes {
             // Candidates ahead of an accepted one were just rejected; the next sweep retries them.
             let mut position = 0;
             'pass: loop {
@@ -44,10 +45,9 @@ pub fn shrink<E>(
                 break;
             }
         }
-        if best == start {
-            return Ok(Some(best));
-        }
+        stage = if best == start { stage + 1 } else { 0 };
     }
+    Ok(Some(best))
 }
 
 /// Every case that lacks one optional member or element of `case`.

@@ -9,9 +9,9 @@ use serde_json::Value;
 type Candidates<'a> = Box<dyn Iterator<Item = Case> + 'a>;
 type Pass = for<'a> fn(&'a Case, &'static Shape) -> Candidates<'a>;
 
-/// In the order in which they are tried.
-pub(super) const PASSES: [Pass; 6] =
-    [narrow_edit, keep_one, remove_one, remove_two, respell, plain_values];
+/// In the order in which they are tried. The costly second stage waits until the first is stuck.
+pub(super) const STAGES: [&[Pass]; 2] =
+    [&[narrow_edit, keep_one, remove_one, respell, plain_values], &[remove_two]];
 
 /// Pairs are tried only once a case is this small.
 const MOST_PARTS_FOR_PAIRS: usize = 16;
