@@ -155,7 +155,7 @@ impl Walk<'_> {
             (Some(old), Some(Value::Null)) => {
                 self.offer(Change::Removed, Form::of(old), before, after)
             }
-            _ => self.offer(Change::Changed, Form::Plain, before, after),
+            _ => self.offer(Change::Changed, before.map_or(Form::Plain, Form::of), before, after),
         };
         if taken { after.cloned() } else { before.cloned() }
     }

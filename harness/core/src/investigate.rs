@@ -1,6 +1,7 @@
 //! From a case that breaks a law to a finding: shrunk, with its cause, fix and evidence.
 
 mod evidence;
+mod screen;
 mod trigger;
 
 pub use evidence::{Grounds, weigh};
@@ -12,14 +13,15 @@ use crate::diff::diff;
 use crate::ecs::TASK;
 use crate::ecs::terraform::RESOURCE_TYPE;
 use crate::finding::{self, Comparison, Finding};
-use crate::generate::is_valid;
 use crate::lab::{Fault, Ground, Lab, unless_refused};
 use crate::law::Law;
 use crate::laws::{Trial, Verdict};
 use crate::normalize::{Normalizer, RULES, Reference, Rule};
 use crate::reference::{InProcess, NormalizerLab, Registry};
 use crate::shrink::shrink;
-use crate::twin::Rules;
+use crate::twin::{self, Rules};
+use screen::Screen;
+use std::collections::BTreeSet;
 
 /// Replays cases in a lab to learn what is behind a breach.
 #[derive(Clone, Copy)]
@@ -103,8 +105,30 @@ impl<'a> Investigator<'a> {
 
     /// The breach in which `case` shows `lead`, if it does.
     pub fn replay(&self, case: &Case, lead: &Lead, rules: &Rules) -> Result<Option<Breach>, Fault> {
-        let breach = breach_of(self.lab, case, lead.law(), rules, std::slice::from_ref(lead))?;
-        Ok(breach.filter(|breach| breach.shows(lead)))
+        Ok(self.observe(case, lead, rules, std::slice::from_ref(lead))?.map(|seen| seen.breach))
+    }
+
+    /// Whether `case` shows `lead` without the twin's unsure rules, and is sure to be accepted.
+    pub fn shows_surely(&self, case: &Case, lead: &Lead) -> Result<bool, Fault> {
+        let rules = Rules::default().sure_only();
+        let seen = self.observe(case, lead, &rules, std::slice::from_ref(lead))?;
+        Ok(seen.is_some_and(|seen| seen.doubts.is_empty()))
+    }
+
+    /// A refusal, or a failure under another law, does not show `lead`.
+    fn observe(
+        &self,
+        case: &Case,
+        lead: &Lead,
+        rules: &Rules,
+        hints: &[Lead],
+    ) -> Result<Option<Seen>, Fault> {
+        let mut trial = Trial::open(self.lab, rules, hints)?;
+        let breach = tolerate(trial.check(lead.law(), case))?.and_then(Verdict::breach);
+        Ok(breach.filter(|breach| breach.shows(lead)).map(|breach| Seen {
+            breach,
+            doubts: trial.subject.requests().iter().flat_map(twin::doubts).collect(),
+        }))
     }
 
     fn shrink(
@@ -113,27 +137,20 @@ impl<'a> Investigator<'a> {
         lead: &Lead,
         rules: &Rules,
     ) -> Result<Option<(Case, Breach)>, Fault> {
-        let shape = self.lab.shape();
-        let mut last: Option<Breach> = None;
-        // Asking the twin directly costs next to nothing. It cannot speak for a case that is valid
-        // only because the subject drops part of it, and a failure counts on any input.
-        let is_acceptable = |case: &Case| case.documents().all(is_valid);
-        let screens =
-            self.lab.ground() == Ground::Twin && lead.law() != Law::Survives && is_acceptable(case);
-        let small = shrink(case, shape, |candidate| {
-            let is_hazard =
-                |finding| candidate.documents().any(|d| is_triggered(finding, d, shape));
-            if self.hazards.iter().any(is_hazard) || screens && !is_acceptable(candidate) {
+        let screen = Screen::new(self.lab, case, lead, self.hazards);
+        let mut last: Option<Seen> = None;
+        let small = shrink(case, self.lab.shape(), |candidate| {
+            if !screen.admits(candidate) {
                 return Ok(false);
             }
-            let hints = last.as_ref().map_or_else(|| vec![lead.clone()], Breach::leads);
-            let breach = breach_of(self.lab, candidate, lead.law(), rules, &hints)?;
-            Ok(breach
-                .filter(|breach| breach.shows(lead))
-                .map(|breach| last = Some(breach))
-                .is_some())
+            let hints = last.as_ref().map_or_else(|| vec![lead.clone()], |it| it.breach.leads());
+            let seen = self.observe(candidate, lead, rules, &hints)?;
+            // A case that ECS surely accepts must not shrink into one that it may refuse.
+            let is_no_worse =
+                |seen: &Seen| last.as_ref().is_none_or(|it| seen.doubts.is_subset(&it.doubts));
+            Ok(seen.filter(is_no_worse).map(|seen| last = Some(seen)).is_some())
         })?;
-        Ok(small.zip(last))
+        Ok(small.zip(last.map(|seen| seen.breach)))
     }
 
     /// Takes out the causes that also occur without `lead`: they are findings of their own, which
@@ -151,15 +168,10 @@ impl<'a> Investigator<'a> {
     }
 }
 
-/// How `case` breaks `law`. A refusal, or a failure under another law, is no breach of this one.
-fn breach_of(
-    lab: &dyn Lab,
-    case: &Case,
-    law: Law,
-    rules: &Rules,
-    hints: &[Lead],
-) -> Result<Option<Breach>, Fault> {
-    Ok(tolerate(Trial::open(lab, rules, hints)?.check(law, case))?.and_then(Verdict::breach))
+/// A breach, and the answers to open questions under which its case would be refused.
+struct Seen {
+    breach: Breach,
+    doubts: BTreeSet<&'static str>,
 }
 
 /// `None` where the subject refused or failed: only the environment ends an investigation.

@@ -35,6 +35,12 @@ pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     admit(request, rules).map(|(definition, _tags)| definition)
 }
 
+/// The ids of the answers to open questions under which ECS would refuse `request`.
+pub fn doubts(request: &Value) -> Vec<&'static str> {
+    let task = decode::decode(&crate::ecs::TASK, request).unwrap_or_default();
+    answers().filter(|answer| answer.refuses(&task)).map(|answer| answer.id).collect()
+}
+
 /// The stored definition, and the list of tags that goes beside it.
 fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
     let mut task = decode::decode(&crate::ecs::TASK, request)?;

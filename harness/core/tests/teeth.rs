@@ -113,6 +113,16 @@ fn an_unsure_finding_does_not_hide_a_sure_one_with_its_cause() {
 }
 
 #[test]
+fn a_sure_case_does_not_shrink_into_one_that_ecs_may_refuse() {
+    let finding = first_finding(without(&["health-check-defaults"])).unwrap();
+    assert_eq!(
+        finding.task["containerDefinitions"][0]["healthCheck"],
+        json!({"command": ["CMD-SHELL"]})
+    );
+    assert_eq!((finding.evidence, finding.causes.len()), (Evidence::Recorded, 3));
+}
+
+#[test]
 fn a_rule_that_is_too_eager_breaks_sensitive() {
     let finding = first_finding(tampering(|container| {
         if let Some(Value::Array(words)) = container.get_mut("command") {

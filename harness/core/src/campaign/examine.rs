@@ -98,8 +98,7 @@ impl<'a> Examiner<'a> {
             Some(followed) if followed.is_closed() => Ok(false),
             // An unsure finding must not hide a sure one with the same cause.
             Some(Followed { evidence: Some(Evidence::Unsure), .. }) => {
-                let sure = Rules::default().sure_only();
-                Ok(Investigator::new(self.campaign.lab).replay(case, lead, &sure)?.is_some())
+                Investigator::new(self.campaign.lab).shows_surely(case, lead)
             }
             _ => Ok(true),
         }

@@ -135,9 +135,10 @@ impl Signature {
     /// Whether both stand for one fault. A default that fills a gap and one that replaces an empty
     /// value count as one, so that a case can shrink from either to the other.
     pub fn is_like(&self, other: &Self) -> bool {
-        let fills = |change| matches!(change, Change::Added | Change::Changed);
-        self.path == other.path
-            && self.form == other.form
-            && (self.change == other.change || fills(self.change) && fills(other.change))
+        let kind = |it: &Self| match (it.change, it.form) {
+            (Change::Changed, Form::Empty) => (Change::Added, Form::Plain),
+            kind => kind,
+        };
+        self.path == other.path && kind(self) == kind(other)
     }
 }

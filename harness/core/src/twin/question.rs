@@ -60,6 +60,10 @@ impl Answer {
         }
     }
 
+    pub(super) fn refuses(&self, task: &Value) -> bool {
+        matches!(self.step, Step::Refuses(applies) if applies(task))
+    }
+
     pub(super) fn receive(&self, task: &mut Value) -> Result<(), Refusal> {
         match self.step {
             Step::Refuses(applies) if applies(task) => {
