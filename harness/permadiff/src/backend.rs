@@ -22,7 +22,7 @@ pub use twin::Twin;
 
 use permadiff_core::lab::{Fault, Ground};
 use permadiff_core::reference::Registry;
-use permadiff_core::twin::Rules;
+use permadiff_core::twin::{Refusal, Rules};
 use serde_json::Value;
 use std::sync::Arc;
 use std::time::Duration;
@@ -122,8 +122,17 @@ impl Registry for Direct {
     }
 
     fn round_trip(&self, request: &Value, rules: &Rules) -> Result<Value, Fault> {
+        if self.ground() == Ground::Emulator {
+            screen(request).map_err(|refusal| Fault::Refused(refusal.to_string()))?;
+        }
         let tenancy = self.0.tenancy(rules)?;
         let arn = tenancy.register(&tenancy.enter(request))?;
         Ok(tenancy.leave(tenancy.describe_tagged(&arn)?))
     }
+}
+
+/// Refuses what ECS is known to refuse. Emulators take almost anything, so a finding on one would
+/// otherwise shrink to a definition that nobody can register.
+fn screen(request: &Value) -> Result<(), Refusal> {
+    permadiff_core::twin::register(request, &Rules::default()).map(drop)
 }

@@ -8,7 +8,7 @@ mod fence;
 pub(super) use fence::Fence;
 
 use super::relay::Others;
-use super::watch::Watch;
+use super::watch::{Behind, Watch};
 use super::wire::{self, ANSWER_LIMIT, Wire, root_cause};
 use crate::error::{Error, Result};
 use crate::terminal;
@@ -52,7 +52,7 @@ pub(super) async fn connect(prefix: String, budget: usize) -> Result<Account> {
          families that start with {prefix}, and removed at the end"
     )));
     let wire = Wire::new(aws_sdk_ecs::config::Builder::from(&config));
-    let watch = Watch::new("aws".to_owned(), None, wire, Some(Fence::new(prefix, budget)));
+    let watch = Watch::new("aws".to_owned(), wire, Behind::Aws(Fence::new(prefix, budget)));
     Ok(Account { region, watch, others: Others::Withheld { account, partition } })
 }
 

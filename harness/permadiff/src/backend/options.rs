@@ -87,6 +87,9 @@ pub struct Launch {
     /// The container image for localstack or moto, such as MiniStack's
     #[arg(long, value_parser = image_name)]
     pub image: Option<String>,
+    /// Count a definition as rejected if an emulator always answers it with HTTP 500
+    #[arg(long)]
+    pub skip_server_errors: bool,
     /// Let the backend aws register task definitions in your account
     #[arg(long)]
     pub allow_real_aws: bool,
@@ -113,9 +116,9 @@ impl Launch {
             Spec::Twin => Arc::new(Twin::start()?),
             Spec::Container(emulator) => {
                 let image = self.image.clone().map_or_else(|| emulator.image(need), Ok)?;
-                Arc::new(Remote::in_container(*emulator, &image, need)?)
+                Arc::new(Remote::in_container(*emulator, &image, need, self.skip_server_errors)?)
             }
-            Spec::Url(endpoint) => Arc::new(Remote::at(endpoint, need)?),
+            Spec::Url(endpoint) => Arc::new(Remote::at(endpoint, need, self.skip_server_errors)?),
             Spec::Aws if !self.allow_real_aws => {
                 let cause = "the backend aws registers task definitions in your AWS account; \
                              add --allow-real-aws if you mean that";

@@ -4,6 +4,7 @@
 //! passes through here, so the harness knows.
 
 use super::answer::Answer;
+use super::ledger::REGISTER;
 use super::watch::Watch;
 use super::wire::{ANSWER_LIMIT, TARGET_PREFIX, root_cause};
 use aws_smithy_runtime_api::box_error::BoxError;
@@ -18,6 +19,8 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use permadiff_core::twin::Refusal;
+use serde_json::Value;
 use std::sync::Arc;
 use tokio::net::TcpListener;
 
@@ -56,11 +59,21 @@ async fn handle(State(relay): State<Arc<Relay>>, parts: Parts, body: Bytes) -> R
 }
 
 impl Relay {
+    fn screen(&self, operation: &str, request: &Value) -> Result<(), Refusal> {
+        match self.others {
+            Others::Forwarded(..) if operation == REGISTER => super::screen(request),
+            _ => Ok(()),
+        }
+    }
+
     async fn answer(&self, parts: Parts, body: Bytes) -> Result<Response, String> {
         let target = header(&parts.headers, "x-amz-target");
         if let Some(operation) = target.strip_prefix(TARGET_PREFIX) {
             return Ok(ecs_response(match serde_json::from_slice(&body) {
-                Ok(request) => self.watch.call(operation, request).await?,
+                Ok(request) => match self.screen(operation, &request) {
+                    Err(refusal) => Answer::error(refusal.exception.name(), &refusal.message),
+                    Ok(()) => self.watch.call(operation, request).await?,
+                },
                 Err(cause) => Answer::error("SerializationException", &cause.to_string()),
             }));
         }
@@ -116,7 +129,7 @@ impl Call {
             && match self.protocol {
                 Protocol::Json if body.is_empty() => answer.status == 200,
                 Protocol::Json => {
-                    serde_json::from_slice(body).is_ok_and(|v: serde_json::Value| v.is_object())
+                    serde_json::from_slice(body).is_ok_and(|it: Value| it.is_object())
                 }
                 Protocol::Query => body.ends_with(b"Response>") || body.ends_with(b"/>"),
                 Protocol::Rest => true,

@@ -5,7 +5,7 @@ use super::container::Container;
 use super::emulator::Emulator;
 use super::ledger::{DEREGISTER, DESCRIBE, REGISTER};
 use super::relay::{self, Others};
-use super::watch::Watch;
+use super::watch::{Behind, Watch};
 use super::wire::{self, Wire};
 use super::{Backend, Endpoint, Need, Spec, Tenancy, aws};
 use crate::error::{Error, Result};
@@ -48,20 +48,27 @@ pub(super) struct Remote {
 
 impl Remote {
     /// Starts `image` and checks that it has what is needed.
-    pub(super) fn in_container(emulator: Emulator, image: &str, need: Need) -> Result<Self> {
+    pub(super) fn in_container(
+        emulator: Emulator,
+        image: &str,
+        need: Need,
+        skips_server_errors: bool,
+    ) -> Result<Self> {
         let runtime = runtime()?;
         let container = runtime.block_on(Container::start(emulator, image, &unique_name()))?;
         let name = format!("{} ({image})", emulator.name());
-        let (watch, others) = emulated(name, &container.url, container.token.clone());
+        let behind = Behind::Emulator { token: container.token.clone(), skips_server_errors };
+        let (watch, others) = emulated(name, &container.url, behind);
         let mut remote = Self::new(Spec::Container(emulator), watch, EMULATED_REGION, runtime);
         remote.container = Some(container);
         remote.opened(others, need)
     }
 
     /// Checks that the emulator at `endpoint` answers and has what is needed.
-    pub(super) fn at(endpoint: &Endpoint, need: Need) -> Result<Self> {
+    pub(super) fn at(endpoint: &Endpoint, need: Need, skips_server_errors: bool) -> Result<Self> {
         let url = endpoint.to_string();
-        let (watch, others) = emulated(format!("at {url}"), &url, None);
+        let behind = Behind::Emulator { token: None, skips_server_errors };
+        let (watch, others) = emulated(format!("at {url}"), &url, behind);
         let mut remote = Self::new(Spec::Url(endpoint.clone()), watch, EMULATED_REGION, runtime()?);
         // Other runs may be using the same emulator.
         remote.stem = format!("{}-", unique_name());
@@ -246,10 +253,10 @@ impl Drop for Share<'_> {
     }
 }
 
-fn emulated(name: String, url: &str, token: Option<String>) -> (Watch, Others) {
+fn emulated(name: String, url: &str, behind: Behind) -> (Watch, Others) {
     let connector = wire::connector(ProxyConfig::disabled());
     let wire = Wire::to_emulator(url, EMULATED_REGION, connector.clone());
-    (Watch::new(name, token, wire, None), Others::Forwarded(url.to_owned(), connector))
+    (Watch::new(name, wire, behind), Others::Forwarded(url.to_owned(), connector))
 }
 
 fn runtime() -> Result<Runtime> {
@@ -258,7 +265,8 @@ fn runtime() -> Result<Runtime> {
     runtime.map_err(|cause| Error::Environment(format!("cannot start threads: {cause}")))
 }
 
-fn unique_name() -> String {
+/// A name for a container or a family that no other run has.
+pub(super) fn unique_name() -> String {
     format!("permadiff-{:012x}", RandomState::new().hash_one(()) >> 16)
 }
 

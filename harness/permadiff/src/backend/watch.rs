@@ -7,11 +7,13 @@ use super::answer::{Answer, Reading};
 use super::aws::Fence;
 use super::delays::Delays;
 use super::emulator::conceal;
-use super::ledger::{Ledger, REGISTER};
+use super::ledger::{DEREGISTER, Ledger, REGISTER};
+use super::remote::unique_name;
 use super::wire::Wire;
-use serde_json::Value;
+use crate::terminal;
+use serde_json::{Value, json};
 use std::fmt::Display;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::time::Duration;
 use tokio::time::sleep;
 
@@ -28,15 +30,34 @@ LocalStack's ECS is a paid feature. Choose one:
   --backend twin   the built-in ECS, which needs nothing and is closest to AWS
   --backend moto   a free emulator; --image picks another, such as MiniStack";
 
+/// What stands behind a watch, where that changes how it is treated.
+pub(super) enum Behind {
+    /// An emulator, with what must never be printed.
+    Emulator { token: Option<String>, skips_server_errors: bool },
+    /// AWS, with what keeps the calls to this run's own families.
+    Aws(Fence),
+}
+
+/// Why a call neither succeeded nor was refused.
+pub(super) struct Setback {
+    /// It continues "the backend NAME".
+    message: String,
+    is_server_error: bool,
+}
+
+impl From<Setback> for String {
+    fn from(setback: Setback) -> Self {
+        setback.message
+    }
+}
+
 /// A backend under watch.
 pub(super) struct Watch {
     /// How messages call the backend.
     name: String,
-    /// What must never be printed.
-    token: Option<String>,
     wire: Wire,
-    /// On AWS, what keeps the calls to this run's own families.
-    fence: Option<Fence>,
+    behind: Behind,
+    skip_noted: Once,
     ledger: Mutex<Ledger>,
     /// Emulators number revisions without a lock, and AWS turns concurrent attempts away.
     registering: tokio::sync::Mutex<()>,
@@ -45,14 +66,9 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    pub(super) fn new(
-        name: String,
-        token: Option<String>,
-        wire: Wire,
-        fence: Option<Fence>,
-    ) -> Self {
+    pub(super) fn new(name: String, wire: Wire, behind: Behind) -> Self {
         let (ledger, registering, delays, trouble) = Default::default();
-        Self { name, token, wire, fence, ledger, registering, delays, trouble }
+        Self { name, wire, behind, skip_noted: Once::new(), ledger, registering, delays, trouble }
     }
 
     /// The backend's first failure, if it has failed.
@@ -63,7 +79,11 @@ impl Watch {
     /// Keeps `failure`, which continues "the backend NAME", and gives the first failure's message.
     pub(super) fn fail(&self, failure: impl Display) -> String {
         let message = format!("the backend {} {failure}", self.name);
-        self.trouble.get_or_init(|| conceal(&message, self.token.as_deref())).clone()
+        let token = match &self.behind {
+            Behind::Emulator { token, .. } => token.as_deref(),
+            Behind::Aws(_) => None,
+        };
+        self.trouble.get_or_init(|| conceal(&message, token)).clone()
     }
 
     /// Makes a call. The answer is a success or a refusal that ECS could have given.
@@ -89,14 +109,22 @@ impl Watch {
     /// Fails every later call, and removes what a run on AWS has registered.
     pub(super) async fn close(&self) -> Result<(), String> {
         self.fail("is closed");
-        let Some(fence) = &self.fence else { return Ok(()) };
+        let Some(fence) = self.fence() else { return Ok(()) };
         let _no_write_under_way = self.registering.lock().await;
         fence.sweep(self).await
     }
 
+    fn fence(&self) -> Option<&Fence> {
+        match &self.behind {
+            Behind::Aws(fence) => Some(fence),
+            Behind::Emulator { .. } => None,
+        }
+    }
+
     async fn checked(&self, operation: &str, request: &Value) -> Result<Answer, String> {
         self.ledger().expect(operation, request);
-        let answer = match &self.fence {
+        let answer = match self.fence() {
+            None if operation == REGISTER => self.register_on_emulator(request).await?,
             None => self.send(operation, request).await?,
             Some(fence) => {
                 fence.reveal(self.send(operation, &fence.admit(operation, request.clone())?).await?)
@@ -112,25 +140,66 @@ impl Watch {
         }
     }
 
+    /// Registers `request`. Where allowed, one on which the emulator always fails counts as refused.
+    async fn register_on_emulator(&self, request: &Value) -> Result<Answer, String> {
+        let failure = match self.send(REGISTER, request).await {
+            Err(failure) if failure.is_server_error => failure.message,
+            sent => return Ok(sent?),
+        };
+        if !matches!(self.behind, Behind::Emulator { skips_server_errors: true, .. }) {
+            return Err(format!(
+                "{failure}\nIf it fails only on certain definitions, --skip-server-errors goes on \
+                 without them."
+            ));
+        }
+        if !self.fails_only_on(request).await {
+            return Err(failure);
+        }
+        self.skip_noted.call_once(|| {
+            terminal::note(terminal::inert(&format!(
+                "the backend {} fails on some definitions every time; they count as rejected",
+                self.name
+            )));
+        });
+        Ok(Answer::error("ClientException", "the emulator has a server error on this definition"))
+    }
+
+    /// Whether `request` fails again, before and after a plain definition succeeds twice. A backend
+    /// that is down, or fails now and then, does not follow that pattern.
+    async fn fails_only_on(&self, request: &Value) -> bool {
+        let fails = async || self.send(REGISTER, request).await.is_err_and(|it| it.is_server_error);
+        let plain_succeeds = async || {
+            let container = json!({"name": "app", "image": "nginx", "memory": 64});
+            let plain = json!({"family": unique_name(), "containerDefinitions": [container]});
+            let sent = self.send(REGISTER, &plain).await.map(|answer| answer.read());
+            let Ok(Reading::Accepted(answer)) = sent else { return false };
+            let arn = &answer["taskDefinition"]["taskDefinitionArn"];
+            self.send(DEREGISTER, &json!({"taskDefinition": arn})).await.is_ok()
+        };
+        fails().await && plain_succeeds().await && plain_succeeds().await && fails().await
+    }
+
     /// Sends a call until it succeeds or is refused.
     ///
     /// AWS fails now and then by design, so its failures are retried. An emulator's are not: what
     /// it holds afterwards is unknown.
-    pub(super) async fn send(&self, operation: &str, request: &Value) -> Result<Answer, String> {
-        let attempts_on_failure = if self.fence.is_some() { ATTEMPTS_WHEN_AWS_FAILS } else { 1 };
+    pub(super) async fn send(&self, operation: &str, request: &Value) -> Result<Answer, Setback> {
+        let attempts_on_failure = if self.fence().is_some() { ATTEMPTS_WHEN_AWS_FAILS } else { 1 };
         let (mut throttled, mut failed, mut pause) = (0, 0, FIRST_PAUSE);
         loop {
             let sent = self.wire.send(operation, request).await;
             let reading = sent.as_ref().ok().map(Answer::read);
-            if let Some(fence) = &self.fence {
+            if let Some(fence) = self.fence() {
                 fence.note(operation, request, reading.as_ref());
             }
+            let is_server_error = reading == Some(Reading::ServerError);
+            let setback = |message| Err(Setback { message, is_server_error });
             let failure = match (sent, reading) {
                 (Ok(answer), Some(Reading::Accepted(_) | Reading::Refused { .. })) => {
                     return Ok(answer);
                 }
                 (Ok(answer), Some(Reading::Unimplemented)) => {
-                    return Err(format!("has no ECS ({answer})\n{WAYS_TO_ECS}"));
+                    return setback(format!("has no ECS ({answer})\n{WAYS_TO_ECS}"));
                 }
                 (Ok(answer), Some(Reading::Throttled)) => {
                     throttled += 1;
@@ -140,14 +209,14 @@ impl Watch {
                     failed += 1;
                     format!("answered {operation} with {answer}")
                 }
-                (Ok(answer), _) => return Err(format!("answered {operation} with {answer}")),
+                (Ok(answer), _) => return setback(format!("answered {operation} with {answer}")),
                 (Err(cause), _) => {
                     failed += 1;
                     format!("did not answer {operation}: {cause}")
                 }
             };
             if throttled >= ATTEMPTS_WHEN_THROTTLED || failed >= attempts_on_failure {
-                return Err(failure);
+                return setback(failure);
             }
             sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);

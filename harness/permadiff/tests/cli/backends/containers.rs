@@ -51,6 +51,8 @@ fn every_law_checks_both_subjects_on_moto_and_ministack() {
             assert_eq!(report["image"], image);
             for finding in findings(&report) {
                 assert_ne!(finding["law"], "survives", "{finding}");
+                // Both emulators would take a definition without containers.
+                assert!(finding["task"]["containerDefinitions"][0].is_object(), "{finding}");
             }
         }
     }

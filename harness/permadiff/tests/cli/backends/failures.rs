@@ -1,6 +1,6 @@
 //! A backend that fails ends the run with status 3 and its cause, and the subject is not blamed.
 
-use super::proxy::{Action, Proxy};
+use super::proxy::{Action, Call, Proxy};
 use super::{PROVIDER, REFERENCE, findings, fuzz, ids, interrupt};
 use crate::support::{Outcome, Run, Sandbox, wait_until};
 use serde_json::{Value, json};
@@ -59,6 +59,27 @@ fn one_bad_answer_to_a_provider_ends_the_run() {
         let proxy = failing_once(operation, action);
         let outcome = fuzz(&Sandbox::new(), PROVIDER, &proxy.url, "--cases 10 --jobs 1").run();
         assert_backend_is_blamed(outcome, cause);
+    }
+}
+
+#[test]
+fn server_errors_are_skipped_only_on_request_and_only_if_a_definition_always_causes_them() {
+    let run = |fails: fn(&Call) -> bool, words| {
+        let proxy = Proxy::start(move |call| {
+            let fails = call.operation == REGISTER && fails(call);
+            if fails { Action::Answer(500, "oops") } else { Action::Pass }
+        });
+        fuzz(&Sandbox::new(), REFERENCE, &proxy.url, &format!("--cases 40 {words}")).run()
+    };
+    let on_ports: fn(&Call) -> bool = |call| call.body.contains("containerPort");
+    assert_backend_is_blamed(run(on_ports, ""), "--skip-server-errors");
+    let skipped = run(on_ports, "--skip-server-errors").exits(0).stderr_has("count as rejected");
+    assert!(skipped.json()["stats"]["rejected"].as_u64() > Some(0), "{skipped}");
+
+    let unsteady: [fn(&Call) -> bool; 3] =
+        [|call| call.turn == 4, |call| call.turn % 2 == 1, |call| call.turn >= 4];
+    for fails in unsteady {
+        assert_backend_is_blamed(run(fails, "--skip-server-errors"), "HTTP 500: oops");
     }
 }
 
