@@ -6,7 +6,7 @@
 use permadiff_core::ecs::TASK;
 use permadiff_core::shape::Shape;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub(super) const REGISTER: &str = "RegisterTaskDefinition";
@@ -28,8 +28,9 @@ struct Revision {
     containers: Vec<String>,
     /// Whether the request had the right types. An emulator may echo wrong ones.
     well_typed: bool,
-    /// A digest of its first description.
-    described: Option<u64>,
+    /// What the backend has said that it holds.
+    facts: HashSet<u64>,
+    is_described: bool,
 }
 
 impl Ledger {
@@ -84,12 +85,13 @@ impl Ledger {
     }
 
     fn registered(&mut self, request: &Value, answer: &Value) -> Result<(), String> {
-        let (arn, _) = identified(answer)?;
+        let (arn, definition) = identified(answer)?;
         let revision = Revision {
             family: request["family"].as_str().map(String::from),
             containers: container_names(request),
             well_typed: mistyped(&TASK, request).is_none(),
-            described: None,
+            facts: facts(definition),
+            is_described: false,
         };
         revision.check(answer)?;
         self.writes.extend(revision.family.clone());
@@ -107,11 +109,14 @@ impl Ledger {
             return Err("the answer is for another task definition".to_owned());
         }
         revision.check(answer)?;
-        let members = TASK.fields().iter().filter(|field| field.name != "tags");
-        let now = sum(members.map(|field| hash((field.name, digest(&definition[field.name])))));
-        if *revision.described.get_or_insert(now) != now {
+        let now = facts(definition);
+        // Nothing promises that a registration's answer holds all that a description does.
+        let agrees =
+            if revision.is_described { now == revision.facts } else { now.is_superset(&revision.facts) };
+        if !agrees {
             return Err("it described one revision in two ways".to_owned());
         }
+        (revision.facts, revision.is_described) = (now, true);
         Ok(())
     }
 }
@@ -187,19 +192,24 @@ fn container_names(definition: &Value) -> Vec<String> {
     names
 }
 
-/// A hash of `value` that ignores order, since nothing promises that ECS keeps it between reads.
-fn digest(value: &Value) -> u64 {
-    match value {
-        Value::Array(items) => hash((0, sum(items.iter().map(digest)))),
-        Value::Object(members) => {
-            hash((1, sum(members.iter().map(|(key, member)| hash((key, digest(member)))))))
+/// A hash of each value in `definition` with the keys that lead to it. Places in lists are left
+/// out, since nothing promises that ECS keeps an order between answers.
+fn facts(definition: &Value) -> HashSet<u64> {
+    let members = TASK.fields().iter().filter(|field| field.name != "tags");
+    let mut pending: Vec<_> =
+        members.map(|field| (hash(field.name), &definition[field.name])).collect();
+    let mut facts = HashSet::new();
+    while let Some((keys, value)) = pending.pop() {
+        match value {
+            Value::Null => {}
+            Value::Array(items) => pending.extend(items.iter().map(|item| (keys, item))),
+            Value::Object(members) => {
+                pending.extend(members.iter().map(|(key, member)| (hash((keys, key)), member)));
+            }
+            _ => facts.extend([hash((keys, value))]),
         }
-        _ => hash(value),
     }
-}
-
-fn sum(hashes: impl Iterator<Item = u64>) -> u64 {
-    hashes.fold(0, u64::wrapping_add)
+    facts
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -281,6 +291,18 @@ mod tests {
         let mut read = |value| ledger.accepted(DESCRIBE, &describe, &answer_with(command, value));
         assert_eq!(read(json!(["y", "x"])), Ok(()));
         assert!(read(json!(["x", "z"])).unwrap_err().contains("two ways"));
+    }
+
+    #[test]
+    fn the_first_description_may_add_to_the_registrations_answer_but_not_take_from_it() {
+        let first_read = |command| {
+            let mut ledger = Ledger::default();
+            ledger.accepted(REGISTER, &request(), &answer()).unwrap();
+            let read = answer_with("/taskDefinition/containerDefinitions/0/command", command);
+            ledger.accepted(DESCRIBE, &json!({"taskDefinition": ARN}), &read)
+        };
+        assert_eq!(first_read(json!(["x", "y", "z"])), Ok(()));
+        assert!(first_read(json!(["x"])).unwrap_err().contains("two ways"));
     }
 
     #[test]

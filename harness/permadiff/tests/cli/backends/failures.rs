@@ -36,6 +36,7 @@ fn one_bad_answer_to_a_direct_call_ends_the_run() {
         (Action::Answer(404, "Not Found"), "HTTP 404"),
         (Action::Answer(400, r#"{"__type": "ExpiredTokenException"}"#), "ExpiredToken"),
         (Action::Spoil(|task| task["containerDefinitions"] = json!([])), "containers are not"),
+        (Action::Spoil(|task| task["containerDefinitions"][0]["image"] = json!("?")), "two ways"),
         (Action::Spoil(|task| task["volumes"] = json!("none")), "`volumes` has the wrong type"),
     ];
     for operation in [REGISTER, DESCRIBE] {
@@ -43,7 +44,7 @@ fn one_bad_answer_to_a_direct_call_ends_the_run() {
             let proxy = failing_once(operation, action);
             let outcome = fuzz(&Sandbox::new(), REFERENCE, &proxy.url, "--cases 20").run();
             assert_eq!(findings(&outcome.json()), [] as [Value; 0], "{outcome}");
-            assert_backend_is_blamed(outcome.stderr_has(operation), cause);
+            assert_backend_is_blamed(outcome, cause);
         }
     }
 }
