@@ -111,8 +111,11 @@ impl Ledger {
         revision.check(answer)?;
         let now = facts(definition);
         // Nothing promises that a registration's answer holds all that a description does.
-        let agrees =
-            if revision.is_described { now == revision.facts } else { now.is_superset(&revision.facts) };
+        let agrees = if revision.is_described {
+            now == revision.facts
+        } else {
+            now.is_superset(&revision.facts)
+        };
         if !agrees {
             return Err("it described one revision in two ways".to_owned());
         }

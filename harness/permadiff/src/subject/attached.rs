@@ -45,6 +45,11 @@ impl<'a> Attached<'a> {
     ) -> Result<T, (Fault, Option<String>)> {
         let result = commands(&self.workspace);
         let unanswered = self.relay.take_unanswered();
+        if let Some(permadiff_tfplugin::Error::Hung { timeout, .. }) =
+            unanswered.as_ref().map(|call| &call.error)
+        {
+            self.driver.backend().account_for_hang(*timeout);
+        }
         if let Some(trouble) = self.driver.backend().trouble() {
             return Err((Fault::Environment(trouble), None));
         }
