@@ -12,6 +12,8 @@ use std::process::Command;
 
 const PROVIDER: &str = "aws@6.46.0";
 const REFERENCE: &str = "reference";
+/// Enough for a provider to make every kind of call, without the laws that take long to shrink.
+const FEW: &str = "--cases 6 --law survives,converges,imports";
 
 /// `fuzz` with a fixed seed and JSON output. `words` are further arguments, split at spaces.
 fn fuzz(sandbox: &Sandbox, subject: &str, backend: &str, words: &str) -> Command {
@@ -61,7 +63,7 @@ fn a_real_provider_runs_on_a_url_that_throttles() {
         1 | 2 | 9 if !call.operation.is_empty() => THROTTLE,
         _ => Action::Pass,
     });
-    let report = finished(&fuzz(&Sandbox::new(), PROVIDER, &proxy.url, "--cases 6").run());
+    let report = finished(&fuzz(&Sandbox::new(), PROVIDER, &proxy.url, FEW).run());
     assert!(report["stats"]["checked"]["imports"].as_u64() > Some(0), "{report}");
     assert!(findings(&report).iter().all(|finding| finding["law"] != "survives"), "{report}");
     assert_eq!(proxy.revisions("us-east-1", "ACTIVE"), [] as [Value; 0]);

@@ -1,7 +1,7 @@
 //! `--backend aws`, with every endpoint on the twin and made-up credentials.
 
 use super::proxy::{Action, Proxy, THROTTLE};
-use super::{PROVIDER, REFERENCE, findings, finished, fuzz, interrupt};
+use super::{FEW, PROVIDER, REFERENCE, findings, finished, fuzz, interrupt};
 use crate::support::{Run, Sandbox, wait_until};
 use serde_json::{Value, json};
 use std::process::Command;
@@ -66,7 +66,7 @@ fn a_provider_reaches_only_the_runs_families_and_every_call_is_signed_as_the_use
     let theirs = json!({"family": "permadiff-theirs", "containerDefinitions": [container]});
     let theirs = proxy.ask(REGION, REGISTER, &theirs)["taskDefinition"]["taskDefinitionArn"].take();
 
-    let outcome = on_aws(&sandbox, &proxy, PROVIDER, "--allow-real-aws --cases 6").run();
+    let outcome = on_aws(&sandbox, &proxy, PROVIDER, &format!("--allow-real-aws {FEW}")).run();
     let report = finished(&outcome);
     assert!(report["stats"]["checked"]["imports"].as_u64() > Some(0), "{report}");
     let prefix = outcome.stderr.split([' ', ',']).find(|word| word.starts_with("permadiff-"));

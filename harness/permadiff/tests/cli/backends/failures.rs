@@ -58,7 +58,8 @@ fn one_bad_answer_to_a_provider_ends_the_run() {
         (DESCRIBE, Action::Answer(400, NOT_FOUND), "has lost a task definition"),
     ] {
         let proxy = failing_once(operation, action);
-        let outcome = fuzz(&Sandbox::new(), PROVIDER, &proxy.url, "--cases 10 --jobs 1").run();
+        let outcome =
+            fuzz(&Sandbox::new(), PROVIDER, &proxy.url, "--cases 10 --law survives --jobs 1").run();
         assert_backend_is_blamed(outcome, cause);
     }
 }
@@ -87,7 +88,7 @@ fn server_errors_are_skipped_only_on_request_and_only_if_a_definition_always_cau
 #[test]
 fn a_stalled_backend_is_not_a_hung_provider() {
     let proxy = failing_once(DESCRIBE, Action::Stall);
-    let words = "--cases 10 --jobs 1 --call-timeout 10s";
+    let words = "--cases 10 --law survives --jobs 1 --call-timeout 10s";
     let outcome = fuzz(&Sandbox::new(), PROVIDER, &proxy.url, words).run();
     assert_backend_is_blamed(outcome, "kept a call waiting");
 }
@@ -104,7 +105,9 @@ fn ctrl_c_does_not_wait_for_a_stalled_backend() {
 #[test]
 fn findings_outlive_a_backend_that_dies() {
     let (sandbox, proxy) = (Sandbox::new(), Proxy::start(|_| Action::Pass));
-    let child = fuzz(&sandbox, PROVIDER, &proxy.url, "--time 10m").spawn().unwrap();
+    let child = fuzz(&sandbox, PROVIDER, &proxy.url, "--time 10m --law survives,converges")
+        .spawn()
+        .unwrap();
     let saved = || -> Value {
         let text = std::fs::read(sandbox.path("permadiff.out/report.json")).unwrap_or_default();
         serde_json::from_slice(&text).unwrap_or(json!({"findings": []}))
