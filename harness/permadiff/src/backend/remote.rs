@@ -61,6 +61,9 @@ impl Remote {
         let (watch, others) = emulated(name, &container.url, behind);
         let mut remote = Self::new(Spec::Container(emulator), watch, EMULATED_REGION, runtime);
         remote.container = Some(container);
+        if need == Need::Ecs {
+            remote.runtime.block_on(unless_interrupted(remote.watch.warm_up()))?;
+        }
         remote.opened(others, need)
     }
 
@@ -103,7 +106,7 @@ impl Remote {
         }
     }
 
-    /// Starts the relay and makes a first call, which also has a lazy emulator load its service.
+    /// Starts the relay and checks that the backend has what is needed.
     fn opened(mut self, others: Others, need: Need) -> Result<Self> {
         let relay = self.runtime.block_on(relay::start(Arc::clone(&self.watch), others));
         self.relay =

@@ -7,7 +7,7 @@ use super::answer::{Answer, Reading};
 use super::aws::Fence;
 use super::delays::Delays;
 use super::emulator::conceal;
-use super::ledger::{DEREGISTER, Ledger, REGISTER};
+use super::ledger::{DEREGISTER, DESCRIBE, Ledger, REGISTER};
 use super::remote::unique_name;
 use super::wire::Wire;
 use crate::terminal;
@@ -22,6 +22,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// About a minute of pauses in all.
 const ATTEMPTS_WHEN_THROTTLED: u32 = 18;
 const ATTEMPTS_WHEN_AWS_FAILS: u32 = 5;
+const ATTEMPTS_WHEN_COLD: u32 = 3;
 
 /// Ways to get an ECS, for when the backend has none.
 pub(super) const WAYS_TO_ECS: &str = "\
@@ -94,6 +95,16 @@ impl Watch {
             return Err(trouble.to_owned());
         }
         self.checked(operation, &request).await.map_err(|failure| self.fail(failure))
+    }
+
+    /// Gives an emulator that has just started longer than usual to load its ECS.
+    pub(super) async fn warm_up(&self) {
+        let request = json!({"taskDefinition": unique_name()});
+        for _ in 0..ATTEMPTS_WHEN_COLD {
+            if self.wire.send(DESCRIBE, &request).await.is_ok() {
+                break;
+            }
+        }
     }
 
     /// What the backend has said so far.
