@@ -8,6 +8,7 @@ mod layout;
 mod outline;
 mod plan;
 mod pulumi;
+mod recording;
 mod resource;
 
 mod syntax;
@@ -16,6 +17,7 @@ mod vet;
 
 pub use configuration::{is_configuration, locked_version, parse_configuration};
 pub use outline::Location;
+pub use recording::parse_recording;
 
 use crate::path::Path;
 use crate::text::{self, Problem};

@@ -5,6 +5,7 @@
 pub mod breach;
 pub mod campaign;
 pub mod case;
+pub mod compare;
 pub mod diff;
 pub mod ecs;
 pub mod finding;

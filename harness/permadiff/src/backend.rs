@@ -62,6 +62,10 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// From now on an emulator's failure fails one call and is not kept as its trouble. This is for
+    /// a caller that judges the backend itself, with no subject to blame.
+    fn forgive_failures(&self) {}
+
     /// Hears that a provider's step outlasted `limit`. If its own slowness may be the reason, it is
     /// in trouble from then on.
     fn account_for_hang(&self, _limit: Duration) {}

@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod check;
+mod compare;
 mod fuzz;
 mod normalize;
 mod options;
@@ -27,6 +28,8 @@ enum Command {
     Fuzz(fuzz::Args),
     /// Tell why your own task definition never settles, and what ends it
     Check(check::Args),
+    /// Send the same task definitions to two backends, and report each way in which they differ
+    Compare(compare::Args),
     /// Print a task definition in the form that a correct provider would compare
     Normalize(normalize::Args),
     /// List, fetch or delete provider binaries
@@ -54,6 +57,7 @@ fn run(cli: Cli) -> Result<Exit> {
     match cli.command {
         Command::Fuzz(args) => fuzz::run(args),
         Command::Check(args) => check::run(args),
+        Command::Compare(args) => compare::run(&args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
         Command::Report(args) => report::run(&args),

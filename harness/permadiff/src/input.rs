@@ -92,7 +92,8 @@ fn files_in(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     paths.map(|path| Ok((name_of(&path), read(&path)?))).collect()
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+/// The bytes of a file, or of standard input.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let name = name_of(path);
     let failed = |cause| Error::cannot_read(Path::new(&name), cause);
     let (source, size): (Box<dyn Read>, u64) = if is_stdin(path) {

@@ -11,6 +11,7 @@ pub mod bench;
 mod check;
 #[doc(hidden)]
 pub mod cli;
+mod compare;
 #[doc(hidden)]
 pub mod error;
 #[doc(hidden)]

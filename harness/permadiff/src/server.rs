@@ -131,6 +131,11 @@ impl Scope {
     pub fn describe(&self, name: &str) -> Result<Value, Refusal> {
         self.service.lock().describe(name)
     }
+
+    /// The tags of that definition.
+    pub fn tags(&self, name: &str) -> Vec<Value> {
+        self.service.lock().tags(name)
+    }
 }
 
 impl Drop for Scope {

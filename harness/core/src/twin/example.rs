@@ -1,4 +1,4 @@
-//! The small request that goes with each rule and answer: its test, and its probe of other backends.
+//! The small request that goes with each rule and answer, as its test and its probe.
 
 use serde_json::{Map, Value, json};
 

@@ -10,7 +10,7 @@ use crate::shape::Shape::{Int, List, Object, Text};
 use crate::shape::{Field, Shape};
 use serde_json::{Value, json};
 use std::time::Duration;
-use store::Store;
+use store::{Name, Store};
 
 pub use store::Received;
 
@@ -141,6 +141,12 @@ impl Service {
         let call = Call { region: DEFAULT_REGION, now: Duration::ZERO };
         let request = json!({"taskDefinition": name});
         Ok(definitions::describe(&mut self.store, call, &request)?["taskDefinition"].take())
+    }
+
+    /// The tags of the revision that a family, `family:revision` or ARN names.
+    pub fn tags(&mut self, name: &str) -> Vec<Value> {
+        let revision = Name::parse(name, DEFAULT_REGION).and_then(|name| self.store.find(name));
+        revision.map(|revision| revision.tags.clone()).unwrap_or_default()
     }
 
     fn operate(&mut self, request: Request<'_>) -> Result<Value, Refusal> {

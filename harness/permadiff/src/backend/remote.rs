@@ -184,6 +184,10 @@ impl Backend for Remote {
         self.watch.trouble().map(String::from)
     }
 
+    fn forgive_failures(&self) {
+        self.watch.forgive_failures();
+    }
+
     fn account_for_hang(&self, limit: Duration) {
         // One step of a provider makes several calls, so a share of the limit is enough.
         let longest = self.watch.delays.longest(limit);

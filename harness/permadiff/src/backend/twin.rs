@@ -54,6 +54,14 @@ impl Tenancy for Scope {
         self.describe(arn).map_err(refused)
     }
 
+    fn describe_tagged(&self, arn: &str) -> Result<Value, Fault> {
+        let (mut definition, tags) = (self.describe(arn).map_err(refused)?, self.tags(arn));
+        if !tags.is_empty() {
+            definition["tags"] = tags.into();
+        }
+        Ok(definition)
+    }
+
     fn writes(&self) -> usize {
         self.received().iter().filter(|received| received.refusal.is_none()).count()
     }

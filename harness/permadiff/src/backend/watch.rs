@@ -13,6 +13,7 @@ use super::wire::Wire;
 use crate::terminal;
 use serde_json::{Value, json};
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::time::Duration;
 use tokio::time::sleep;
@@ -64,12 +65,14 @@ pub(super) struct Watch {
     registering: tokio::sync::Mutex<()>,
     pub(super) delays: Delays,
     trouble: OnceLock<String>,
+    is_forgiving: AtomicBool,
 }
 
 impl Watch {
     pub(super) fn new(name: String, wire: Wire, behind: Behind) -> Self {
-        let (ledger, registering, delays, trouble) = Default::default();
-        Self { name, wire, behind, skip_noted: Once::new(), ledger, registering, delays, trouble }
+        let (ledger, registering, delays, trouble, is_forgiving) = Default::default();
+        let skip_noted = Once::new();
+        Self { name, wire, behind, skip_noted, ledger, registering, delays, trouble, is_forgiving }
     }
 
     /// The backend's first failure, if it has failed.
@@ -79,12 +82,21 @@ impl Watch {
 
     /// Keeps `failure`, which continues "the backend NAME", and gives the first failure's message.
     pub(super) fn fail(&self, failure: impl Display) -> String {
-        let message = format!("the backend {} {failure}", self.name);
+        self.trouble.get_or_init(|| self.message(failure)).clone()
+    }
+
+    /// Stops keeping the failures of calls, except on AWS, where one must end the run.
+    pub(super) fn forgive_failures(&self) {
+        let is_emulator = matches!(self.behind, Behind::Emulator { .. });
+        self.is_forgiving.store(is_emulator, Ordering::Relaxed);
+    }
+
+    fn message(&self, failure: impl Display) -> String {
         let token = match &self.behind {
             Behind::Emulator { token, .. } => token.as_deref(),
             Behind::Aws(_) => None,
         };
-        self.trouble.get_or_init(|| conceal(&message, token)).clone()
+        conceal(&format!("the backend {} {failure}", self.name), token)
     }
 
     /// Makes a call. The answer is a success or a refusal that ECS could have given.
@@ -94,7 +106,10 @@ impl Watch {
         if let Some(trouble) = self.trouble() {
             return Err(trouble.to_owned());
         }
-        self.checked(operation, &request).await.map_err(|failure| self.fail(failure))
+        self.checked(operation, &request).await.map_err(|failure| {
+            let is_forgiven = self.is_forgiving.load(Ordering::Relaxed);
+            if is_forgiven { self.message(failure) } else { self.fail(failure) }
+        })
     }
 
     /// Gives an emulator that has just started longer than usual to load its ECS.

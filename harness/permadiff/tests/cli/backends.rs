@@ -1,6 +1,7 @@
 //! Backends other than the embedded twin: at a URL, in a container, and AWS.
 
 mod aws;
+mod compare;
 mod containers;
 mod failures;
 mod proxy;

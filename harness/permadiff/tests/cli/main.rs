@@ -2,6 +2,7 @@
 
 mod backends;
 mod check;
+mod compare;
 mod discovery;
 mod fuzz;
 mod model;

@@ -242,7 +242,8 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/laniri/drawings/blob/64830bbd46e290e3418e6b15d05c593363d71ad3/current-task-def.json",
         ],
         example: kept(
-            r#"{"app": {"versionConsistency": null}, "sidecar": {"versionConsistency": "enabled"}}"#,
+            r#"{"app": {"versionConsistency": null},
+                "sidecar": {"versionConsistency": "enabled"}}"#,
         ),
         action: Keep,
     },
@@ -263,7 +264,8 @@ pub(super) const RULES: &[Rule] = &[
         summary: "The defaults for device permissions and `swappiness` apply when the task runs.",
         sources: &[API],
         example: kept(
-            r#"{"app": {"linuxParameters": {"maxSwap": 64, "devices": [{"hostPath": "/dev/fuse"}]}}}"#,
+            r#"{"app": {"linuxParameters": {"maxSwap": 64, "devices":
+                [{"hostPath": "/dev/fuse"}]}}}"#,
         ),
         action: Keep,
     },

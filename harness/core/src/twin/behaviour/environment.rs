@@ -36,7 +36,8 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/govuk-one-login/authentication-frontend/pull/1758",
         ],
         example: becomes(
-            r#"{"app": {"environment": [{"name": "A", "value": "1"}, {"name": "A", "value": "1"}]}}"#,
+            r#"{"app": {"environment":
+                [{"name": "A", "value": "1"}, {"name": "A", "value": "1"}]}}"#,
             r#"{"app": {"environment": [{"name": "A", "value": "1"}]}}"#,
         ),
         action: Rewrite(|task, rules| update_variables(task, |it| collapse(it, rules))),
@@ -47,7 +48,8 @@ pub(super) const RULES: &[Rule] = &[
         summary: "Of a repeated variable, the last value survives.",
         sources: &["https://github.com/metaps/genova/issues/295"],
         example: becomes(
-            r#"{"app": {"environment": [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}}"#,
+            r#"{"app": {"environment":
+                [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}}"#,
             r#"{"app": {"environment": [{"name": "A", "value": "2"}]}}"#,
         ),
         // It only steers `collapse`: where nothing collapses, no value is lost.

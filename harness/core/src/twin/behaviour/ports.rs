@@ -18,7 +18,8 @@ pub(super) const RULES: &[Rule] = &[
         ],
         example: becomes(
             r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80}]}}"#,
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
         action: Rewrite(|task, _| {
             update_containers(task, &["portMappings"], |port| fill(port, "protocol", "tcp"));
@@ -30,8 +31,10 @@ pub(super) const RULES: &[Rule] = &[
         summary: "A `protocol` other than tcp and udp becomes tcp.",
         sources: &["https://github.com/hashicorp/terraform-provider-aws/issues/3645"],
         example: becomes(
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80, "protocol": "http"}]}}"#,
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 80, "protocol": "http"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
         action: Rewrite(|task, _| {
             update_containers(task, &["portMappings"], |port| {
@@ -51,7 +54,8 @@ pub(super) const RULES: &[Rule] = &[
         ],
         example: becomes(
             r#"{"networkMode": "awsvpc", "app": {"portMappings": [{"containerPort": 80}]}}"#,
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
         action: Rewrite(|task, _| fill_host_ports(task, "awsvpc", |port| port)),
     },
@@ -66,7 +70,8 @@ pub(super) const RULES: &[Rule] = &[
         ],
         example: becomes(
             r#"{"networkMode": "host", "app": {"portMappings": [{"containerPort": 80}]}}"#,
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
         action: Rewrite(|task, _| fill_host_ports(task, "host", |port| port)),
     },
@@ -77,7 +82,8 @@ pub(super) const RULES: &[Rule] = &[
         sources: &[API],
         example: becomes(
             r#"{"app": {"portMappings": [{"containerPort": 80}]}}"#,
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 0, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 0, "protocol": "tcp"}]}}"#,
         ),
         action: Rewrite(|task, _| fill_host_ports(task, "bridge", |_| 0)),
     },
@@ -90,7 +96,8 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/aniketchopade/service-mesh/blob/075c04fdf3b3101480865552d2dfcf24394b4802/ecs/ecs/terraform.tfstate.backup",
         ],
         example: kept(
-            r#"{"app": {"portMappings": [{"containerPort": 80, "hostPort": 0, "protocol": "tcp"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 0, "protocol": "tcp"}]}}"#,
         ),
         action: Keep,
     },

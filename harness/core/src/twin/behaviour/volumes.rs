@@ -57,7 +57,8 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/eagletmt/hako/blob/aea53b86bf127067e3c07a24a27cc4c842aecdfb/lib/hako/schedulers/ecs_volume_comparator.rb",
         ],
         example: becomes(
-            r#"{"volumes": [{"name": "data", "dockerVolumeConfiguration": {"labels": {"a": "b"}}}]}"#,
+            r#"{"volumes": [{"name": "data", "dockerVolumeConfiguration":
+                {"labels": {"a": "b"}}}]}"#,
             r#"{"volumes": [{"name": "data",
                 "dockerVolumeConfiguration":
                 {"labels": {"a": "b"}, "driver": "local", "scope": "task"}}]}"#,

@@ -175,7 +175,8 @@ pub(super) const QUESTIONS: &[Question] = &[
                 id: "accelerators-retired",
                 summary: "Inference accelerators, which AWS has retired, are refused.",
                 example: refused(
-                    r#"{"inferenceAccelerators": [{"deviceName": "a", "deviceType": "eia2.medium"}]}"#,
+                    r#"{"inferenceAccelerators":
+                        [{"deviceName": "a", "deviceType": "eia2.medium"}]}"#,
                 ),
                 step: Refuses(|task| {
                     is_used(&task["inferenceAccelerators"])

@@ -39,7 +39,8 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/aws/amazon-ecs-cli/blob/2791f9b45c3a2cf2788278a0d9eb529650ade8f1/ecs-cli/modules/cli/compose/adapter/convert.go",
         ],
         example: refused(
-            r#"{"networkMode": "awsvpc", "app": {"portMappings": [{"containerPort": 80, "hostPort": 81}]}}"#,
+            r#"{"networkMode": "awsvpc", "app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 81}]}}"#,
         ),
         action: Refuse(|task| {
             let broken = network_mode(task) == "awsvpc" && has_unequal_ports(task);
@@ -52,7 +53,8 @@ pub(super) const RULES: &[Rule] = &[
         summary: "Unequal ports under host mode, and any port mapping under none.",
         sources: &[API],
         example: refused(
-            r#"{"networkMode": "host", "app": {"portMappings": [{"containerPort": 80, "hostPort": 81}]}}"#,
+            r#"{"networkMode": "host", "app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 81}]}}"#,
         ),
         action: Refuse(|task| match network_mode(task) {
             "host" => when(has_unequal_ports(task), "When networkMode=host, ports must match."),

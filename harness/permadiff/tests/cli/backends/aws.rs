@@ -12,6 +12,12 @@ const REGISTER: &str = "RegisterTaskDefinition";
 
 fn on_aws(sandbox: &Sandbox, proxy: &Proxy, subject: &str, words: &str) -> Command {
     let mut command = fuzz(sandbox, subject, "aws", words);
+    with_aws_at(&mut command, sandbox, proxy);
+    command
+}
+
+/// Gives `command` made-up AWS settings that lead to `proxy`.
+pub(super) fn with_aws_at(command: &mut Command, sandbox: &Sandbox, proxy: &Proxy) {
     // No setting of whoever runs the tests may lead anywhere else.
     for (name, _) in std::env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
@@ -23,11 +29,10 @@ fn on_aws(sandbox: &Sandbox, proxy: &Proxy, subject: &str, words: &str) -> Comma
     command.env("AWS_SHARED_CREDENTIALS_FILE", sandbox.write("credentials", credentials));
     command.env("AWS_CONFIG_FILE", sandbox.write("config", format!("[default]\nregion={REGION}")));
     command.env("AWS_ENDPOINT_URL", &proxy.url).env("AWS_EC2_METADATA_DISABLED", "true");
-    command
 }
 
 #[track_caller]
-fn assert_swept(proxy: &Proxy) {
+pub(super) fn assert_swept(proxy: &Proxy) {
     assert_eq!(proxy.revisions(REGION, "ACTIVE"), [] as [Value; 0]);
     assert_eq!(proxy.revisions(REGION, "INACTIVE"), [] as [Value; 0]);
     assert!(!proxy.revisions(REGION, "DELETE_IN_PROGRESS").is_empty());
