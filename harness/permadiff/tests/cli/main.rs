@@ -7,6 +7,7 @@ mod discovery;
 mod fuzz;
 mod model;
 mod providers;
+mod reports;
 mod run;
 mod serve;
 mod support;

@@ -31,7 +31,9 @@ impl<'a> Card<'a> {
     pub(super) fn new(finding: &'a Finding) -> Self {
         let (kind, sentence) = wording::headline(finding);
         let mut rows = wording::rows(finding);
-        rows.retain(|(label, _)| *label != "evidence");
+        rows.retain(|(label, _)| {
+            *label != "evidence" && (*label != "noise" || finding.sides.is_none())
+        });
         let rules = finding.rules.iter().filter_map(|id| twin::rule(id)).map(|rule| Ground {
             id: rule.id,
             status: rule.confidence.to_string(),
