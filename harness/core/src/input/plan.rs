@@ -2,7 +2,9 @@
 
 use super::json::{Members, Node};
 use super::{Action, Definition, Input, Kind, resource, within_limit};
+use crate::diff::{Change, Form, diff};
 use crate::ecs::{TASK, terraform};
+use crate::path::Step;
 use crate::text::Problem;
 use serde_json::Value;
 
@@ -31,6 +33,7 @@ pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
             read_change(&mut input, &resource)?;
         }
     }
+    input.definitions.iter_mut().for_each(restore_order);
     if plan.get("errored").is_some_and(|errored| errored.raw() == "true") {
         input.notes.push("planning failed, so this plan may lack some resources".to_owned());
     }
@@ -61,6 +64,23 @@ fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem>
         ..Definition::default()
     };
     resource::add(input, definition, &after)
+}
+
+/// The provider's sort is not stable, so a plan has lost the order of entries that share a name.
+/// The one that the state holds goes last, where ECS keeps it, or it would pass for an edit.
+fn restore_order(definition: &mut Definition) {
+    let Some(state) = &definition.state else { return };
+    let mut dropped = diff(&definition.task, state, &TASK);
+    dropped.retain(|found| found.change == Change::Removed && found.form == Form::Repeated);
+    for found in &dropped {
+        let Some((list, &Step::Index(index))) = found.at.split_last() else { continue };
+        let Some(Value::Array(entries)) = list.get_mut(&mut definition.task) else { continue };
+        let name = |at: usize| entries.get(at)?.get("name");
+        // Dropped entries come in order, so the survivor moves past each in turn.
+        if index > 0 && name(index).is_some() && name(index) == name(index - 1) {
+            entries.swap(index - 1, index);
+        }
+    }
 }
 
 /// The members of the request that the plan says force the replacement.

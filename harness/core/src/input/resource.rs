@@ -26,6 +26,9 @@ pub(super) fn add(
             Problem::new(format!("{name}: in the text of its containers, {problem}"))
         })?;
     }
+    if definition.state.as_ref().is_some_and(|state| state[CONTAINERS].is_string()) {
+        return Err(Problem::new(format!("{name}: the containers in its state are not JSON")));
+    }
     definition.task = terraform::from_state(attributes);
     stand_in(&mut definition);
     input.notes.extend(vet::vet(&definition, Source::Exported)?);

@@ -35,6 +35,10 @@ pub(super) fn explain(text: &str, error: &serde_json::Error) -> Problem {
         at(before.len() - 1, "a trailing comma, which JSON does not allow", "remove it")
     } else if starts(&["//", "/*", "#"]) {
         at(offset, "a comment, which JSON does not allow", "remove it")
+    } else if starts(&["```"]) {
+        at(offset, "a Markdown code fence", "remove the lines that start with ```")
+    } else if starts(&["NaN", "Infinity", "undefined"]) {
+        at(offset, "a value that JSON does not have", "write a number, or leave the member out")
     } else if starts(&["<<<<<<<", "=======", ">>>>>>>"]) {
         at(offset, "a merge conflict marker", "finish the merge")
     } else if starts(&PLACEHOLDERS) || (starts(&["{", "%"]) && before.ends_with('{')) {

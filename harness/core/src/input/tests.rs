@@ -96,6 +96,7 @@ fn other_files_are_told_for_what_they_are() {
     for (text, expected) in [
         (" \n", "empty"),
         ("[{\"name\":", "ends in the middle"),
+        ("```json\n[]\n```", "Markdown"),
         ("PK\x03\x04", "show -json"),
         ("{\"@level\":\"info\"}\n{}", "plan -json"),
         ("Terraform will perform the following actions:", "printed for people"),
@@ -262,4 +263,35 @@ fn the_lock_file_gives_the_version_of_the_aws_provider() {
     let lock = "provider \"registry.terraform.io/hashicorp/awscc\" {\n  version = \"1.0.0\"\n}\n\n\
                 provider \"registry.opentofu.org/hashicorp/aws\" {\r\n  version     = \"5.62.0\"\r\n}\n";
     assert_eq!(locked_version(lock.as_bytes()), Some(semver::Version::new(5, 62, 0)));
+}
+
+#[test]
+fn a_damaged_file_never_panics_and_an_unchanged_rewrite_is_the_same_file() {
+    let whole =
+        "\u{feff}[{\"Name\": \"é\\n\", \"cpu\": 1,\r\n \"links\": [\"a\", null]}]".as_bytes();
+    for at in 0..whole.len() {
+        for piece in ["", ",", "\"", "}", "]", "\\", "\n", "é", "${"] {
+            for rest in [&whole[at..], &whole[at + 1..], &[]] {
+                let bytes = [&whole[..at], piece.as_bytes(), rest].concat();
+                if let Ok(input) = parse("f", &bytes) {
+                    assert_eq!(rewrite(&bytes, &input.definitions[0].task).unwrap(), bytes);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn of_a_name_repeated_in_a_plan_the_entry_in_the_state_comes_last() {
+    let body = |values: &[&str]| {
+        let variables: Value = values.iter().map(|it| json!({"name": "A", "value": it})).collect();
+        json!({"container_definitions": json!([{"name": "a", "environment": variables}]).to_string()})
+    };
+    for kept in ["1", "2", "3"] {
+        let (before, after) = (body(&[kept]), body(&["1", "2", "3"]));
+        let change = json!({"actions": ["delete", "create"], "before": before, "after": after});
+        let resource = json!({"type": "aws_ecs_task_definition", "change": change});
+        let task = read(json!({"resource_changes": [resource]})).definitions.remove(0).task;
+        assert_eq!(task[CONTAINERS][0]["environment"][2]["value"], kept);
+    }
 }

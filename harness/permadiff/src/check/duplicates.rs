@@ -4,6 +4,7 @@ use super::Target;
 use permadiff_core::diff::{Difference, Form, counterpart};
 use permadiff_core::ecs::TASK;
 use permadiff_core::finding::Evidence;
+use permadiff_core::input::Kind;
 use permadiff_core::lab::Ground;
 use permadiff_core::path::{Path, Step, nodes};
 use permadiff_core::twin::{self, Effect, Rules};
@@ -38,10 +39,16 @@ pub(super) fn kept(
         Some(there.get(other)?.as_array()?.iter().filter(|it| is_namesake(it)).cloned().collect())
     };
     let only = vec![entry];
+    let state_agrees = target.definition.state.as_ref().and_then(survivors) == Some(only);
+    if target.kind == Kind::Plan {
+        let which = match state_agrees {
+            true => "the one that your state holds is kept",
+            false => "a plan has lost their order: check the configuration to see which is kept",
+        };
+        return Some(format!("the values differ, and {which}"));
+    }
     let sureness = match ground {
-        _ if target.definition.state.as_ref().and_then(survivors).as_ref() == Some(&only) => {
-            "your state agrees".to_owned()
-        }
+        _ if state_agrees => "your state agrees".to_owned(),
         Ground::Aws => "seen on AWS".to_owned(),
         Ground::Emulator => "seen on an emulator".to_owned(),
         Ground::Twin => {

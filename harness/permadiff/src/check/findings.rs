@@ -10,7 +10,10 @@ use permadiff_core::finding::{Evidence, Finding};
 use permadiff_core::investigate::{Investigator, weigh};
 use permadiff_core::lab::Fault;
 use permadiff_core::law::Law;
-use permadiff_core::twin::Rules;
+use permadiff_core::shrink::shrink;
+use permadiff_core::twin::{self, Rules};
+use serde_json::Value;
+use std::convert::Infallible;
 
 impl Examiner<'_> {
     /// Adds to `diagnosis` a finding for each separate thing in `breach`, which `case` shows.
@@ -69,7 +72,7 @@ impl Examiner<'_> {
     ) -> Result<Finding, Fault> {
         let lab = &*self.bench.lab;
         let mut alone = breach.clone();
-        alone.causes.retain(|cause| follows(cause, lead));
+        alone.causes.retain(|cause| breach.symptom.is_advisory() || follows(cause, lead));
         let mut earlier = self.known.iter().filter(|(known, _)| known == lead).peekable();
         if earlier.peek().is_some() {
             let rules = weigh(lab, case, &alone)?.rules;
@@ -78,7 +81,14 @@ impl Examiner<'_> {
             }
         }
         let investigator = Investigator::new(lab);
-        let finding = match investigator.investigate(case, lead)? {
+        let mut found = None;
+        for start in sketch(case, lead).iter().chain([case]) {
+            // Any edit shows the advisory, and there is no fault to narrow down.
+            if found.is_none() && !breach.symptom.is_advisory() {
+                found = investigator.investigate(start, lead)?;
+            }
+        }
+        let finding = match found {
             Some(finding) => finding,
             None => investigator.explain(case, alone)?,
         };
@@ -98,6 +108,27 @@ impl Examiner<'_> {
         }
         Ok(masked)
     }
+}
+
+/// The least of `case` that the twin accepts and in which the twin, or the edit, still makes the
+/// difference of `lead`. That takes no provider to find, and nearly always shows the lead too,
+/// which spares most of the trials of shrinking.
+fn sketch(case: &Case, lead: &Lead) -> Option<Case> {
+    let answer = |task: &Value| twin::register(&TASK.canonical(task), &Rules::default()).ok();
+    let differences = |candidate: &Case| {
+        let stored = answer(&candidate.definition)?;
+        let other = match (lead.law(), &candidate.edit) {
+            (Law::Converges, None) => &stored,
+            (Law::Sensitive | Law::Quiet, Some(edit)) => answer(edit).and(Some(edit))?,
+            _ => return None,
+        };
+        Some(diff(&candidate.definition, other, &TASK))
+    };
+    let keeps = |candidate: &Case| {
+        let found = differences(candidate).unwrap_or_default();
+        Ok::<_, Infallible>(found.iter().any(|difference| follows(difference, lead)))
+    };
+    shrink(case, &TASK, keeps).ok()?
 }
 
 fn follows(cause: &Difference, lead: &Lead) -> bool {

@@ -13,6 +13,9 @@ use std::collections::HashMap;
 const VARIABLE_VALUE: &str = "containerDefinitions[].environment[].value";
 const MASKED: &str = "(masked)";
 
+/// How the paths of names, and of references to them, end.
+const NAMES: [&str; 5] = ["family", ".name", ".containerName", ".sourceContainer", ".sourceVolume"];
+
 /// A shorter secret turns up inside other text by chance, so only a whole word counts as one.
 const DISTINCTIVE: usize = 8;
 
@@ -42,11 +45,15 @@ impl Mask {
                 }
             }
         }
+        self.number(secrets);
+        self
+    }
+
+    fn number(&mut self, secrets: impl IntoIterator<Item = String>) {
         for secret in secrets {
             let next = self.numbers.len() + 1;
             self.numbers.entry(secret).or_insert(next);
         }
-        self
     }
 
     fn covers(&self, pattern: &str) -> bool {
@@ -85,11 +92,17 @@ impl Mask {
 
     /// A finding, in every part.
     pub(crate) fn finding(&self, finding: &Finding) -> Finding {
+        // Shrinking brings in values of its own, which must stay apart too.
+        let mut mask = self.clone();
+        let tasks = [&finding.task].into_iter().chain(&finding.edit);
+        let values = tasks.flat_map(|task| nodes(task, &TASK));
+        let variables = values.filter(|node| node.path.pattern(&TASK) == VARIABLE_VALUE);
+        mask.number(variables.filter_map(|node| scalar(node.value)));
         let mut masked = finding.clone();
-        masked.causes = finding.causes.iter().map(|cause| self.difference(cause)).collect();
+        masked.causes = finding.causes.iter().map(|cause| mask.difference(cause)).collect();
         masked.sides = None;
         for task in [&mut masked.task].into_iter().chain(&mut masked.edit).chain(&mut masked.fix) {
-            *task = self.task(task);
+            *task = mask.task(task);
         }
         if let Symptom::Failure(failure) = &mut masked.symptom {
             (failure.message, failure.input) = (self.text(&failure.message), None);
@@ -120,7 +133,7 @@ impl Mask {
                 })
                 .collect(),
             _ => {
-                let is_name = !value.is_string() || pattern.ends_with("ame") || pattern == "family";
+                let is_name = !value.is_string() || NAMES.iter().any(|end| pattern.ends_with(end));
                 let masked = scalar(value).and_then(|text| self.secret(&text, pattern, is_name));
                 masked.map_or_else(|| value.clone(), Value::from)
             }

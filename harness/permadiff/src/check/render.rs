@@ -144,6 +144,12 @@ fn summary(diagnoses: &[Diagnosis], report: &Report) -> String {
     if let refused @ 1.. = count(Status::Refused) {
         totals += &format!(", {refused} refused");
     }
+    if diagnoses
+        .iter()
+        .any(|it| it.status == Status::Settles && it.findings.iter().any(|it| !it.advisory))
+    {
+        totals += ", but the edit is mishandled";
+    }
     let (provider, backend) = (inert(&report.provider), inert(&report.backend));
     format!("{}: checked with {provider} on {backend}", style(totals).bold())
 }

@@ -212,7 +212,7 @@ fn an_edit_that_the_provider_overlooks_is_reported() {
         }}]);
         sandbox.write(file, format!("{task:#}"));
     }
-    let args = ["check", "old.json", "--edit", "new.json", "--provider"];
+    let args = ["check", "old.json", "--edit", "new.json", "--strict", "--provider"];
     let missed = sandbox.permadiff(&[&args[..], &["aws@5.83.1"]].concat()).run().exits(1);
     missed.stdout_has("missed change").stdout_has("driverOpts.type: the edit turns \"nfs\"");
     let seen = sandbox.permadiff(&[&args[..], &["reference"]].concat()).run().exits(0);
