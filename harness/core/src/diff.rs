@@ -15,10 +15,11 @@ use std::collections::HashMap;
 /// List elements pair by their key member, so a moved or dropped element is one difference.
 pub fn diff(before: &Value, after: &Value, shape: &'static Shape) -> Vec<Difference> {
     let mut found = Vec::new();
-    walk(before, after, shape, &mut |difference| {
+    let mut note = |difference| {
         found.push(difference);
         false
-    });
+    };
+    Walk::new(before, shape, &mut note, false).value(Some(before), Some(after), shape);
     found
 }
 
@@ -26,10 +27,13 @@ pub fn diff(before: &Value, after: &Value, shape: &'static Shape) -> Vec<Differe
 /// `after`. All else keeps its order and spelling.
 pub fn blend(before: &Value, after: &Value, shape: &'static Shape, chosen: &[usize]) -> Value {
     let mut index = 0;
-    walk(before, after, shape, &mut |_| {
+    let mut take = |_| {
         index += 1;
         chosen.contains(&(index - 1))
-    })
+    };
+    Walk::new(before, shape, &mut take, true)
+        .value(Some(before), Some(after), shape)
+        .unwrap_or_default()
 }
 
 /// Where the value at `path` in `before` is in `after`.
@@ -59,16 +63,6 @@ pub fn counterpart(
     Some(found)
 }
 
-fn walk(
-    before: &Value,
-    after: &Value,
-    shape: &'static Shape,
-    take: &mut dyn FnMut(Difference) -> bool,
-) -> Value {
-    let mut walk = Walk { root: before, root_shape: shape, at: Path::default(), take };
-    walk.value(Some(before), Some(after), shape).unwrap_or_default()
-}
-
 /// The member of `members` that `key` names: in any case where the shape knows the key.
 fn member<'a>(
     members: &'a Map<String, Value>,
@@ -87,9 +81,19 @@ struct Walk<'a> {
     root_shape: &'static Shape,
     at: Path,
     take: &'a mut dyn FnMut(Difference) -> bool,
+    /// Whether the blend is wanted. If not, what is equal on both sides is not copied into it.
+    blends: bool,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(
+        root: &'a Value,
+        root_shape: &'static Shape,
+        take: &'a mut dyn FnMut(Difference) -> bool,
+        blends: bool,
+    ) -> Self {
+        Self { root, root_shape, at: Path::default(), take, blends }
+    }
     fn offer(
         &mut self,
         change: Change,
@@ -122,6 +126,9 @@ impl Walk<'_> {
         shape: &'static Shape,
     ) -> Option<Value> {
         use Value::{Array, Null, Object};
+        if before == after {
+            return before.filter(|_| self.blends).cloned();
+        }
         let is_map = matches!(shape, Shape::Map(_));
         let no_members = &Map::new();
         // A missing list or map counts as empty beside a full one, so that one fault has one path.
@@ -147,7 +154,6 @@ impl Walk<'_> {
 
     fn leaf(&mut self, before: Option<&Value>, after: Option<&Value>) -> Option<Value> {
         let taken = match (before, after) {
-            _ if before == after => false,
             (Some(old), None) => self.offer(Change::Removed, Form::of(old), before, after),
             (None | Some(Value::Null), Some(new)) => {
                 self.offer(Change::Added, Form::of(new), before, after)

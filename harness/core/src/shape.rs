@@ -113,7 +113,9 @@ impl Shape {
 
     /// The member that `key` names. Case is ignored, as the provider's JSON decoder ignores it.
     pub fn field(&self, key: &str) -> Option<&'static Field> {
-        self.fields().iter().find(|field| field.name.eq_ignore_ascii_case(key))
+        // This is the harness's hottest line, and the length rules out most members at once.
+        let mut alike = self.fields().iter().filter(|field| field.name.len() == key.len());
+        alike.find(|field| field.name == key || field.name.eq_ignore_ascii_case(key))
     }
 
     /// The shape of the member that `key` names.

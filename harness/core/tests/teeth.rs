@@ -1,11 +1,13 @@
 //! The fuzzer passes a correct normalizer, and finds each fault that is put into one.
 
 use permadiff_core::campaign::{Campaign, Outcome, Pace, Stats, Watcher, seeded};
+use permadiff_core::case::Case;
 use permadiff_core::diff::Change;
 use permadiff_core::ecs::TASK;
 use permadiff_core::finding::{Evidence, Finding};
 use permadiff_core::lab::Fault;
 use permadiff_core::law::Law;
+use permadiff_core::laws::{Trial, Verdict};
 use permadiff_core::normalize::{Normalizer, RULES, Reference, Rule};
 use permadiff_core::path::nodes;
 use permadiff_core::reference::NormalizerLab;
@@ -71,6 +73,19 @@ fn the_reference_keeps_every_law() {
         "{:?}",
         outcome.stats.checked
     );
+}
+
+#[test]
+fn a_member_that_an_edit_gives_another_meaning_is_no_noise() {
+    let task = |mode| {
+        let ports = json!([{"containerPort": 80, "hostPort": 80}]);
+        let container = json!({"name": "a", "image": "b", "memory": 8, "portMappings": ports});
+        json!({"family": "f", "networkMode": mode, "containerDefinitions": [container]})
+    };
+    let lab = NormalizerLab::on_twin(Reference::default());
+    let mut trial = Trial::open(&lab, &Default::default(), &[]).unwrap();
+    let case = Case::edited(task("awsvpc"), task("bridge"));
+    assert_eq!(trial.check(Law::Quiet, &case).unwrap(), Verdict::Holds);
 }
 
 #[test]

@@ -2,6 +2,10 @@
 
 use std::process::ExitCode;
 
+/// Most of the harness's own work is making and dropping small JSON values.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     ExitCode::from(permadiff::cli::main() as u8)
 }

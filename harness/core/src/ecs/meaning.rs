@@ -5,7 +5,7 @@
 
 use super::TASK;
 use crate::diff::{Change, Difference, Form, diff, pairing};
-use crate::path::{Node, Step, nodes, within};
+use crate::path::{Step, within};
 use crate::shape::{Field, Shape};
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -77,6 +77,12 @@ pub fn order_matters(path: &str) -> bool {
     SEQUENCES.contains(&local(path))
 }
 
+/// Whether an edit at `edited` changes what the member at `other` says, though that stays as it is.
+pub fn reinterprets(edited: &str, other: &str) -> bool {
+    [("networkMode", "portMappings[].hostPort"), ("firelensConfiguration", "user")]
+        .contains(&(local(edited), local(other)))
+}
+
 /// What the edit from `before` to `after` means.
 pub fn meaning(before: &Value, after: &Value) -> Meaning {
     let differences = judge(before, after);
@@ -87,35 +93,51 @@ pub fn meaning(before: &Value, after: &Value) -> Meaning {
 /// reach ECS, and are left out.
 pub fn judge(before: &Value, after: &Value) -> Vec<(Difference, Meaning)> {
     let (before, after) = (TASK.canonical(before), TASK.canonical(after));
-    let murky: Vec<String> = [&before, &after]
-        .into_iter()
-        .flat_map(|task| nodes(task, &TASK))
-        .filter(is_murky)
-        .map(|node| node.path.pattern(&TASK))
-        .collect();
     let judged = |difference: Difference| {
-        let unclear = murky.iter().any(|path| within(&difference.path, path));
+        let unclear = [&before, &after]
+            .into_iter()
+            .any(|task| is_murky_along(&difference.path, task, &TASK, ""));
         let meaning = if unclear { Meaning::Undecided } else { weigh(&difference, &before) };
         (difference, meaning)
     };
     diff(&before, &after, &TASK).into_iter().map(judged).collect()
 }
 
-/// Whether a node holds something of which it is not known what ECS keeps.
-fn is_murky(node: &Node) -> bool {
-    let element = node.shape.element();
-    match (node.value, node.shape) {
+/// Whether `value`, which is at `here`, is murky or holds something murky on the way to `path`.
+fn is_murky_along(path: &str, value: &Value, shape: &Shape, here: &str) -> bool {
+    is_murky(value, shape, here)
+        || match (value, path.strip_prefix(here).unwrap_or_default()) {
+            (_, "") => false,
+            (Value::Array(items), _) => {
+                let inner = format!("{here}[]");
+                within(path, &inner)
+                    && items.iter().any(|item| is_murky_along(path, item, shape.element(), &inner))
+            }
+            (_, rest) => {
+                let name = rest.trim_start_matches('.').split(['.', '[']).next().unwrap_or(rest);
+                let inner =
+                    if here.is_empty() { name.to_owned() } else { format!("{here}.{name}") };
+                value
+                    .get(name)
+                    .is_some_and(|member| is_murky_along(path, member, shape.member(name), &inner))
+            }
+        }
+}
+
+/// Whether a value holds something of which it is not known what ECS keeps.
+fn is_murky(value: &Value, shape: &Shape, path: &str) -> bool {
+    let element = shape.element();
+    match (value, shape) {
         (_, Shape::Any) => false,
         (value, shape) if !shape.admits(value) => true,
         (Value::String(word), Shape::Enum(words)) => !words.contains(&word.as_str()),
         (Value::Object(entries), Shape::Map(_)) => !entries.values().all(Value::is_string),
         (Value::Array(items), _) => {
-            let path = node.path.pattern(&TASK);
             let mut names = HashSet::new();
             let repeats = !items.iter().all(|item| names.insert(pairing::identity(item, element)));
             let valueless = |item: &Value| item.get("value").is_none();
-            (repeats && !order_matters(&path))
-                || (local(&path) == "environment" && items.iter().any(valueless))
+            (repeats && !order_matters(path))
+                || (local(path) == "environment" && items.iter().any(valueless))
         }
         _ => false,
     }

@@ -3,7 +3,7 @@
 use super::{Trial, Verdict};
 use crate::breach::{Breach, Symptom};
 use crate::diff::{Change, Difference, Form, diff};
-use crate::ecs::meaning::{Meaning, judge, meaning};
+use crate::ecs::meaning::{Meaning, judge, meaning, reinterprets};
 use crate::lab::{Fault, Plan, State};
 use crate::law::Law;
 use crate::path::{related, within};
@@ -121,6 +121,7 @@ fn disturbs(own: &Difference, found: &Difference) -> bool {
         list != "containerDefinitions" || own.path.ends_with("[]") || own.path.ends_with("[].name")
     };
     related(&own.path, &found.path)
+        || reinterprets(&own.path, &found.path)
         || list.is_some_and(|list| moves_elements(list) && within(&found.path, list))
 }
 

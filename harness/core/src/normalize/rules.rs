@@ -213,6 +213,9 @@ fn environments(task: &mut Value, visit: &dyn Fn(&mut Vec<Value>)) {
 }
 
 fn respell(members: &mut Members, shape: &Shape) {
+    if members.keys().all(|key| shape.field(key).is_none_or(|field| field.name == key)) {
+        return;
+    }
     let spelled = |key: String| shape.field(&key).map_or(key, |field| field.name.to_owned());
     *members =
         std::mem::take(members).into_iter().map(|(key, value)| (spelled(key), value)).collect();
