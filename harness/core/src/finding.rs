@@ -4,6 +4,7 @@ use crate::breach::{Sides, Symptom};
 use crate::case::Case;
 use crate::diff::{Difference, Form, Signature};
 use crate::law::Law;
+use crate::scenario::Cause;
 use crate::twin::Confidence;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -25,6 +26,9 @@ pub struct Finding {
     pub advisory: bool,
     /// The differences that break the law.
     pub causes: Vec<Difference>,
+    /// Causes of other findings, which this case cannot do without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bystanders: Vec<Cause>,
     /// How many other differences the plan prints.
     pub noise: usize,
     /// The weakest thing that it rests on.

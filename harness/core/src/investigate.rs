@@ -18,6 +18,7 @@ use crate::law::Law;
 use crate::laws::{Trial, Verdict};
 use crate::normalize::{Normalizer, RULES, Reference, Rule};
 use crate::reference::{InProcess, NormalizerLab, Registry};
+use crate::scenario::Cause;
 use crate::shrink::shrink;
 use crate::twin::{self, Rules};
 use screen::Screen;
@@ -57,8 +58,11 @@ impl<'a> Investigator<'a> {
                     None => continue,
                 }
             }
+            let mut others: BTreeSet<Cause> = breach.causes.iter().map(Cause::from).collect();
             self.drop_bystanders(&small, lead, &mut breach)?;
-            return self.explain(&small, breach).map(Some);
+            others.retain(|other| breach.causes.iter().all(|own| *other != own.into()));
+            let bystanders = others.into_iter().collect();
+            return Ok(Some(Finding { bystanders, ..self.explain(&small, breach)? }));
         }
         Ok(None)
     }
@@ -88,6 +92,7 @@ impl<'a> Investigator<'a> {
             advisory: breach.symptom.is_advisory(),
             symptom: breach.symptom,
             causes: breach.causes,
+            bystanders: Vec::new(),
             noise: breach.noise,
             evidence: grounds.evidence,
             rules: grounds.rules,

@@ -125,6 +125,8 @@ impl Runner {
                 finding.known = Some(Acceptance { reason, link: manifest.source.clone() });
             }
         }
+        let findings = std::mem::take(&mut outcome.findings).into_iter();
+        outcome.findings = findings.map(|finding| explain::masked(&stage, finding)).collect();
         Ok(())
     }
 }

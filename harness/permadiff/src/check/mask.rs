@@ -35,6 +35,11 @@ impl Mask {
     pub(crate) fn and(mut self, definition: &Definition, task: &Value) -> Self {
         self.members.extend_from_slice(&definition.sensitive);
         self.marked.extend(definition.secrets.iter().filter(|it| !it.is_empty()).cloned());
+        self.and_variables(task)
+    }
+
+    /// Also hides the environment values of `task`.
+    pub(crate) fn and_variables(mut self, task: &Value) -> Self {
         let mut secrets = self.marked.clone();
         for node in nodes(task, &TASK) {
             let pattern = node.path.pattern(&TASK);

@@ -122,7 +122,8 @@ impl OutputFolder {
         let mut manifest = origin.manifest.clone();
         manifest.title =
             format!("{}: {}", wording::headline(finding).1, wording::causes(finding).join("; "));
-        let causes = finding.causes.iter().map(Cause::from).collect();
+        let causes =
+            finding.causes.iter().map(Cause::from).chain(finding.bystanders.clone()).collect();
         let expected = Expected::Broken { law: finding.law, causes };
         manifest.expectations = vec![Expectation::new(expected, origin.version.as_ref())];
         // The manifest is what makes a folder a scenario, so it comes last.

@@ -3,12 +3,16 @@
 use super::Scenario;
 use super::observe::Sighting;
 use super::stage::Stage;
+use crate::check::mask::Mask;
 use crate::error::{Error, Result};
 use permadiff_core::breach::{Lead, Symptom};
 use permadiff_core::ecs::terraform::RESOURCE_TYPE;
 use permadiff_core::finding::{self, Evidence, Finding};
 use permadiff_core::investigate::Investigator;
 use permadiff_core::lab::{Fault, Ground};
+use permadiff_core::path::related;
+use permadiff_tfplugin::Block;
+use serde_json::{Value, json};
 
 pub(super) fn finding(stage: &Stage, scenario: &Scenario, seen: &Sighting) -> Result<Finding> {
     let explained = explain(stage, seen).map_err(|fault| Error::Environment(fault.to_string()))?;
@@ -43,6 +47,7 @@ fn as_seen(stage: &Stage, scenario: &Scenario, seen: &Sighting) -> Finding {
         symptom: breach.symptom.clone(),
         advisory: breach.symptom.is_advisory(),
         causes: breach.causes.clone(),
+        bystanders: Vec::new(),
         noise: breach.noise,
         evidence: match stage.ground {
             // Only the AWS provider talks to the backend.
@@ -61,4 +66,44 @@ fn as_seen(stage: &Stage, scenario: &Scenario, seen: &Sighting) -> Finding {
         known: None,
         sides: breach.sides.clone(),
     }
+}
+
+/// `finding` as it may be shown. A task definition loses its environment values. Of any other
+/// resource only the values at the causes are kept, unless the provider calls them sensitive.
+pub(super) fn masked(stage: &Stage, mut finding: Finding) -> Finding {
+    if finding.resource_type == RESOURCE_TYPE {
+        let case = finding.case();
+        let mask = case.documents().fold(Mask::default(), Mask::and_variables);
+        let sides = finding.sides.clone().map(|mut sides| {
+            (sides.sent, sides.returned) = (mask.task(&sides.sent), mask.task(&sides.returned));
+            sides.noise.iter_mut().for_each(|noise| *noise = mask.difference(noise));
+            sides
+        });
+        return Finding { sides, ..mask.finding(&finding) };
+    }
+    let provider = stage.provider().map(|(driver, _)| driver.provider());
+    let resource = provider.and_then(|provider| provider.resource(&finding.resource_type).ok());
+    let secrets = resource.iter().flat_map(|resource| sensitive(&resource.schema().block, ""));
+    for secret in secrets {
+        for cause in finding
+            .causes
+            .iter_mut()
+            .filter(|cause| related(&cause.path.replace("[]", ""), &secret))
+        {
+            let values = [&mut cause.before, &mut cause.after].into_iter().flatten();
+            values.for_each(|value| *value = Value::from("(sensitive)"));
+        }
+    }
+    Finding { task: json!({}), edit: None, sides: None, ..finding }
+}
+
+/// The paths of the attributes in `block` that the provider marks as sensitive.
+fn sensitive(block: &Block, prefix: &str) -> Vec<String> {
+    let own = block.attributes.iter().filter(|(_, attribute)| attribute.sensitive);
+    let in_attributes =
+        block.attributes.iter().filter_map(|(name, it)| Some((name, it.nested.as_ref()?)));
+    let nested = block.blocks.iter().chain(in_attributes);
+    own.map(|(name, _)| format!("{prefix}{name}"))
+        .chain(nested.flat_map(|(name, it)| sensitive(&it.block, &format!("{prefix}{name}."))))
+        .collect()
 }

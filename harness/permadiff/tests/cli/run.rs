@@ -7,8 +7,7 @@ use std::process::Command;
 
 const REFERENCE: &str = "provider = \"reference\"";
 const SOUND: &str = r#"{ name = "app", image = "nginx", memory = 128 }"#;
-const VALUELESS: &str =
-    r#"{ name = "app", image = "nginx", memory = 128, environment = [{ name = "A" }] }"#;
+const VALUELESS: &str = r#"{ name = "app", image = "nginx", memory = 128, environment = [{ name = "A" }, { name = "B", value = "hunter2" }] }"#;
 
 fn task(name: &str, family: &str, container: &str) -> String {
     format!(
@@ -81,16 +80,24 @@ fn a_run_that_checks_nothing_does_not_pass() {
 }
 
 #[test]
-fn the_folders_that_fuzz_writes_replay_as_the_same_findings() {
+fn the_folders_that_fuzz_writes_show_what_they_expect() {
     let sandbox = Sandbox::new();
-    let fuzz = ["fuzz", "--provider", "reference", "--without", "empty-lists", "--json"];
+    let fuzz = [
+        "fuzz",
+        "--provider",
+        "reference",
+        "--without",
+        "environment-order",
+        "--without",
+        "essential",
+        "--json",
+    ];
     let found =
         sandbox.permadiff(&fuzz).args(["--seed", "1", "--cases", "50"]).run().exits(1).json();
     let replayed = sandbox.permadiff(&["run", "permadiff.out", "--json"]).run().exits(0).json();
-    let ids = |report: &Value| {
-        Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|it| it["id"].clone()))
-    };
-    assert!(ids(&found).iter().all(|id| ids(&replayed).contains(id)), "{replayed}");
+    let folders = found["findings"].as_array().unwrap().len();
+    assert_eq!(of_each(&replayed, "status"), json!(vec!["met"; folders]));
+    assert!(!of_each(&replayed, "findings").as_array().unwrap().contains(&json!([])));
 }
 
 #[test]
@@ -100,6 +107,7 @@ fn resources_refer_to_each_other_and_shrinking_leaves_the_one_at_fault() {
     scenario(&sandbox, "two", "", &(later + &task("a", "\"a\"", SOUND)));
     let report = sandbox.permadiff(&["run", "--json"]).run().exits(1).json();
     assert_eq!(report["findings"][0]["task"]["family"], "b-1");
+    assert!(!report.to_string().contains("hunter2"));
     let cause = json!({"path": "containerDefinitions[].environment[]", "change": "removed"});
     let surprise = json!({"kind": "unexpected", "law": "converges", "causes": [cause]});
     assert_eq!(of_each(&report, "surprises"), json!([[surprise]]));
