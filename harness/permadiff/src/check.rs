@@ -9,7 +9,7 @@ pub(crate) mod mask;
 mod plan;
 pub(crate) mod render;
 
-pub(crate) use examine::Examiner;
+pub(crate) use examine::{Examiner, uncover};
 
 use permadiff_core::diff::{Change, Difference};
 use permadiff_core::ecs::TASK;

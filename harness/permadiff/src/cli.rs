@@ -1,5 +1,6 @@
 //! The command line: one module for each command.
 
+mod bisect;
 mod check;
 mod compare;
 mod fuzz;
@@ -7,6 +8,7 @@ mod normalize;
 mod options;
 mod providers;
 mod report;
+mod repro;
 mod run;
 mod serve;
 
@@ -24,6 +26,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find the release that fixed or introduced a finding
+    Bisect(bisect::Args),
     /// Generate task definitions, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),
     /// Tell why your own task definition never settles, and what ends it
@@ -36,6 +40,8 @@ enum Command {
     Providers(providers::Args),
     /// Merge the output folders of shards and versions, and update the known list
     Report(report::Args),
+    /// Write findings as folders that stand alone, with drafts of upstream issues
+    Repro(repro::Args),
     /// Run scenario folders, and compare what they show with what they expect
     Run(run::Args),
     /// Run the ECS twin on a loopback port
@@ -55,12 +61,14 @@ fn run(cli: Cli) -> Result<Exit> {
     interrupt::install()
         .map_err(|cause| Error::Environment(format!("cannot handle signals: {cause}")))?;
     match cli.command {
+        Command::Bisect(args) => bisect::run(&args),
         Command::Fuzz(args) => fuzz::run(args),
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(&args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
         Command::Report(args) => report::run(&args),
+        Command::Repro(args) => repro::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Serve(args) => serve::run(&args),
     }

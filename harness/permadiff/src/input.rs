@@ -1,7 +1,7 @@
 //! Reads users' files, and standard input, within the limits.
 
 use crate::error::{Error, Result};
-use permadiff_core::input::{self, Input, Kind, MAX_FILE_BYTES};
+use permadiff_core::input::{self, Definition, Input, Kind, MAX_FILE_BYTES};
 use permadiff_core::text::Problem;
 use std::fs::File;
 use std::io::Read;
@@ -15,6 +15,16 @@ pub struct Loaded {
     pub document: Option<Vec<u8>>,
     /// Its task definitions.
     pub input: Input,
+}
+
+impl Loaded {
+    /// The definition that `definition` becomes, this being its file after an edit.
+    pub fn counterpart(&self, definition: &Definition) -> Option<&Definition> {
+        match &self.input.definitions[..] {
+            [only] if only.name.is_none() || definition.name.is_none() => Some(only),
+            all => all.iter().find(|other| other.name == definition.name),
+        }
+    }
 }
 
 /// Whether `path` stands for standard input.

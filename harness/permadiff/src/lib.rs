@@ -8,6 +8,7 @@
 pub mod backend;
 #[doc(hidden)]
 pub mod bench;
+mod bisect;
 mod check;
 #[doc(hidden)]
 pub mod cli;
@@ -22,9 +23,11 @@ mod normalizer;
 pub mod providers;
 #[doc(hidden)]
 pub mod report;
+mod repro;
 #[doc(hidden)]
 pub mod run;
 pub mod server;
+mod specimen;
 #[doc(hidden)]
 pub mod subject;
 mod terminal;

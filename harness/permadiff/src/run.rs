@@ -54,12 +54,18 @@ pub struct Runner {
     rigs: Rigs,
     /// The Docker engine is one for all jobs, and names on it would collide.
     docker: Mutex<()>,
+    program: Option<Program>,
 }
 
 impl Runner {
     /// A runner that has started nothing yet.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, rigs: Rigs::default(), docker: Mutex::default() }
+        Self { settings, rigs: Rigs::default(), docker: Mutex::default(), program: None }
+    }
+
+    /// Has the engine `cli` use `program`, in place of the one on PATH.
+    pub fn using(self, program: Program) -> Self {
+        Self { program: Some(program), ..self }
     }
 
     /// Runs `job`. Jobs that share a provider should come together: see [`Job::locality`].
@@ -77,7 +83,8 @@ impl Runner {
 
     fn fill_in(&self, job: &Job, outcome: &mut Outcome) -> Result<()> {
         let (scenario, manifest) = (&*job.scenario, &job.scenario.manifest);
-        let program = (job.engine == Engine::Cli).then(Program::find).transpose()?;
+        let find = || self.program.clone().map_or_else(Program::find, Ok);
+        let program = (job.engine == Engine::Cli).then(find).transpose()?;
         if program.is_none() {
             scenario.configurations().try_for_each(|each| direct_engine::vet(each, scenario))?;
         }

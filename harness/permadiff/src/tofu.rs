@@ -3,9 +3,11 @@
 mod plan;
 mod process;
 mod state;
+mod transcript;
 
 pub use plan::{Action, Plan, ResourcePlan};
 pub use state::StateFile;
+pub use transcript::Transcript;
 
 use crate::error::{Error, Result};
 use permadiff_core::hcl::write::quoted;
@@ -30,12 +32,13 @@ const SETTINGS: &str = ".permadiff/cli.tfrc";
 pub struct Program {
     path: PathBuf,
     name: &'static str,
+    transcript: Option<Transcript>,
 }
 
 impl Program {
     /// `tofu` on PATH, or else `terraform`.
     pub fn find() -> Result<Self> {
-        let on_path = |name| Some(Self { path: which::which(name).ok()?, name });
+        let on_path = |name| Some(Self { path: which::which(name).ok()?, name, transcript: None });
         ["tofu", "terraform"].into_iter().find_map(on_path).ok_or_else(|| {
             Error::Environment(
                 "neither tofu nor terraform is on PATH; install one, say with \
@@ -48,6 +51,12 @@ impl Program {
     /// `tofu` or `terraform`.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The same program, with a record of what it prints from now on.
+    pub fn recording(&self) -> (Self, Transcript) {
+        let transcript = Transcript::default();
+        (Self { transcript: Some(transcript.clone()), ..self.clone() }, transcript)
     }
 }
 
@@ -253,7 +262,9 @@ impl Workspace {
         command.env("HOME", self.folder.path().join(PRIVATE));
         command.env("TF_CLI_CONFIG_FILE", self.folder.path().join(SETTINGS));
         command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
-        process::run(command, &format!("{} {verb}", self.program.name), urgency)
+        let result = process::run(command, &format!("{} {verb}", self.program.name), urgency);
+        self.program.transcript.iter().for_each(|transcript| transcript.record(verb, &result));
+        result
     }
 }
 

@@ -11,7 +11,7 @@ use permadiff_core::diff::{Change, Difference, diff};
 use permadiff_core::ecs::TASK;
 use permadiff_core::finding::Finding;
 use permadiff_core::input::Action;
-use permadiff_core::lab::{Fault, unless_refused};
+use permadiff_core::lab::{Fault, Lab, unless_refused};
 use permadiff_core::laws::{self, Settling, Trial, printed};
 use permadiff_core::path::{Node, Path, nodes, within};
 use permadiff_core::twin::Rules;
@@ -97,7 +97,7 @@ impl<'a> Examiner<'a> {
         let view = trial.subject.view(state);
         let mut causes = Vec::new();
         if let Settling::Unsettled(breach) = trial.settle_applied(task, applied)? {
-            for (case, breach) in self.uncover(task, breach)? {
+            for (case, breach) in uncover(&*self.bench.lab, task, breach)? {
                 self.report(target, &case, &breach, mask, diagnosis)?;
                 causes.extend(breach.causes);
             }
@@ -121,33 +121,6 @@ impl<'a> Examiner<'a> {
             finding.noise = diagnosis.noise.len();
         }
         Ok(())
-    }
-
-    /// `breach`, and those that it hides. A cause that no change to the definition mends makes
-    /// every other difference look harmless, so what holds it is taken out and the rest tried again.
-    fn uncover(&self, task: &Value, breach: Breach) -> Result<Vec<(Case, Breach)>, Fault> {
-        let mut found = vec![(Case::new(task.clone()), breach)];
-        while let Some((case, last)) = found.last().filter(|(_, last)| last.patched.is_none()) {
-            let mut next = None;
-            for rest in without_cause(&case.definition, &last.causes) {
-                match unless_refused(self.trial()?.settle(&rest, None))? {
-                    Some(Settling::Settled(_)) => break,
-                    Some(Settling::Unsettled(other)) if other.leads() != last.leads() => {
-                        next = Some((Case::new(rest), other));
-                        break;
-                    }
-                    _ => {}
-                }
-            }
-            let Some((case, mut breach)) = next else { break };
-            let earlier = || found.iter().flat_map(|(_, breach)| &breach.causes);
-            breach.causes.retain(|cause| !earlier().any(|other| is_same(cause, other)));
-            if breach.causes.is_empty() {
-                break;
-            }
-            found.push((case, breach));
-        }
-        Ok(found)
     }
 
     /// Accounts for each difference in the user's own plan, if there is one.
@@ -185,6 +158,37 @@ impl<'a> Examiner<'a> {
         diagnosis.noise = masked(&sorted.noise);
         Ok(())
     }
+}
+
+/// `breach`, and those that it hides. A cause that no change to the definition mends makes
+/// every other difference look harmless, so what holds it is taken out and the rest tried again.
+pub(crate) fn uncover(
+    lab: &dyn Lab,
+    task: &Value,
+    breach: Breach,
+) -> Result<Vec<(Case, Breach)>, Fault> {
+    let mut found = vec![(Case::new(task.clone()), breach)];
+    while let Some((case, last)) = found.last().filter(|(_, last)| last.patched.is_none()) {
+        let mut next = None;
+        for rest in without_cause(&case.definition, &last.causes) {
+            match unless_refused(Trial::open(lab, &Rules::default(), &[])?.settle(&rest, None))? {
+                Some(Settling::Settled(_)) => break,
+                Some(Settling::Unsettled(other)) if other.leads() != last.leads() => {
+                    next = Some((Case::new(rest), other));
+                    break;
+                }
+                _ => {}
+            }
+        }
+        let Some((case, mut breach)) = next else { break };
+        let earlier = || found.iter().flat_map(|(_, breach)| &breach.causes);
+        breach.causes.retain(|cause| !earlier().any(|other| is_same(cause, other)));
+        if breach.causes.is_empty() {
+            break;
+        }
+        found.push((case, breach));
+    }
+    Ok(found)
 }
 
 /// `task` without the place of the first of `causes`, then without what is around that, and so on.

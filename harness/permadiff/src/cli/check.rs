@@ -55,7 +55,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
             if interrupt::requested() {
                 return Err(Fault::Interrupted.into());
             }
-            let edited = edit.as_ref().map(|edit| (edit, counterpart(definition, edit)));
+            let edited = edit.as_ref().map(|edit| (edit, edit.counterpart(definition)));
             let edited = edited.and_then(|(edit, definition)| Some((edit, definition?)));
             let first = target(file, definition, edited.map(|(_, it)| it), mode);
             let second = edited.map(|(edit, it)| target(edit, it, Some(definition), mode));
@@ -148,7 +148,7 @@ fn load(args: &mut Args) -> Result<(Vec<Loaded>, Option<Loaded>)> {
         if edit.input.kind.is_partial() != files[0].input.kind.is_partial() {
             return usage("--edit needs two whole definitions, or two sets of containers");
         }
-        if !definitions().any(|definition| counterpart(definition, edit).is_some()) {
+        if !definitions().any(|definition| edit.counterpart(definition).is_some()) {
             return usage(&format!("{} holds no task definition of {}", edit.name, files[0].name));
         }
     }
@@ -183,14 +183,6 @@ fn subject(args: &Args, files: &[Loaded]) -> Result<SubjectSpec> {
             "the files pin {}; check them one at a time, or choose with --provider",
             pinned.join(" and ")
         ))),
-    }
-}
-
-/// The definition in `edit` that `definition` becomes.
-fn counterpart<'a>(definition: &Definition, edit: &'a Loaded) -> Option<&'a Definition> {
-    match &edit.input.definitions[..] {
-        [only] if only.name.is_none() || definition.name.is_none() => Some(only),
-        all => all.iter().find(|other| other.name == definition.name),
     }
 }
 

@@ -4,6 +4,7 @@ use crate::backend;
 use crate::bench::{Choice, SubjectSpec};
 use crate::providers::Source;
 use crate::report::KnownFile;
+use crate::specimen::Choices;
 use permadiff_core::normalize::Rule;
 use permadiff_core::scenario::Planner;
 use std::path::PathBuf;
@@ -33,6 +34,12 @@ pub(super) struct Subject {
 }
 
 impl Subject {
+    /// The options that take the place of what a scenario says, the provider aside.
+    pub(super) fn choices(&self) -> Choices<'_> {
+        let Self { source, planner, call_timeout, ref backend, .. } = *self;
+        Choices { source, planner, backend, call_timeout }
+    }
+
     /// The options with their defaults filled in.
     pub(super) fn choice(&self) -> Choice {
         Choice {

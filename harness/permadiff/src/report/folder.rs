@@ -26,6 +26,20 @@ pub struct Origin {
     pub version: Option<Version>,
 }
 
+impl Origin {
+    /// The manifest of a scenario that shows `finding`.
+    pub fn manifest_of(&self, finding: &Finding) -> Manifest {
+        let mut manifest = self.manifest.clone();
+        manifest.title =
+            format!("{}: {}", wording::headline(finding).1, wording::causes(finding).join("; "));
+        let causes =
+            finding.causes.iter().map(Cause::from).chain(finding.bystanders.clone()).collect();
+        let expected = Expected::Broken { law: finding.law, causes };
+        manifest.expectations = vec![Expectation::new(expected, self.version.as_ref())];
+        manifest
+    }
+}
+
 /// Where a command leaves its results.
 #[derive(Clone, Debug)]
 pub struct OutputFolder(PathBuf);
@@ -119,15 +133,8 @@ impl OutputFolder {
             Some(edit) => self.write(folder.join(scenario::EDIT), edit)?,
             None => self.remove(&folder.join(scenario::EDIT))?,
         }
-        let mut manifest = origin.manifest.clone();
-        manifest.title =
-            format!("{}: {}", wording::headline(finding).1, wording::causes(finding).join("; "));
-        let causes =
-            finding.causes.iter().map(Cause::from).chain(finding.bystanders.clone()).collect();
-        let expected = Expected::Broken { law: finding.law, causes };
-        manifest.expectations = vec![Expectation::new(expected, origin.version.as_ref())];
         // The manifest is what makes a folder a scenario, so it comes last.
-        self.write(folder.join(scenario::MANIFEST), manifest.to_toml())?;
+        self.write(folder.join(scenario::MANIFEST), origin.manifest_of(finding).to_toml())?;
         finding.scenario = Some(self.0.join(folder).display().to_string());
         Ok(())
     }
@@ -147,7 +154,8 @@ impl OutputFolder {
         replace().map_err(|cause| Error::cannot_write(&path, cause))
     }
 
-    fn remove(&self, path: &Path) -> Result<()> {
+    /// Removes the file at `path` within the folder, if it is there.
+    pub fn remove(&self, path: &Path) -> Result<()> {
         let path = self.0.join(path);
         match std::fs::remove_file(&path) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => {

@@ -92,7 +92,7 @@ impl Scenario {
     }
 
     /// The configuration, then the edited one.
-    pub(super) fn configurations(&self) -> impl Iterator<Item = &Source> {
+    pub(crate) fn configurations(&self) -> impl Iterator<Item = &Source> {
         [&self.main].into_iter().chain(&self.edit)
     }
 
@@ -122,7 +122,7 @@ impl Scenario {
         Ok(types)
     }
 
-    pub(super) fn is_only_task_definitions(&self) -> bool {
+    pub(crate) fn is_only_task_definitions(&self) -> bool {
         self.resource_types().is_ok_and(|types| types.iter().all(|name| name == RESOURCE_TYPE))
     }
 
@@ -135,7 +135,7 @@ impl Scenario {
     }
 
     /// The files and folders that its configuration may read.
-    pub(super) fn attachments(&self) -> Result<Vec<PathBuf>> {
+    pub(crate) fn attachments(&self) -> Result<Vec<PathBuf>> {
         let is_own = |name: &str| {
             [MANIFEST, MAIN, EDIT, "permadiff.out"].contains(&name) || name.contains(".tfstate")
         };

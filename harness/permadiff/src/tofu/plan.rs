@@ -135,7 +135,7 @@ impl Plan {
 }
 
 /// The lines from the first that belongs to the plan itself.
-fn body_of(output: &str) -> String {
+pub(super) fn body_of(output: &str) -> String {
     let opens = |line: &&str| {
         line.starts_with(NO_CHANGES)
             || line.contains("used the selected providers")

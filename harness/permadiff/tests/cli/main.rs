@@ -1,6 +1,7 @@
 //! Tests of the `permadiff` command: one module for each feature, in one binary since linking is slow.
 
 mod backends;
+mod bisect;
 mod check;
 mod compare;
 mod discovery;
@@ -8,6 +9,7 @@ mod fuzz;
 mod model;
 mod providers;
 mod reports;
+mod repro;
 mod run;
 mod serve;
 mod support;

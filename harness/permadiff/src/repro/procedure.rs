@@ -1,0 +1,122 @@
+//! The steps by which the real program shows a finding. The script, the drafts and `--confirm` all
+//! follow this one list.
+
+use crate::tofu::Refresh;
+use permadiff_core::breach::Symptom;
+use permadiff_core::finding::Finding;
+use permadiff_core::lab::{FailureKind, Fault, Lab};
+use permadiff_core::law::Law;
+use permadiff_core::twin::Rules;
+use serde_json::Value;
+
+/// One thing to do, or to look at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Step {
+    Apply,
+    /// Apply with `-refresh-only`.
+    Refresh,
+    Destroy,
+    /// Go over to the next configuration.
+    Edit,
+    /// Drop the resource from the state, and import it.
+    Reimport,
+    /// Go over from the earlier provider to the one under test.
+    Upgrade,
+    /// Plan. The finding is there only if the plan is as given.
+    Plan(Refresh, Sign),
+    /// Note what is there.
+    Note(View),
+    /// The finding is there only if this differs from what was noted.
+    Compare(View),
+}
+
+/// What a plan is like when the finding is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sign {
+    Anything,
+    Empty,
+    /// It changes the resource.
+    Changes,
+    /// It shows the causes beside a real edit.
+    Noise,
+    /// It makes the resource anew.
+    Creates,
+}
+
+/// What is compared before and after.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum View {
+    State,
+    Plan,
+}
+
+/// The steps for `finding`. `refresh` says how a diff that one more apply settles is seen.
+pub(super) fn steps(finding: &Finding, refresh: Refresh) -> Vec<Step> {
+    use Step::{Apply, Compare, Destroy, Edit, Note, Reimport, Upgrade};
+    let plan = |sign| Step::Plan(Refresh::Yes, sign);
+    let applied: &[Step] = if finding.edit.is_some() { &[Apply, Edit, Apply] } else { &[Apply] };
+    match &finding.symptom {
+        Symptom::PerpetualDiff { .. } => [applied, &[Apply, plan(Sign::Changes)]].concat(),
+        Symptom::OneOffDiff { .. } => {
+            [applied, &[Step::Plan(refresh, Sign::Changes), Apply, plan(Sign::Empty)]].concat()
+        }
+        Symptom::Drift { .. } => {
+            vec![Apply, Note(View::State), Destroy, Edit, Apply, Compare(View::State)]
+        }
+        Symptom::Rewritten => vec![Note(View::Plan), Edit, Compare(View::Plan)],
+        Symptom::UnsteadyRefresh => {
+            vec![Apply, Step::Refresh, Note(View::State), Step::Refresh, Compare(View::State)]
+        }
+        Symptom::MissedChange | Symptom::NeverSent => vec![Apply, Edit, plan(Sign::Empty)],
+        Symptom::NeedlessChange { .. } => vec![Apply, plan(Sign::Empty), Edit, plan(Sign::Changes)],
+        Symptom::NoisyPlan | Symptom::EchoedDefaults => vec![Apply, Edit, plan(Sign::Noise)],
+        Symptom::Failure(failure) if failure.kind == FailureKind::Lost => {
+            [applied, &[plan(Sign::Creates)]].concat()
+        }
+        Symptom::Failure(_) => {
+            [applied, &[plan(Sign::Anything), Reimport, plan(Sign::Anything), Destroy]].concat()
+        }
+        Symptom::InheritedDiff { .. } if finding.law == Law::Imports => {
+            vec![Apply, plan(Sign::Empty), Reimport, plan(Sign::Changes)]
+        }
+        Symptom::InheritedDiff { .. } | Symptom::NewlySent => {
+            vec![Apply, plan(Sign::Empty), Upgrade, plan(Sign::Changes)]
+        }
+    }
+}
+
+/// The way in which one of the steps is to fail, if that is the finding.
+pub(super) fn failure(finding: &Finding) -> Option<FailureKind> {
+    match &finding.symptom {
+        Symptom::Failure(failure) if failure.kind != FailureKind::Lost => Some(failure.kind),
+        _ => None,
+    }
+}
+
+/// For the laws that feed a result back in: that result, which [`Step::Edit`] goes over to.
+pub(super) fn second_pass(lab: &dyn Lab, finding: &Finding) -> Result<Option<Value>, Fault> {
+    let mut subject = lab.open(&Rules::default())?;
+    match finding.symptom {
+        Symptom::Drift { .. } => {
+            let state = subject.apply(&finding.task, None)?;
+            subject.stored(state)
+        }
+        Symptom::Rewritten => subject.normal_form(&finding.task).map(Some),
+        _ => Ok(None),
+    }
+}
+
+/// Whether a one-off diff shows in an ordinary plan, or only without refresh.
+pub(super) fn refresh(lab: &dyn Lab, finding: &Finding) -> Result<Refresh, Fault> {
+    if !matches!(finding.symptom, Symptom::OneOffDiff { .. }) {
+        return Ok(Refresh::Yes);
+    }
+    let mut subject = lab.open(&Rules::default())?;
+    let (mut state, mut shows) = (None, false);
+    for definition in finding.case().documents() {
+        let applied = subject.apply(definition, state)?;
+        let refreshed = subject.refresh(applied)?;
+        (state, shows) = (Some(refreshed), subject.plan(definition, refreshed)?.is_some());
+    }
+    Ok(if shows { Refresh::Yes } else { Refresh::No })
+}
