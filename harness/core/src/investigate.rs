@@ -9,7 +9,7 @@ pub use trigger::is_triggered;
 
 use crate::breach::{Breach, Lead, Symptom};
 use crate::case::Case;
-use crate::diff::diff;
+use crate::diff::{Change, Signature, diff};
 use crate::ecs::TASK;
 use crate::ecs::terraform::RESOURCE_TYPE;
 use crate::finding::{self, Comparison, Finding};
@@ -45,6 +45,9 @@ impl<'a> Investigator<'a> {
 
     /// Shrinks `case` around `lead` and explains the result; `None` if the case does not show it.
     pub fn investigate(&self, case: &Case, lead: &Lead) -> Result<Option<Finding>, Fault> {
+        if let Some(finding) = self.as_addition(case, lead)? {
+            return Ok(Some(finding));
+        }
         // A case that fails without the twin's guesses must not shrink into one that needs them.
         let mut attempts = vec![Rules::default()];
         if self.lab.ground() == Ground::Twin && lead.law() != Law::Survives {
@@ -118,6 +121,18 @@ impl<'a> Investigator<'a> {
         let rules = Rules::default().sure_only();
         let seen = self.observe(case, lead, &rules, std::slice::from_ref(lead))?;
         Ok(seen.is_some_and(|seen| seen.doubts.is_empty()))
+    }
+
+    /// A needless change for taking something out is the fault of putting it in, and gets its id.
+    fn as_addition(&self, case: &Case, lead: &Lead) -> Result<Option<Finding>, Fault> {
+        let (Lead::Cause(Law::Quiet, cause), Some(edit)) = (lead, &case.edit) else {
+            return Ok(None);
+        };
+        if cause.change != Change::Removed {
+            return Ok(None);
+        }
+        let added = Lead::Cause(Law::Quiet, Signature { change: Change::Added, ..cause.clone() });
+        self.investigate(&Case::edited(edit.clone(), case.definition.clone()), &added)
     }
 
     /// A refusal, or a failure under another law, does not show `lead`.

@@ -138,6 +138,17 @@ fn a_sure_case_does_not_shrink_into_one_that_ecs_may_refuse() {
 }
 
 #[test]
+fn adding_and_removing_what_means_nothing_are_one_finding() {
+    let findings = fuzz(without(&["empty-maps"]), 3000, 2, &()).findings;
+    let ids: Vec<_> = findings
+        .iter()
+        .map(|it| &*it.id)
+        .filter(|id| id.starts_with("quiet-docker-labels"))
+        .collect();
+    assert_eq!(ids, ["quiet-docker-labels-empty-97cd72"]);
+}
+
+#[test]
 fn a_rule_that_is_too_eager_breaks_sensitive() {
     let finding = first_finding(tampering(|container| {
         if let Some(Value::Array(words)) = container.get_mut("command") {

@@ -120,9 +120,7 @@ fn family(finding: &Finding) -> Option<String> {
         Symptom::Failure(_) => None,
         // One comparison that overlooks a block overlooks all that is in it.
         Symptom::MissedChange => Some(cause.path.split('.').take(2).collect()),
-        _ if matches!(cause.form, Form::Empty | Form::Null | Form::Respelled) => {
-            Some(cause.form.to_string())
-        }
+        Symptom::NeedlessChange { .. } if cause.form != Form::Plain => Some(cause.form.to_string()),
         _ => missing_rule.cloned(),
     }
 }

@@ -138,6 +138,10 @@ pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
         _ if cause.before.is_none() && cause.after.is_none() => {
             return format!("{place}: planned as changed, though no value differs");
         }
+        // Either side may have done it: a provider that drops a value leaves ECS to fill the gap.
+        _ if cause.change == Change::Changed && cause.form != Form::Respelled => {
+            return format!("{place}: {} comes back as {new}", value(&cause.before));
+        }
         _ if finding.resource_type == terraform::RESOURCE_TYPE && !finding.rules.is_empty() => {
             "ECS"
         }
