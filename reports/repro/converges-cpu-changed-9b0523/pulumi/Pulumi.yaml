@@ -1,0 +1,16 @@
+name: repro
+runtime: yaml
+resources:
+  example:
+    type: aws:ecs:TaskDefinition
+    properties:
+      family: "example"
+      containerDefinitions: |
+        [
+          {
+            "name": "app",
+            "image": "nginx",
+            "memory": 128
+          }
+        ]
+      cpu: "1 vCPU"

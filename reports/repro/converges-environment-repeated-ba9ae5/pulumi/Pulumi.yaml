@@ -1,0 +1,25 @@
+name: repro
+runtime: yaml
+resources:
+  example:
+    type: aws:ecs:TaskDefinition
+    properties:
+      family: "example"
+      containerDefinitions: |
+        [
+          {
+            "name": "app",
+            "image": "nginx",
+            "memory": 128,
+            "environment": [
+              {
+                "name": "A",
+                "value": "1"
+              },
+              {
+                "name": "A",
+                "value": "true"
+              }
+            ]
+          }
+        ]
