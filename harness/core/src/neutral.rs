@@ -228,13 +228,17 @@ mod tests {
             })
         };
         let accepted = |case: &Case| {
-            case.documents().all(|task| twin::register(task, &Rules::default()).is_ok())
+            case.documents()
+                .all(|task| twin::register(&TASK.canonical(task), &Rules::default()).is_ok())
         };
         let case = Case::edited(task("acme-old"), task("acme-new"));
-        assert!(accepted(&case));
+        twin::register(&TASK.canonical(&case.definition), &Rules::default()).unwrap();
         let Neutral { case, needed } = neutral(&case, accepted);
         let text = json!([case.definition, case.edit]).to_string().to_lowercase();
-        assert!(needed.is_empty() && !text.contains("acme") && !text.contains("987"), "{text}");
+        assert!(
+            needed.is_empty() && !text.contains("acme") && !text.contains("987"),
+            "{needed:?} {text}"
+        );
         assert!(accepted(&case) && case.edit.as_ref() != Some(&case.definition));
     }
 

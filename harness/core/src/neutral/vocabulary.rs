@@ -1,7 +1,7 @@
 //! The words that ECS itself gives a meaning, as the examples of the twin's rules use them.
 
 use crate::twin;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -11,6 +11,11 @@ const MOST_VALUES: usize = 6;
 
 static VALUES: LazyLock<HashMap<String, Vec<Value>>> = LazyLock::new(|| {
     let mut values = HashMap::new();
+    // ECS requires these options, so the rules' examples show them by leaving them out.
+    let required = json!({
+        "awslogs-group": "/ecs/app", "awslogs-region": "us-east-1", "awslogs-stream-prefix": "app"
+    });
+    gather(&required, "", &mut values);
     let (accepted, refused): (Vec<_>, Vec<_>) =
         twin::all_rules().map(|rule| rule.example).partition(|example| example.gives.is_some());
     for example in accepted.iter().chain(&refused) {
