@@ -4,7 +4,7 @@ use arbitrary::Unstructured;
 use permadiff_core::case::Case;
 use permadiff_core::diff::{blend, diff};
 use permadiff_core::ecs::meaning::{Meaning, meaning};
-use permadiff_core::ecs::{TASK, definition_in, terraform};
+use permadiff_core::ecs::{TASK, terraform};
 use permadiff_core::generate;
 use permadiff_core::normalize::{Normalizer, Reference};
 use permadiff_core::path::nodes;
@@ -55,9 +55,9 @@ proptest! {
     fn the_twin_reaches_a_fixpoint(case in cases()) {
         let first = stored(&case.definition).ok_or(TestCaseError::reject("refused"))?;
         // Dropping variables can change the size of the table that orders them, once.
-        let second = stored(&definition_in(&first)).expect("the twin accepts its own answer");
+        let second = stored(&first).expect("the twin accepts its own answer");
         prop_assert_eq!(normalize(&second), normalize(&first));
-        prop_assert_eq!(stored(&definition_in(&second)), Some(second));
+        prop_assert_eq!(stored(&second), Some(second));
     }
 
     #[test]
