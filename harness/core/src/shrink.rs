@@ -91,6 +91,16 @@ mod tests {
     }
 
     #[test]
+    fn an_edit_that_could_be_any_becomes_the_plainest() {
+        let app = |image, cpu: Value| task(json!([{"name": "app", "image": image, "cpu": cpu}]));
+        let case = Case::edited(app("nginx", json!(10)), app("nginx", json!(32)));
+        let small =
+            shrunk(case, |case| case.edit.as_ref().is_some_and(|it| *it != case.definition));
+        let plain = |image| task(json!([{"name": "app", "image": image}]));
+        assert_eq!(small, Some(Case::edited(plain("nginx"), plain("registry.example/app:1.2"))));
+    }
+
+    #[test]
     fn a_definition_and_its_edit_shrink_together() {
         let other = json!({"name": "web", "image": "nginx"});
         let app = |cpu| json!({"name": "app", "image": "nginx", "cpu": cpu, "user": "0"});

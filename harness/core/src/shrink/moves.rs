@@ -11,7 +11,7 @@ type Pass = for<'a> fn(&'a Case, &'static Shape) -> Candidates<'a>;
 
 /// In the order in which they are tried. The costly second stage waits until the first is stuck.
 pub(super) const STAGES: [&[Pass]; 2] =
-    [&[narrow_edit, keep_one, remove_one, respell, plain_values], &[remove_two]];
+    [&[narrow_edit, plain_edit, keep_one, remove_one, respell, plain_values], &[remove_two]];
 
 /// Pairs are tried only once a case is this small.
 const MOST_PARTS_FOR_PAIRS: usize = 16;
@@ -27,6 +27,24 @@ fn narrow_edit<'a>(case: &'a Case, shape: &'static Shape) -> Candidates<'a> {
         Case::edited(case.definition.clone(), blend(edit, &case.definition, shape, &[index]))
     });
     Box::new(case.documents().cloned().map(Case::new).chain(undone))
+}
+
+/// With the edit swapped for a change of image, which every task has. Where any edit would
+/// do, this frees the members that the first one happened to touch.
+fn plain_edit<'a>(case: &'a Case, shape: &'static Shape) -> Candidates<'a> {
+    let swapped = || {
+        let is_image = |node: &Node| node.field.is_some_and(|field| field.name == "image");
+        let node = nodes(&case.definition, shape).into_iter().find(is_image)?;
+        let edited = diff(&case.definition, case.edit.as_ref()?, shape);
+        if edited.iter().all(|difference| difference.at == node.path) {
+            return None;
+        }
+        let mut edit = case.definition.clone();
+        *node.path.get_mut(&mut edit)? =
+            node.shape.examples().into_iter().find(|it| it != node.value)?;
+        Some(Case::edited(case.definition.clone(), edit))
+    };
+    Box::new(swapped().into_iter())
 }
 
 /// A part that can be taken out, by its place in the definition and in the edit.

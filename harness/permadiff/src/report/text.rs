@@ -7,7 +7,7 @@ use super::wording::{self, Row};
 use crate::terminal::inert;
 use console::{Alignment, StyledObject, style};
 use permadiff_core::breach::Symptom;
-use permadiff_core::diff::Form;
+use permadiff_core::diff::{Change, Form};
 use permadiff_core::finding::Finding;
 use std::path::Path;
 
@@ -117,6 +117,8 @@ fn family(finding: &Finding) -> Option<String> {
     let missing_rule = finding.reference.as_ref().and_then(|reference| reference.rules.first());
     match finding.symptom {
         Symptom::NeverSent | Symptom::NewlySent => Some(String::new()),
+        // A plan that shows the raw configuration shows every member that the provider drops.
+        Symptom::NoisyPlan if cause.change == Change::Removed => Some(String::new()),
         Symptom::Failure(_) => None,
         // One comparison that overlooks a block overlooks all that is in it.
         Symptom::MissedChange => Some(cause.path.split('.').take(2).collect()),
