@@ -8,7 +8,7 @@ mod parallel;
 
 pub use parallel::in_order;
 
-use crate::breach::Lead;
+use crate::breach::{Breach, Lead};
 use crate::case::Case;
 use crate::finding::{Evidence, Finding, Sighting};
 use crate::generate;
@@ -17,7 +17,7 @@ use crate::lab::{Fault, Lab};
 use crate::law::Law;
 use examine::{Examination, Examiner};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
 
 /// Cases in a round. Changing it changes which cases a seed gives.
@@ -177,8 +177,17 @@ impl Run<'_> {
             if round.is_empty() || !is_going(self.watcher)? {
                 return Ok(());
             }
-            let suspects = self.examine(&round)?;
-            self.investigate(&suspects)?;
+            let mut suspects = self.examine(&round)?;
+            // The leads of one breach often end in one finding, so they are followed in turn.
+            while !suspects.is_empty() {
+                let mut breaches = HashSet::new();
+                let (first, later): (Vec<_>, _) =
+                    suspects.into_iter().partition(|it| breaches.insert((it.index, it.lead.law())));
+                let explained = self.investigate(&first)?;
+                suspects = later;
+                suspects
+                    .retain(|suspect| !explained.iter().any(|lead| lead.is_like(&suspect.lead)));
+            }
         }
     }
 
@@ -218,7 +227,9 @@ impl Run<'_> {
         Ok(suspects)
     }
 
-    fn investigate(&mut self, suspects: &[Suspect]) -> Result<(), Fault> {
+    /// Follows each suspect's lead, and gives the leads that turned out to belong to them.
+    fn investigate(&mut self, suspects: &[Suspect]) -> Result<Vec<Lead>, Fault> {
+        let mut explained = Vec::new();
         let (campaign, watcher) = (self.campaign, self.watcher);
         let earlier = self.outcome.findings.clone();
         let investigator = Investigator::new(campaign.lab).avoiding(&earlier);
@@ -228,12 +239,18 @@ impl Run<'_> {
         };
         in_order(suspects, campaign.jobs, work, |suspect, finding| {
             self.note(&suspect.lead, finding.as_ref().map(|finding| finding.evidence));
-            match finding {
-                Some(finding) => self.keep(finding, suspect.index)?,
-                None => self.outcome.stats.unreproduced += 1,
+            let Some(finding) = finding else {
+                self.outcome.stats.unreproduced += 1;
+                return Ok(());
+            };
+            let breach = Breach::new(finding.law, finding.symptom.clone(), finding.causes.clone());
+            for lead in breach.leads().into_iter().filter(|lead| !lead.is_like(&suspect.lead)) {
+                self.note(&lead, Some(finding.evidence));
+                explained.push(lead);
             }
-            Ok(())
-        })
+            self.keep(finding, suspect.index)
+        })?;
+        Ok(explained)
     }
 
     fn note(&mut self, lead: &Lead, evidence: Option<Evidence>) {

@@ -19,7 +19,7 @@ use crate::laws::{Trial, Verdict};
 use crate::normalize::{Normalizer, RULES, Reference, Rule};
 use crate::reference::{InProcess, NormalizerLab, Registry};
 use crate::scenario::Cause;
-use crate::shrink::shrink;
+use crate::shrink::{one_smaller, shrink};
 use crate::twin::{self, Rules};
 use screen::Screen;
 use std::collections::BTreeSet;
@@ -176,12 +176,17 @@ impl<'a> Investigator<'a> {
     /// Takes out the causes that also occur without `lead`: they are findings of their own, which
     /// this case merely cannot do without.
     fn drop_bystanders(&self, case: &Case, lead: &Lead, breach: &mut Breach) -> Result<(), Fault> {
-        for other in breach.leads().iter().filter(|other| !other.is_like(lead)) {
-            let alone = self.shrink(case, other, &Rules::default())?;
-            if let (Lead::Cause(_, signature), Some((_, alone))) = (other, alone)
-                && !alone.shows(lead)
-            {
-                breach.causes.retain(|cause| cause.signature() != *signature);
+        let leads = breach.leads();
+        if leads.len() < 2 {
+            return Ok(());
+        }
+        for smaller in one_smaller(case, self.lab.shape()) {
+            let mut trial = Trial::open(self.lab, &Rules::default(), &leads)?;
+            let found = tolerate(trial.check(lead.law(), &smaller))?.and_then(Verdict::breach);
+            if let Some(found) = found.filter(|found| !found.shows(lead)) {
+                breach
+                    .causes
+                    .retain(|cause| !found.shows(&Lead::Cause(breach.law, cause.signature())));
             }
         }
         Ok(())
