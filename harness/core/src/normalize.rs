@@ -90,6 +90,13 @@ mod tests {
     }
 
     #[test]
+    fn a_null_label_is_no_label() {
+        let task = |container| json!({"containerDefinitions": [container]});
+        let labelled = task(json!({"name": "a", "dockerLabels": {"team": null}}));
+        assert_eq!(Reference::default().normalize(&labelled), task(json!({"name": "a"})));
+    }
+
+    #[test]
     fn what_is_not_a_task_is_left_alone() {
         for odd in [json!(null), json!([1]), json!({"containerDefinitions": [null, 1], "cpu": []})]
         {

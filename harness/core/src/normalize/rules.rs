@@ -33,8 +33,8 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: "null-members",
-        summary: "Treat a null member as absent.",
-        apply: |task| everywhere(task, &TASK, &|members, _| members.retain(|_, v| !v.is_null())),
+        summary: "Treat a null member, label or option as absent.",
+        apply: |task| everywhere(task, &TASK, &drop_nulls),
     },
     Rule {
         id: "server-members",
@@ -219,6 +219,15 @@ fn respell(members: &mut Members, shape: &Shape) {
     let spelled = |key: String| shape.field(&key).map_or(key, |field| field.name.to_owned());
     *members =
         std::mem::take(members).into_iter().map(|(key, value)| (spelled(key), value)).collect();
+}
+
+fn drop_nulls(members: &mut Members, shape: &Shape) {
+    members.retain(|key, value| {
+        if let (Value::Object(entries), Shape::Map(_)) = (&mut *value, shape.member(key)) {
+            entries.retain(|_, entry| !entry.is_null());
+        }
+        !value.is_null()
+    });
 }
 
 fn drop_empty_maps(members: &mut Members, shape: &Shape) {
