@@ -75,20 +75,28 @@ impl Trial<'_> {
         let mut settles = |chosen: &[usize]| {
             match self.plan_for(law, &blend(definition, target, shape, chosen), state) {
                 Ok(None) => return Ok(true),
-                Ok(Some(plan)) if chosen.len() == all.len() => residue = plan,
+                Ok(Some(plan)) if printed(&plan, shape).len() < printed(&residue, shape).len() => {
+                    residue = plan
+                }
                 // A blend is the harness's own input: what it provokes is no finding.
                 Ok(Some(_)) | Err(Fault::Refused(_) | Fault::Broke(_)) => {}
                 Err(fault) => return Err(fault),
             }
             Ok(false)
         };
-        let chosen = if !hinted.is_empty() && settles(&hinted)? {
-            Some(fewest(&[], &hinted, &mut settles)?)
-        } else if hinted != all && settles(&all)? {
-            Some(fewest(&[], &all, &mut settles)?)
-        } else {
-            None
-        };
+        // Taking all can overshoot: a state may hold values that no configuration should.
+        let member = |index: usize| differences[index].at.0.first();
+        let by_member = all.chunk_by(|&one, &other| member(one) == member(other));
+        let mut groups = vec![&hinted[..], &all];
+        groups.extend(by_member);
+        groups.dedup();
+        let mut chosen = None;
+        for group in groups.into_iter().filter(|group| !group.is_empty()) {
+            if settles(group)? {
+                chosen = Some(fewest(&[], group, &mut settles)?);
+                break;
+            }
+        }
         let (causes, patched) = match chosen {
             Some(chosen) => (
                 chosen.iter().map(|&index| differences[index].clone()).collect(),
