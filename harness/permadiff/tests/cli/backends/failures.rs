@@ -42,7 +42,8 @@ fn one_bad_answer_to_a_direct_call_ends_the_run() {
     for operation in [REGISTER, DESCRIBE] {
         for (action, cause) in faults {
             let proxy = failing_once(operation, action);
-            let outcome = fuzz(&Sandbox::new(), REFERENCE, &proxy.url, "--cases 20").run();
+            // With more jobs, timing would decide which definition's answer is spoiled.
+            let outcome = fuzz(&Sandbox::new(), REFERENCE, &proxy.url, "--cases 20 --jobs 1").run();
             assert_eq!(findings(&outcome.json()), [] as [Value; 0], "{outcome}");
             assert_backend_is_blamed(outcome, cause);
         }
