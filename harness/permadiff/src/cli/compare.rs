@@ -3,6 +3,7 @@
 use crate::backend::{Launch, Need, Spec};
 use crate::compare::{Live, Recorder, Report, Run, read_recordings};
 use crate::error::{Error, Exit, Result};
+use crate::report::OutputFolder;
 use crate::terminal;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use permadiff_core::compare::{Side, generated, probes};
@@ -34,6 +35,9 @@ pub(super) struct Args {
     /// Save the requests with B's answers here; with A's, if B is the twin or recordings
     #[arg(long, value_name = "DIR")]
     record: Option<PathBuf>,
+    /// The output folder, which gets comparison.json
+    #[arg(long, value_name = "DIR", default_value = "permadiff.out")]
+    out: PathBuf,
     /// Print one JSON document; progress and notes stay on standard error
     #[arg(long)]
     json: bool,
@@ -139,10 +143,12 @@ fn conclude(
     let stopped = ended.as_ref().err().map(Fault::to_string);
     let report =
         Report { sides: [args.a.to_string(), b], seed, compared: run.compared, stopped, gaps };
+    let document = format!("{:#}", report.to_json());
     match args.json {
-        true => terminal::print(format_args!("{:#}", report.to_json()))?,
+        true => terminal::print(&document)?,
         false => terminal::print(&report)?,
     }
+    OutputFolder::create(&args.out)?.write("comparison.json", document + "\n")?;
     match ended {
         Ok(()) if gaps.is_empty() => Ok(Exit::Clean),
         Ok(()) | Err(Fault::Interrupted) if !gaps.is_empty() => Ok(Exit::Findings),

@@ -16,6 +16,8 @@ fn the_twin_agrees_with_itself_on_every_probe_and_case() {
     let probes = twin::all_rules().count() + twin::answers().count();
     let outcome = sandbox.permadiff(&["compare", "twin", "twin", "--cases", "30"]).run().exits(0);
     outcome.stdout_has(&format!("twin and twin agree on {} requests", probes + 30));
+    let saved = std::fs::read_to_string(sandbox.path("permadiff.out/comparison.json")).unwrap();
+    assert!(saved.contains(r#""findings": []"#), "{saved}");
 }
 
 #[test]
