@@ -3,6 +3,8 @@
 mod bisect;
 mod check;
 mod compare;
+mod completions;
+mod examples;
 mod fuzz;
 mod normalize;
 mod options;
@@ -14,7 +16,7 @@ mod serve;
 
 use crate::error::{Error, Exit, Result};
 use crate::{backend, interrupt, terminal};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Finds, shrinks and explains perpetual diffs in Terraform providers.
 #[derive(Parser)]
@@ -26,31 +28,38 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find the release that fixed or introduced a finding
-    Bisect(bisect::Args),
     /// Generate task definitions, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),
     /// Tell why your own task definition never settles, and what ends it
     Check(check::Args),
+    /// Run scenario folders, and compare what they show with what they expect
+    Run(run::Args),
+    /// Write findings as folders that stand alone, with drafts of upstream issues
+    Repro(repro::Args),
+    /// Find the release that fixed or introduced a finding
+    Bisect(bisect::Args),
+    /// Merge the output folders of shards and versions, and update the known list
+    Report(report::Args),
     /// Send the same task definitions to two backends, and report each way in which they differ
     Compare(compare::Args),
     /// Print a task definition in the form that a correct provider would compare
     Normalize(normalize::Args),
-    /// List, fetch or delete provider binaries
-    Providers(providers::Args),
-    /// Merge the output folders of shards and versions, and update the known list
-    Report(report::Args),
-    /// Write findings as folders that stand alone, with drafts of upstream issues
-    Repro(repro::Args),
-    /// Run scenario folders, and compare what they show with what they expect
-    Run(run::Args),
     /// Run the ECS twin on a loopback port
     Serve(serve::Args),
+    /// List, fetch or delete provider binaries
+    Providers(providers::Args),
+    /// Print the script that completes commands and options in a shell
+    Completions(completions::Args),
+}
+
+fn command() -> clap::Command {
+    examples::attach(Cli::command())
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> Exit {
-    let exit = run(Cli::parse()).unwrap_or_else(|error| {
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    let exit = run(cli).unwrap_or_else(|error| {
         terminal::error(&error);
         error.exit()
     });
@@ -65,6 +74,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Command::Fuzz(args) => fuzz::run(args),
         Command::Check(args) => check::run(args),
         Command::Compare(args) => compare::run(&args),
+        Command::Completions(args) => completions::run(&args),
         Command::Normalize(args) => normalize::run(args),
         Command::Providers(args) => providers::run(args),
         Command::Report(args) => report::run(&args),
