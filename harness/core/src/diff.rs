@@ -5,6 +5,7 @@ pub(crate) mod pairing;
 
 pub use difference::{Change, Difference, Form, Signature};
 
+use crate::members::{entry, same};
 use crate::path::{Path, Step};
 use crate::shape::{Presence, Shape};
 use serde_json::{Map, Value};
@@ -69,7 +70,7 @@ fn member<'a>(
     key: &str,
     shape: &Shape,
 ) -> Option<(&'a String, &'a Value)> {
-    members.get_key_value(key).or_else(|| {
+    entry(members, key).or_else(|| {
         shape.field(key)?;
         members.iter().find(|(other, _)| other.eq_ignore_ascii_case(key))
     })
@@ -94,6 +95,7 @@ impl<'a> Walk<'a> {
     ) -> Self {
         Self { root, root_shape, at: Path::default(), take, blends }
     }
+
     fn offer(
         &mut self,
         change: Change,
@@ -126,7 +128,7 @@ impl<'a> Walk<'a> {
         shape: &'static Shape,
     ) -> Option<Value> {
         use Value::{Array, Null, Object};
-        if before == after {
+        if before.zip(after).is_some_and(|(old, new)| same(old, new)) {
             return before.filter(|_| self.blends).cloned();
         }
         let is_map = matches!(shape, Shape::Map(_));
@@ -175,6 +177,10 @@ impl<'a> Walk<'a> {
         let mut blended = Map::new();
         for (key, old) in before {
             let twin = member(after, key, shape);
+            if twin.is_some_and(|(other, new)| other == key && same(old, new)) {
+                blended.extend(self.blends.then(|| (key.clone(), old.clone())));
+                continue;
+            }
             self.below(Step::Key(key.clone()), |walk| {
                 let mut spelling = key;
                 if let Some((other, _)) = twin.filter(|(other, _)| *other != key) {

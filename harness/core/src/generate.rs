@@ -18,7 +18,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::{Map, Value};
 
 /// More than a large definition and its edits use up.
-const BYTES_PER_CASE: usize = 2048;
+const BYTES_PER_CASE: usize = 4096;
 
 /// The bytes that drive case `index` of the run with `seed`.
 pub fn bytes(seed: u64, index: u64) -> Vec<u8> {
@@ -47,18 +47,18 @@ pub fn definition(source: &mut Unstructured) -> Value {
     task
 }
 
-/// `definition` after one edit that leaves it valid, if one turns up in a few tries.
-pub fn edit(source: &mut Unstructured, definition: &Value) -> Option<Value> {
-    edit::of(&mut Dice(source), definition)
+/// `definition` after each of up to `most` single edits that leave it valid. A small one gets few.
+pub fn edits(source: &mut Unstructured, definition: &Value, most: usize) -> Vec<Value> {
+    if most == 0 { Vec::new() } else { edit::several(&mut Dice(source), definition, most) }
 }
 
 /// Whether the twin accepts `task`, however it is spelled.
 pub(crate) fn is_valid(task: &Value) -> bool {
-    twin::register(&TASK.canonical(task), &Rules::default()).is_ok()
+    twin::accepts(&TASK.as_canonical(task), &Rules::default())
 }
 
 fn valid_task(dice: &mut Dice, containers: usize, in_container: usize, in_task: usize) -> Value {
-    let mut task = Map::new();
+    let mut task = Map::with_capacity(7);
     task.insert("family".into(), value(dice, TASK.member("family")));
     if dice.below(4) > 0 {
         task.insert("networkMode".into(), value(dice, TASK.member("networkMode")));
@@ -67,7 +67,7 @@ fn valid_task(dice: &mut Dice, containers: usize, in_container: usize, in_task: 
     let names = dice.distinct(CONTAINER.member("name").examples(), containers);
     let mut list = Vec::new();
     for name in names {
-        let mut container = Map::new();
+        let mut container = Map::with_capacity(7);
         container.insert("name".into(), name);
         container.insert("image".into(), value(dice, CONTAINER.member("image")));
         for field in &chosen {
@@ -89,8 +89,10 @@ fn valid_task(dice: &mut Dice, containers: usize, in_container: usize, in_task: 
 /// Up to `count` optional members of `shape`. One with more inside it is chosen more often.
 fn features(dice: &mut Dice, shape: &Shape, count: usize) -> Vec<&'static Field> {
     let optional = shape.fields().iter().filter(|field| field.presence <= Presence::Usual);
-    let tickets: Vec<_> =
-        optional.flat_map(|field| std::iter::repeat_n(field, weight(&field.shape))).collect();
+    let mut tickets = Vec::with_capacity(256);
+    for field in optional.filter(|_| count > 0) {
+        tickets.extend(std::iter::repeat_n(field, weight(&field.shape)));
+    }
     (0..count).map(|_| *dice.pick(&tickets)).collect()
 }
 
@@ -109,7 +111,8 @@ fn value(dice: &mut Dice, shape: &'static Shape) -> Value {
     match shape {
         Shape::Any => Value::Null,
         Shape::Bool => dice.one_in(2).into(),
-        Shape::Int(_) | Shape::Text(_) | Shape::Enum(_) => dice.pick(&shape.examples()).clone(),
+        Shape::Int(numbers) => (*dice.pick(numbers)).into(),
+        Shape::Text(texts) | Shape::Enum(texts) => (*dice.pick(texts)).into(),
         Shape::Map(entries) => {
             let count = 1 + dice.below(3);
             dice.distinct(entries.to_vec(), count).into_iter().collect()
@@ -127,9 +130,11 @@ fn value(dice: &mut Dice, shape: &'static Shape) -> Value {
             items.into()
         }
         Shape::Object(fields) => {
-            let mut members = Map::new();
+            // At one fixed rate, a bug that needs three members together would be very rare.
+            let fifths = *dice.pick(&[1, 1, 2, 5]);
+            let mut members = Map::with_capacity(fields.len());
             for field in *fields {
-                if field.presence > Presence::Optional || dice.below(5) >= 3 {
+                if field.presence > Presence::Optional || dice.below(5) + fifths >= 5 {
                     members.insert(field.name.into(), value(dice, &field.shape));
                 }
             }

@@ -43,6 +43,10 @@ pub struct State(pub usize);
 
 /// One trial's use of the subject. Definitions and views all have the lab's shape.
 pub trait Subject {
+    /// From now on, leaves out the calls that nearly always repeat another's result. A hasty trial
+    /// may miss a breach, and one that it sees is replayed in full before it counts.
+    fn hasten(&mut self) {}
+
     /// Creates the resource, or brings the one in `prior` to `definition`.
     fn apply(&mut self, definition: &Value, prior: Option<State>) -> Result<State, Fault>;
 

@@ -8,10 +8,11 @@ mod stability;
 
 pub use cause::printed;
 pub use converges::Settling;
+pub use edits::Edit;
 
 use crate::breach::{Breach, Lead, Symptom};
 use crate::case::Case;
-use crate::lab::{Failure, Fault, Lab, Plan, State, Subject, unless_refused};
+use crate::lab::{Failure, Fault, Lab, State, Subject, unless_refused};
 use crate::law::Law;
 use crate::shape::Shape;
 use crate::twin::Rules;
@@ -46,19 +47,17 @@ pub struct Trial<'a> {
     shape: &'static Shape,
     /// Causes seen before. Trying them first saves most of the plans that isolation takes.
     hints: &'a [Lead],
-    /// The latest plan, with what it was made of: two laws ask for the same one in turn.
-    latest: Option<(Value, State, Option<Plan>)>,
 }
 
 impl<'a> Trial<'a> {
     /// Starts a trial in `lab`, with the twin following `rules`.
     pub fn open(lab: &'a dyn Lab, rules: &Rules, hints: &'a [Lead]) -> Result<Self, Fault> {
-        Ok(Self { subject: lab.open(rules)?, shape: lab.shape(), hints, latest: None })
+        Ok(Self { subject: lab.open(rules)?, shape: lab.shape(), hints })
     }
 
     /// A trial of a subject that is already open.
     pub fn of(subject: Box<dyn Subject + 'a>, shape: &'static Shape) -> Self {
-        Self { subject, shape, hints: &[], latest: None }
+        Self { subject, shape, hints: &[] }
     }
 
     /// Applies `case` from nothing and judges it by `law`. A definition that is refused is
@@ -92,8 +91,9 @@ impl<'a> Trial<'a> {
         let verdict = match (law, edit) {
             (Law::Converges, Some(edit)) => self.settle(edit, Some(state)).map(Verdict::from),
             (Law::Converges | Law::Survives, _) => Ok(Verdict::Holds),
-            (Law::Sensitive, Some(edit)) => self.sensitive(definition, edit, state),
-            (Law::Quiet, Some(edit)) => self.quiet(definition, edit, state),
+            (Law::Sensitive | Law::Quiet, Some(edit)) => {
+                self.judge_edit(law, &Edit::new(definition, edit, state, self.shape))
+            }
             (Law::Sensitive | Law::Quiet, None) => Ok(Verdict::Silent),
             (Law::Fixpoint, _) => self.fixpoint(state),
             (Law::Idempotent, _) => self.idempotent(definition, state),
@@ -101,21 +101,6 @@ impl<'a> Trial<'a> {
             (Law::Upgrades, _) => self.upgrades(definition),
         };
         Ok(unless_refused(verdict)?.unwrap_or(Verdict::Silent))
-    }
-
-    fn plan(&mut self, definition: &Value, state: State) -> Result<Option<Plan>, Fault> {
-        let is_same = |planned: &Value| {
-            planned == definition && planned.to_string().eq(&definition.to_string())
-        };
-        if let Some((planned, against, plan)) = &self.latest
-            && *against == state
-            && is_same(planned)
-        {
-            return Ok(plan.clone());
-        }
-        let plan = self.subject.plan(definition, state)?;
-        self.latest = Some((definition.clone(), state, plan.clone()));
-        Ok(plan)
     }
 
     /// Takes every step of a resource's life, whatever the plans say.

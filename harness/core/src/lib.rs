@@ -17,6 +17,7 @@ pub mod known;
 pub mod lab;
 pub mod law;
 pub mod laws;
+mod members;
 pub mod neutral;
 pub mod normalize;
 pub mod path;

@@ -42,6 +42,12 @@ impl Path {
         self.0.starts_with(&other.0)
     }
 
+    /// Whether this path leads into a member that Terraform holds as JSON text.
+    pub fn is_in_json_text(&self, shape: &Shape) -> bool {
+        let is_text = |key| shape.field(key).is_some_and(|field| field.is_json_text);
+        matches!(self.0.first(), Some(Step::Key(key)) if is_text(key))
+    }
+
     /// The value at this path.
     pub fn get<'a>(&self, root: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(root, |value, step| step.of(value))

@@ -1,12 +1,13 @@
 //! A normalizer as the subject: the provider that it would make, with nothing else in the way.
 
-use crate::diff::diff;
 use crate::ecs::{self, TASK, terraform};
 use crate::lab::{Failure, FailureKind, Fault, Ground, Lab, Plan, State, Subject};
+use crate::members::same;
 use crate::normalize::Normalizer;
 use crate::shape::Shape;
 use crate::twin::{self, Rules};
 use serde_json::Value;
+use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Where a normalizer's definitions are sent.
@@ -104,11 +105,15 @@ impl Subject for Comparer<'_> {
     fn plan(&mut self, definition: &Value, state: State) -> Result<Option<Plan>, Fault> {
         let after = self.normal_form(&without_local_attributes(definition))?;
         let before = &self.written[state.0].form;
-        if *before == after {
+        if same(before, &after) {
             return Ok(None);
         }
-        let member = |path: &str| path.split(['.', '[']).next().unwrap_or(path).to_owned();
-        let forcing = diff(before, &after, &TASK).iter().map(|found| member(&found.path)).collect();
+        let members = [before, &after].into_iter().filter_map(Value::as_object).flatten();
+        let differs = |(key, _): &(&String, _)| before.get(key) != after.get(key);
+        let mut forcing: Vec<String> =
+            members.filter(differs).map(|(key, _)| key.clone()).collect();
+        forcing.sort();
+        forcing.dedup();
         Ok(Some(Plan { replaces: true, forcing, before: before.clone(), after }))
     }
 
@@ -144,10 +149,10 @@ impl Subject for Comparer<'_> {
 }
 
 /// A definition that came from Terraform can carry settings that are no part of the request.
-fn without_local_attributes(definition: &Value) -> Value {
-    let mut request = definition.clone();
-    if let Value::Object(members) = &mut request {
-        members.retain(|key, _| !terraform::LOCAL_ATTRIBUTES.contains(&key.as_str()));
+fn without_local_attributes(definition: &Value) -> Cow<'_, Value> {
+    let mut request = Cow::Borrowed(definition);
+    for name in terraform::LOCAL_ATTRIBUTES.into_iter().filter(|it| definition.get(it).is_some()) {
+        request.to_mut().as_object_mut().map(|members| members.shift_remove(name));
     }
     request
 }

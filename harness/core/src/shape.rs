@@ -1,6 +1,7 @@
 //! The form of a JSON document: which members it has, and what each may hold.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use std::borrow::Cow;
 
 /// What one place in a document may hold.
 #[derive(Debug)]
@@ -47,6 +48,10 @@ pub struct Field {
     pub presence: Presence,
     /// Whether it tells its object apart from the others in a list.
     pub is_key: bool,
+    /// Whether Terraform holds it as JSON text, in which null, empty and order all count.
+    pub is_json_text: bool,
+    /// Whether a change to it is the plainest edit: every definition has it, and nothing refers to it.
+    pub is_plain_edit: bool,
     /// The JSON text of the value that the documentation gives for leaving it out.
     pub default: Option<&'static str>,
     /// The documented bounds of a number, or of a list's length, both inclusive.
@@ -60,6 +65,8 @@ impl Field {
             shape,
             presence: Presence::Optional,
             is_key: false,
+            is_json_text: false,
+            is_plain_edit: false,
             default: None,
             bounds: None,
         }
@@ -79,6 +86,14 @@ impl Field {
 
     pub(crate) const fn key(self) -> Self {
         Self { is_key: true, ..self }
+    }
+
+    pub(crate) const fn json_text(self) -> Self {
+        Self { is_json_text: true, ..self }
+    }
+
+    pub(crate) const fn plain_edit(self) -> Self {
+        Self { is_plain_edit: true, ..self }
     }
 
     pub(crate) const fn or(self, default: &'static str) -> Self {
@@ -113,9 +128,15 @@ impl Shape {
 
     /// The member that `key` names. Case is ignored, as the provider's JSON decoder ignores it.
     pub fn field(&self, key: &str) -> Option<&'static Field> {
-        // This is the harness's hottest line, and the length rules out most members at once.
-        let mut alike = self.fields().iter().filter(|field| field.name.len() == key.len());
-        alike.find(|field| field.name == key || field.name.eq_ignore_ascii_case(key))
+        // These are the harness's hottest lines. The length and the first letter rule out nearly
+        // every other member, and the key is nearly always spelled exactly.
+        let initial = |text: &str| text.bytes().next().map(|letter| letter | 0x20);
+        let (length, letter) = (key.len(), initial(key));
+        self.fields().iter().find(|Field { name, .. }| {
+            name.len() == length
+                && initial(name) == letter
+                && (*name == key || name.eq_ignore_ascii_case(key))
+        })
     }
 
     /// The shape of the member that `key` names.
@@ -164,18 +185,44 @@ impl Shape {
         }
     }
 
+    /// [`Self::canonical`], without a copy where `value` is canonical already.
+    pub fn as_canonical<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        if self.is_canonical(value) {
+            Cow::Borrowed(value)
+        } else {
+            Cow::Owned(self.canonical(value))
+        }
+    }
+
+    fn is_canonical(&self, value: &Value) -> bool {
+        match (self, value) {
+            (Self::Object(_), Value::Object(members)) => members.iter().all(|(key, member)| {
+                let fits = |field: &Field| field.name == key && field.shape.is_canonical(member);
+                !member.is_null() && self.field(key).is_none_or(fits)
+            }),
+            (Self::List(element), Value::Array(items)) => {
+                items.iter().all(|item| element.is_canonical(item))
+            }
+            _ => true,
+        }
+    }
+
     /// `value` as a client would send it: keys spelled as the API spells them, null members left
     /// out. Unknown keys are kept, and of two spellings of one key the later wins.
     pub fn canonical(&self, value: &Value) -> Value {
         match (self, value) {
-            (Self::Object(_), Value::Object(members)) => members
-                .iter()
-                .filter(|(_, member)| !member.is_null())
-                .map(|(key, member)| match self.field(key) {
-                    Some(field) => (field.name.to_owned(), field.shape.canonical(member)),
-                    None => (key.clone(), member.clone()),
-                })
-                .collect(),
+            (Self::Object(_), Value::Object(members)) => {
+                let mut sent = Map::with_capacity(members.len());
+                for (key, member) in members.iter().filter(|(_, member)| !member.is_null()) {
+                    match self.field(key) {
+                        Some(field) => {
+                            sent.insert(field.name.into(), field.shape.canonical(member))
+                        }
+                        None => sent.insert(key.clone(), member.clone()),
+                    };
+                }
+                Value::Object(sent)
+            }
             (Self::List(element), Value::Array(items)) => {
                 items.iter().map(|item| element.canonical(item)).collect()
             }

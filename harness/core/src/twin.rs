@@ -35,14 +35,19 @@ pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     admit(request, rules).map(|(definition, _tags)| definition)
 }
 
+/// Whether [`register`] succeeds, which takes half of the work to tell.
+pub fn accepts(request: &Value, rules: &Rules) -> bool {
+    validate(request, rules).is_ok()
+}
+
 /// The ids of the answers to open questions under which ECS would refuse `request`.
 pub fn doubts(request: &Value) -> Vec<&'static str> {
     let task = decode::decode(&crate::ecs::TASK, request).unwrap_or_default();
     answers().filter(|answer| answer.refuses(&task)).map(|answer| answer.id).collect()
 }
 
-/// The stored definition, and the list of tags that goes beside it.
-fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
+/// The request as ECS reads it, unless it is refused.
+fn validate(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     let mut task = decode::decode(&crate::ecs::TASK, request)?;
     for answer in rules.assumed() {
         answer.receive(&mut task)?;
@@ -54,6 +59,12 @@ fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
             return Err(Refusal::by(rule.id, message));
         }
     }
+    Ok(task)
+}
+
+/// The stored definition, and the list of tags that goes beside it.
+fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
+    let mut task = validate(request, rules)?;
     let sent = rules.assumed().next().map(|_| task.clone()).unwrap_or_default();
     for answer in rules.assumed() {
         answer.amend(&mut task);

@@ -19,7 +19,7 @@ fn cases() -> impl Strategy<Value = Case> {
     prop::collection::vec(any::<u8>(), 0..800).prop_map(|bytes| {
         let source = &mut Unstructured::new(&bytes);
         let definition = generate::definition(source);
-        Case { edit: generate::edit(source, &definition), definition }
+        Case { edit: generate::edits(source, &definition, 1).pop(), definition }
     })
 }
 

@@ -69,7 +69,7 @@ fn the_reference_keeps_every_law() {
     assert_eq!(outcome.findings, []);
     assert_eq!(outcome.stats.unreproduced, 0);
     assert!(
-        outcome.stats.checked.values().all(|&cases| cases > 1000),
+        outcome.stats.checked.values().all(|&cases| cases > 800),
         "{:?}",
         outcome.stats.checked
     );

@@ -6,6 +6,7 @@ mod container;
 mod delays;
 mod emulator;
 mod endpoint;
+mod families;
 mod ledger;
 mod options;
 mod relay;
@@ -16,6 +17,7 @@ mod wire;
 
 pub use emulator::Emulator;
 pub use endpoint::Endpoint;
+pub use families::Families;
 pub use options::{Launch, Need, Options, Spec};
 pub(crate) use remote::left_something_behind;
 pub use twin::Twin;
@@ -96,25 +98,6 @@ pub trait Tenancy {
     fn requests(&self) -> Vec<Value> {
         Vec::new()
     }
-
-    /// `definition` with its family moved into this tenancy.
-    fn enter(&self, definition: &Value) -> Value {
-        let mut inside = definition.clone();
-        if let Some(Value::String(family)) = inside.get_mut("family") {
-            family.insert_str(0, self.prefix());
-        }
-        inside
-    }
-
-    /// The reverse of [`Self::enter`].
-    fn leave(&self, mut definition: Value) -> Value {
-        if let Some(Value::String(family)) = definition.get_mut("family")
-            && let Some(own) = family.strip_prefix(self.prefix())
-        {
-            *family = own.to_owned();
-        }
-        definition
-    }
 }
 
 /// A backend as the place to which a normalizer's definitions go.
@@ -130,8 +113,9 @@ impl Registry for Direct {
             screen(request).map_err(|refusal| Fault::Refused(refusal.to_string()))?;
         }
         let tenancy = self.0.tenancy(rules)?;
-        let arn = tenancy.register(&tenancy.enter(request))?;
-        Ok(tenancy.leave(tenancy.describe_tagged(&arn)?))
+        let families = Families::of(&*tenancy);
+        let arn = tenancy.register(&families.enter(request))?;
+        Ok(families.leave(tenancy.describe_tagged(&arn)?))
     }
 }
 

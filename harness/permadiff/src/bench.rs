@@ -10,6 +10,7 @@ use permadiff_core::lab::{Ground, Lab};
 use permadiff_core::normalize::{Reference, Rule};
 use permadiff_core::reference::NormalizerLab;
 use permadiff_core::scenario::{Manifest, Planner};
+use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -29,6 +30,15 @@ pub enum SubjectSpec {
 impl Default for SubjectSpec {
     fn default() -> Self {
         Self::Provider(ProviderSpec::default())
+    }
+}
+
+impl fmt::Display for SubjectSpec {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reference => out.write_str(REFERENCE),
+            Self::Provider(spec) => spec.fmt(out),
+        }
     }
 }
 

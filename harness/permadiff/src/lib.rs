@@ -26,6 +26,7 @@ pub mod report;
 mod repro;
 #[doc(hidden)]
 pub mod run;
+#[doc(hidden)]
 pub mod server;
 mod specimen;
 #[doc(hidden)]

@@ -75,6 +75,11 @@ impl Installed {
         }
     }
 
+    /// Where its schemas may be kept: beside it, if it is in the cache. Any other binary may change.
+    pub fn schema_file(&self) -> Option<PathBuf> {
+        Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v1"))
+    }
+
     fn is(&self, address: &Address) -> bool {
         self.name == address.name() && self.namespace == address.namespace()
     }

@@ -8,7 +8,7 @@ use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::serve::ListenerExt;
-use permadiff_core::twin::{NAME_LIMIT, Received, Refusal, Request, Rules, Service};
+use permadiff_core::twin::{Received, Refusal, Request, Rules, Service};
 use serde_json::Value;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -102,23 +102,9 @@ impl Scope {
         &self.prefix
     }
 
-    /// `name` behind the prefix. A name of valid length is cut short so that it stays one.
-    pub fn family(&self, name: &str) -> String {
-        let mut family = format!("{}{name}", self.prefix);
-        if name.len() <= NAME_LIMIT {
-            family.truncate(family.floor_char_boundary(NAME_LIMIT));
-        }
-        family
-    }
-
     /// The RegisterTaskDefinition requests that came over HTTP, oldest first.
     pub fn received(&self) -> Vec<Received> {
         self.service.lock().received(&self.prefix).to_vec()
-    }
-
-    /// Whether any of those requests was accepted.
-    pub fn accepted_write(&self) -> bool {
-        self.service.lock().received(&self.prefix).iter().any(|it| it.refusal.is_none())
     }
 
     /// Registers a request, whose family should start with the prefix, without going through HTTP.

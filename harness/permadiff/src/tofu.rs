@@ -199,6 +199,11 @@ impl Workspace {
         self.show(&self.save_plan(refresh)?)
     }
 
+    /// What a plain `plan` prints.
+    pub fn printed_plan(&self) -> Result<String, Failure> {
+        self.run("plan", &["-input=false"], Urgency::Interruptible)
+    }
+
     /// The plan unless it is empty, which takes one command less to tell.
     pub fn changes(&self, refresh: Refresh) -> Result<Option<Plan>, Failure> {
         let text = self.save_plan(refresh)?;

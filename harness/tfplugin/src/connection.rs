@@ -62,8 +62,13 @@ impl Connection {
         let endpoint = Endpoint::from_static("http://localhost");
         let channel = runtime.block_on(endpoint.connect_with_connector(connector));
         let channel = channel.map_err(|error| {
+            // The socket of a killed process closes a moment before the process is seen to end.
+            std::thread::sleep(5 * POLL);
             let reason = error.source().unwrap_or(&error).to_string();
-            failed(StartError::Unreachable(handshake.socket, reason))
+            failed(match process.stop() {
+                death if death.is_kill() => death.in_start(),
+                _ => StartError::Unreachable(handshake.socket, reason),
+            })
         })?;
 
         let grpc = Grpc::new(channel).max_decoding_message_size(MAX_MESSAGE);

@@ -1,8 +1,10 @@
 //! How a provider ended, and what its Go traceback says.
 
-use crate::Call;
 use crate::stderr::Stderr;
+use crate::{Call, StartError};
+use rustix::process::Signal;
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 /// How many frames a crash keeps.
@@ -48,6 +50,18 @@ impl Death {
     fn headline(&self) -> Option<&String> {
         let code = self.status.and_then(|status| status.code());
         self.stderr.trace.first().filter(|_| code == Some(GO_PANIC_STATUS))
+    }
+
+    /// Whether another process ended it, with a signal that no fault of its own raises.
+    pub(crate) fn is_kill(&self) -> bool {
+        let signal = self.status.and_then(|status| status.signal());
+        [Signal::KILL, Signal::TERM, Signal::HUP].iter().any(|it| signal == Some(it.as_raw()))
+    }
+
+    /// This death as the reason why the provider did not start.
+    pub(crate) fn in_start(&self) -> StartError {
+        let reason = self.to_string();
+        if self.is_kill() { StartError::Killed(reason) } else { StartError::Exited(reason) }
     }
 
     pub(crate) fn blame(&self, call: Call) -> Crash {

@@ -82,6 +82,9 @@ pub enum StartError {
     /// It ended before it was ready. Holds its status and last words.
     #[error("it ended before it was ready ({0})")]
     Exited(String),
+    /// Something else ended it, every time. Holds its last status.
+    #[error("it was killed before it was ready ({0}); the machine may be short of memory")]
+    Killed(String),
     /// It kept running and printed no line.
     #[error("it printed no plugin handshake within {0:?}")]
     Silent(Duration),

@@ -16,6 +16,9 @@ pub struct Launch {
     /// The provider's whole environment: nothing is inherited. The handshake's variables and a
     /// private `TMPDIR` are added, and the SDK's logs are off unless they are set here.
     pub env: BTreeMap<OsString, OsString>,
+    /// Where to keep its schemas, so that later starts need not ask for them. The file must go
+    /// when the executable changes.
+    pub schema_file: Option<PathBuf>,
     /// How long each step of starting may take: the handshake, the schema and configuring.
     pub start_timeout: Duration,
     /// How long a call on a resource may take.
@@ -31,6 +34,7 @@ impl Launch {
         Self {
             binary: binary.into(),
             env: BTreeMap::new(),
+            schema_file: None,
             start_timeout: Duration::from_secs(120),
             call_timeout: Duration::from_secs(120),
             cancelled: || false,

@@ -38,6 +38,7 @@ mod provider;
 mod relay;
 mod resource;
 mod schema;
+mod schema_file;
 mod state;
 mod stderr;
 mod supervisor;

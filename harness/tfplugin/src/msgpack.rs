@@ -3,7 +3,9 @@
 use crate::error::Locate;
 use crate::value::composed;
 use crate::{Number, Problem, Type, Value, ValueError};
+use rmp::encode::{ValueWriteError, write_array_len, write_bin, write_map_len, write_str};
 use rmpv::ValueRef as Wire;
+use rmpv::encode::write_value_ref;
 use std::collections::BTreeMap;
 
 /// Bounds all recursion over a decoded value. The reader counts two for each level of nesting.
@@ -14,26 +16,38 @@ const UNKNOWN: Wire<'static> = Wire::Ext(0, &[0]);
 
 /// Encodes a value.
 pub fn encode(value: &Value) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    rmpv::encode::write_value(&mut bytes, &to_wire(value)).expect("a Vec accepts every write");
+    let mut bytes = Vec::with_capacity(1024);
+    write(&mut bytes, value).expect("a Vec accepts every write");
     bytes
 }
 
-fn to_wire(value: &Value) -> rmpv::Value {
+fn write(out: &mut Vec<u8>, value: &Value) -> Result<(), ValueWriteError> {
+    // No message of the protocol has room for more.
+    let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
     match value {
-        Value::Null => rmpv::Value::Nil,
-        Value::Unknown => UNKNOWN.to_owned(),
-        Value::Bool(flag) => (*flag).into(),
-        Value::Number(number) => {
-            number.as_i64().map_or_else(|| number.to_string().into(), Into::into)
+        Value::Null => write_value_ref(out, &Wire::Nil),
+        Value::Unknown => write_value_ref(out, &UNKNOWN),
+        Value::Bool(flag) => write_value_ref(out, &Wire::Boolean(*flag)),
+        Value::Number(number) => match number.as_i64() {
+            Some(whole) => write_value_ref(out, &whole.into()),
+            None => write_str(out, &number.to_string()),
+        },
+        Value::String(text) => write_str(out, text),
+        Value::List(_) | Value::Set(_) => {
+            write_array_len(out, count(value.elements().len()))?;
+            value.elements().iter().try_for_each(|element| write(out, element))
         }
-        Value::String(text) => text.as_str().into(),
-        Value::List(_) | Value::Set(_) => value.elements().iter().map(to_wire).collect(),
-        Value::Map(members) | Value::Object(members) => rmpv::Value::Map(
-            members.iter().map(|(name, value)| (name.as_str().into(), to_wire(value))).collect(),
-        ),
+        Value::Map(members) | Value::Object(members) => {
+            write_map_len(out, count(members.len()))?;
+            members.iter().try_for_each(|(name, member)| {
+                write_str(out, name)?;
+                write(out, member)
+            })
+        }
         Value::Dynamic(ty, value) => {
-            rmpv::Value::Array(vec![ty.to_json().to_string().into_bytes().into(), to_wire(value)])
+            write_array_len(out, 2)?;
+            write_bin(out, ty.to_json().to_string().as_bytes())?;
+            write(out, value)
         }
     }
 }

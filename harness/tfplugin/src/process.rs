@@ -116,10 +116,10 @@ impl Process {
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if process.has_ended() {
-                let death = process.stop().to_string();
+                let death = process.stop().in_start();
                 let printed = first_line.recv_timeout(GRACE).ok();
                 let wrong_line = printed.and_then(|line| Handshake::parse(&line).err());
-                return Err(failed(wrong_line.unwrap_or(StartError::Exited(death))));
+                return Err(failed(wrong_line.unwrap_or(death)));
             }
             if started.elapsed() > launch.start_timeout {
                 return Err(failed(StartError::Silent(launch.start_timeout)));

@@ -42,16 +42,20 @@ impl Provider {
         &self.config_schema
     }
 
-    /// Validates and applies the body of a `provider` block. Each restart applies it again.
-    pub fn configure(&self, config: &Json) -> Result<(), Error> {
+    /// Has the provider check the body of a `provider` block.
+    pub fn validate(&self, config: &Json) -> Result<(), Error> {
         let config = Encoded::from(&self.config_schema.block.convert(config)?);
         let request = calls::ValidateProviderRequest { config };
         let response: calls::ValidateProviderResponse =
             self.supervisor.call(Call::ValidateProvider, &request)?;
-        check(Call::ValidateProvider, response.diagnostics, None)?;
+        check(Call::ValidateProvider, response.diagnostics, None)
+    }
+
+    /// Applies the body of a `provider` block, which must be valid. Each restart applies it again.
+    pub fn configure(&self, config: &Json) -> Result<(), Error> {
         self.supervisor.configure(calls::ConfigureRequest {
             terraform_version: TERRAFORM_VERSION.to_owned(),
-            config: request.config,
+            config: Encoded::from(&self.config_schema.block.convert(config)?),
         })
     }
 

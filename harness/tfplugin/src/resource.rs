@@ -122,6 +122,16 @@ impl Resource {
         self.read(Encoded::from(&value), memo)
     }
 
+    /// As [`refresh`](Self::refresh), but a state that this provider wrote is not first passed
+    /// through its state upgrade, as Terraform would pass it.
+    pub fn reread(&self, state: &State) -> Result<Option<State>, Error> {
+        if self.wrote(state) {
+            self.read(Encoded::from(&state.value), state.memo.clone())
+        } else {
+            self.refresh(state)
+        }
+    }
+
     /// Imports a resource and reads it. `None` means that nothing has this id.
     pub fn import(&self, id: &str) -> Result<Option<State>, Error> {
         let request = calls::ImportRequest { type_name: self.kind.name.clone(), id: id.to_owned() };

@@ -6,7 +6,7 @@
 use crate::connection::{Connection, Failure};
 use crate::process::lock;
 use crate::proto::{Protocol, calls, check, schema};
-use crate::{Call, Error, Launch, StartError};
+use crate::{Call, Error, Launch, StartError, schema_file};
 use prost::Message;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
@@ -14,6 +14,9 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 /// A death with no panic may have come from outside, so it must happen this often to count.
 const REPEATS: usize = 3;
+
+/// How many starts in a row may be killed. One takes seconds, so it is easily hit.
+const STARTS: usize = 20;
 
 /// A provider that is restarted whenever a call finds it gone.
 #[derive(Debug)]
@@ -63,9 +66,12 @@ enum Attempt<A> {
 impl Supervisor {
     /// Starts the provider and fetches its schemas.
     pub(crate) fn start(launch: Launch) -> Result<(Self, Protocol, schema::Response), Error> {
-        let instance = Instance::start(&launch)?;
-        let mut schemas: schema::Response = instance.prepare(&launch, Call::Schema, &())?;
-        check(Call::Schema, std::mem::take(&mut schemas.diagnostics), None)?;
+        let (instance, schemas) = despite_kills(|| {
+            let instance = Instance::start(&launch)?;
+            let kept = launch.schema_file.as_deref().and_then(schema_file::load);
+            let schemas = kept.map_or_else(|| instance.fetch_schemas(&launch), Ok)?;
+            Ok((instance, schemas))
+        })?;
         let protocol = instance.connection.protocol;
         let needs_schema_call = !schemas.capabilities.schema_call_optional;
         let supervisor = Self {
@@ -169,27 +175,15 @@ impl Supervisor {
             && !instance.is_usable()
         {
             instance.connection.process.stop();
-            *current = match self.restart() {
+            *current = match despite_kills(|| self.start_again())
+                .inspect(|_| _ = self.restarts.fetch_add(1, SeqCst))
+            {
                 Ok(instance) => Ok(Arc::new(instance)),
                 Err(Error::Cancelled) => return Err(Error::Cancelled),
                 Err(cause) => Err(Error::Restart(Box::new(cause))),
             };
         }
         current.clone()
-    }
-
-    fn restart(&self) -> Result<Instance, Error> {
-        let mut tries = 1;
-        loop {
-            match self.start_again() {
-                // Whatever killed the last process may have struck this one too.
-                Err(Error::Start {
-                    cause: StartError::Exited(_) | StartError::Unreachable(..),
-                    ..
-                }) if tries < REPEATS => tries += 1,
-                outcome => return outcome.inspect(|_| _ = self.restarts.fetch_add(1, SeqCst)),
-            }
-        }
     }
 
     fn start_again(&self) -> Result<Instance, Error> {
@@ -207,6 +201,13 @@ impl Supervisor {
     }
 }
 
+/// Takes the steps of starting again whenever something kills the process in the middle of them.
+fn despite_kills<T>(start: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
+    let is_killed =
+        |outcome: &_| matches!(outcome, Err(Error::Start { cause: StartError::Killed(_), .. }));
+    (1..STARTS).map(|_| start()).find(|outcome| !is_killed(outcome)).unwrap_or_else(start)
+}
+
 impl Instance {
     fn start(launch: &Launch) -> Result<Self, Error> {
         Ok(Self {
@@ -215,6 +216,16 @@ impl Instance {
             answered: AtomicU64::default(),
             retired: AtomicBool::default(),
         })
+    }
+
+    fn fetch_schemas(&self, launch: &Launch) -> Result<schema::Response, Error> {
+        let mut schemas: schema::Response = self.prepare(launch, Call::Schema, &())?;
+        check(Call::Schema, std::mem::take(&mut schemas.diagnostics), None)?;
+        if let Some(file) = &launch.schema_file {
+            // Without the file the next start is only slower.
+            let _ = schema_file::save(file, &schemas);
+        }
+        Ok(schemas)
     }
 
     fn is_usable(&self) -> bool {
@@ -230,7 +241,7 @@ impl Instance {
         self.connection.call(call, request, launch.start_timeout).map_err(|failure| {
             let cause = match failure {
                 Failure::Cancelled => return Error::Cancelled,
-                Failure::Lost => StartError::Exited(self.connection.process.stop().to_string()),
+                Failure::Lost => self.connection.process.stop().in_start(),
                 Failure::TimedOut => {
                     StartError::Unanswered(call, format!("waited {:?}", launch.start_timeout))
                 }

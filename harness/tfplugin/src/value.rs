@@ -3,7 +3,7 @@
 use crate::{AttributePath, Number, Step, Type};
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 /// No name in a configuration starts with NUL, so users' data is never taken for the marker.
 const UNKNOWN_KEY: &str = "\0unknown";
@@ -62,7 +62,7 @@ impl FromIterator<Value> for Set {
 
 /// Terraform holds all text in Unicode's composed form, so the two spellings of "é" are equal.
 pub(crate) fn composed(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+    if text.is_ascii() || is_nfc(text) { text.to_owned() } else { text.nfc().collect() }
 }
 
 impl Value {
@@ -105,6 +105,26 @@ impl Value {
             (_, Step::Attribute(name) | Step::Key(name)) => value.get(name),
             (_, Step::Index(index)) => value.elements().get(*index),
         })
+    }
+
+    /// Whether the two are equal, but for null in one where the other has an empty collection.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Map(entries)) | (Self::Map(entries), Self::Null) => {
+                entries.is_empty()
+            }
+            (Self::Null, Self::List(items) | Self::Set(Set(items)))
+            | (Self::List(items) | Self::Set(Set(items)), Self::Null) => items.is_empty(),
+            (Self::List(own), Self::List(others))
+            | (Self::Set(Set(own)), Self::Set(Set(others))) => {
+                own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_like(b))
+            }
+            (Self::Object(own), Self::Object(others)) => {
+                own.keys().eq(others.keys())
+                    && own.values().zip(others.values()).all(|(a, b)| a.is_like(b))
+            }
+            _ => self == other,
+        }
     }
 
     /// Whether no part of the value is unknown.

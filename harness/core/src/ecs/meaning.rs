@@ -92,7 +92,7 @@ pub fn meaning(before: &Value, after: &Value) -> Meaning {
 /// Each difference from `before` to `after` with its meaning. Key case and null members never
 /// reach ECS, and are left out.
 pub fn judge(before: &Value, after: &Value) -> Vec<(Difference, Meaning)> {
-    let (before, after) = (TASK.canonical(before), TASK.canonical(after));
+    let (before, after) = (TASK.as_canonical(before), TASK.as_canonical(after));
     let judged = |difference: Difference| {
         let unclear = [&before, &after]
             .into_iter()

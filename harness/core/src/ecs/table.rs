@@ -172,7 +172,9 @@ const CREDENTIAL_SPEC: Shape = Text(&[
 /// One element of `containerDefinitions`.
 pub const CONTAINER: Shape = Object(&[
     field("name", CONTAINER_NAME).needed().key(),
-    field("image", Text(&["nginx", "registry.example/app:1.2", "busybox:latest"])).needed(),
+    field("image", Text(&["nginx", "registry.example/app:1.2", "busybox:latest"]))
+        .needed()
+        .plain_edit(),
     field("repositoryCredentials", Object(&[field("credentialsParameter", SECRET_ARN).required()])),
     field("cpu", Int(&[10, 32])).or("0"),
     field("memory", Int(&[128, 96])).usual(),
@@ -330,7 +332,7 @@ pub const TASK: Shape = Object(&[
     field("taskRoleArn", ROLE),
     field("executionRoleArn", ROLE),
     field("networkMode", Enum(&["bridge", "host", "awsvpc", "none"])).or("\"bridge\""),
-    field("containerDefinitions", List(&CONTAINER)).required(),
+    field("containerDefinitions", List(&CONTAINER)).required().json_text(),
     field("volumes", List(&VOLUME)),
     field("placementConstraints", List(&CONSTRAINT)).within(0, 10),
     field(

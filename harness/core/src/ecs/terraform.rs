@@ -31,7 +31,7 @@ enum Style {
 
 fn style(field: &Field) -> Style {
     match (field.name, &field.shape) {
-        ("containerDefinitions", _) => Style::JsonText,
+        _ if field.is_json_text => Style::JsonText,
         ("host", _) => Style::Lifted("sourcePath"),
         ("tags", _) => Style::Pairs("key"),
         ("properties", _) => Style::Pairs("name"),
@@ -42,29 +42,34 @@ fn style(field: &Field) -> Style {
 }
 
 fn attribute_name(field: &Field) -> String {
+    in_snake_case(stem(field)).collect()
+}
+
+/// The attribute's name, before it is put in snake case.
+fn stem(field: &Field) -> &'static str {
     match field.name {
-        "volumes" => "volume".into(),
-        "host" => "host_path".into(),
-        "configuredAtLaunch" => "configure_at_launch".into(),
-        "inferenceAccelerators" => "inference_accelerator".into(),
-        "sizeInGiB" => "size_in_gib".into(),
-        name => snake_case(name),
+        "volumes" => "volume",
+        "host" => "host_path",
+        "configuredAtLaunch" => "configure_at_launch",
+        "inferenceAccelerators" => "inference_accelerator",
+        "sizeInGiB" => "size_in_gib",
+        name => name,
     }
 }
 
 /// `name`, which is in camel case, as Terraform spells names.
 pub(crate) fn snake_case(name: &str) -> String {
-    name.chars().fold(String::new(), |mut snake, letter| {
-        if letter.is_ascii_uppercase() {
-            snake.push('_');
-        }
-        snake.push(letter.to_ascii_lowercase());
-        snake
+    in_snake_case(name).collect()
+}
+
+fn in_snake_case(name: &str) -> impl Iterator<Item = char> {
+    name.chars().flat_map(|letter| {
+        letter.is_ascii_uppercase().then_some('_').into_iter().chain([letter.to_ascii_lowercase()])
     })
 }
 
 fn field_named(shape: &Shape, attribute: &str) -> Option<&'static Field> {
-    shape.fields().iter().find(|field| attribute_name(field) == attribute)
+    shape.fields().iter().find(|field| in_snake_case(stem(field)).eq(attribute.chars()))
 }
 
 /// The request's name for one of the resource's top-level attributes.

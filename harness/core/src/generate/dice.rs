@@ -24,6 +24,17 @@ impl Dice<'_, '_> {
         self.distinct(choices.into_iter().collect(), 1).pop()
     }
 
+    /// One of `choices`, each as often as the weight before it, if there are any.
+    pub(super) fn weighted<'t, T: 't>(
+        &mut self,
+        mut choices: impl Iterator<Item = &'t (usize, T)> + Clone,
+    ) -> Option<&'t T> {
+        let mut left = self.below(choices.clone().map(|(weight, _)| weight).sum());
+        let is_hit =
+            |(weight, _): &&(usize, T)| left.checked_sub(*weight).map(|rest| left = rest).is_none();
+        choices.find(is_hit).map(|(_, choice)| choice)
+    }
+
     /// Up to `count` of `choices`, in any order.
     pub(super) fn distinct<T>(&mut self, mut choices: Vec<T>, count: usize) -> Vec<T> {
         (0..count.min(choices.len())).map(|_| choices.remove(self.below(choices.len()))).collect()

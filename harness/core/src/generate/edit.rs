@@ -10,6 +10,9 @@ use serde_json::Value;
 
 const TRIES: usize = 8;
 
+/// A definition gets an edit for so many of its values.
+const VALUES_PER_EDIT: usize = 8;
+
 /// Gives the new value of a node, where this kind of edit applies to it.
 type Rewrite = fn(&mut Dice, &Node) -> Option<Value>;
 
@@ -27,17 +30,44 @@ const KINDS: [(Suits, Rewrite); 8] = [
     (is_in_json_object, respell),
 ];
 
-pub(super) fn of(dice: &mut Dice, definition: &Value) -> Option<Value> {
-    let nodes = nodes(definition, &TASK);
-    (0..TRIES).find_map(|_| {
-        let (suits, rewrite) = dice.pick(&KINDS);
-        // Every definition has a name and an image; what is rare lies deeper.
-        let tickets = nodes.iter().filter(|node| suits(node));
-        let node = dice.any(tickets.flat_map(|n| std::iter::repeat_n(n, n.path.0.len().max(1))))?;
-        let mut edited = definition.clone();
-        *node.path.get_mut(&mut edited)? = rewrite(dice, node).filter(|new| new != node.value)?;
-        is_valid(&edited).then_some(edited)
-    })
+pub(super) fn several(dice: &mut Dice, definition: &Value, most: usize) -> Vec<Value> {
+    let weighed = |node| (rarity(&node, definition), node);
+    let nodes: Vec<_> = nodes(definition, &TASK).into_iter().map(weighed).collect();
+    let count = most.min(nodes.len().div_ceil(VALUES_PER_EDIT));
+    (0..count).filter_map(|_| (0..TRIES).find_map(|_| attempt(dice, definition, &nodes))).collect()
+}
+
+fn attempt(dice: &mut Dice, definition: &Value, nodes: &[(usize, Node)]) -> Option<Value> {
+    let (suits, rewrite) = dice.pick(&KINDS);
+    let node = dice.weighted(nodes.iter().filter(|(_, node)| suits(node)))?;
+    let new = rewrite(dice, node).filter(|new| new != node.value)?;
+    let mut edited = definition.clone();
+    *node.path.get_mut(&mut edited)? = new;
+    is_valid(&edited).then_some(edited)
+}
+
+/// The weight of `node` as the place of an edit. Every definition has a name and an image, so each
+/// optional member on the way doubles it, and the elements of a list share one weight.
+fn rarity(node: &Node, definition: &Value) -> usize {
+    // An object with many members offers many edits.
+    let mut weight = 4 * (4 + node.shape.fields().len());
+    let (mut value, mut shape) = (definition, &TASK);
+    for step in &node.path.0 {
+        match (step, value) {
+            (Step::Key(key), _) if !matches!(shape, Shape::Map(_)) => {
+                let field = shape.field(key);
+                weight <<= u8::from(field.is_some_and(|it| it.presence == Presence::Optional));
+                shape = shape.member(key);
+            }
+            (_, Value::Array(items)) => {
+                weight = weight.div_ceil(items.len());
+                shape = shape.element();
+            }
+            _ => {}
+        }
+        value = step.of(value).unwrap_or(value);
+    }
+    weight
 }
 
 fn is_leaf(node: &Node) -> bool {
@@ -57,7 +87,7 @@ fn is_object(node: &Node) -> bool {
 }
 
 fn is_in_json_object(node: &Node) -> bool {
-    is_object(node) && node.path.0.first() == Some(&Step::Key("containerDefinitions".into()))
+    is_object(node) && node.path.is_in_json_text(&TASK)
 }
 
 fn change(dice: &mut Dice, node: &Node) -> Option<Value> {

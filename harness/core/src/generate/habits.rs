@@ -3,6 +3,7 @@
 use super::dice::Dice;
 use super::{is_valid, value};
 use crate::ecs::{CONTAINER, TASK};
+use crate::members::member_mut;
 use crate::path::{Node, Path, Step, nodes};
 use crate::shape::{Field, Presence, Shape};
 use serde_json::{Map, Value, json};
@@ -20,6 +21,13 @@ struct Habits {
     any_order: bool,
 }
 
+impl Habits {
+    /// Whether they can change the request, and not just its spelling.
+    fn reach_ecs(self) -> bool {
+        self.empties || self.defaults || self.repeats || self.gaps || self.odd_words
+    }
+}
+
 /// A habit can make a task invalid, so it is tried this often.
 const TRIES: usize = 4;
 
@@ -35,17 +43,17 @@ pub(super) fn apply(dice: &mut Dice, task: &mut Value) {
         odd_words: dice.one_in(12),
         any_order: dice.one_in(4),
     };
-    let plain = task.clone();
-    for _ in 0..TRIES {
-        task.clone_from(&plain);
-        rewrite_task(dice, task, habits);
-        if is_valid(task) {
+    if !habits.reach_ecs() {
+        return rewrite_task(dice, task, habits);
+    }
+    for left in (0..TRIES).rev() {
+        let mut written = task.clone();
+        rewrite_task(dice, &mut written, habits);
+        // A few invalid ones stay, for the law `survives`.
+        if is_valid(&written) || left == 0 && dice.one_in(4) {
+            *task = written;
             return;
         }
-    }
-    // A few invalid ones stay, for the law `survives`.
-    if !dice.one_in(4) {
-        *task = plain;
     }
 }
 
@@ -77,13 +85,8 @@ fn rewrite(dice: &mut Dice, written: &mut Value, shape: &'static Shape, habits: 
             for field in *fields {
                 rewrite_member(dice, members, field, fields.len(), habits);
             }
-            let mut entries: Vec<_> = std::mem::take(members).into_iter().collect();
-            if habits.any_order {
-                entries = dice.shuffled(entries);
-            }
-            for (key, member) in entries {
-                let respell = habits.other_case && dice.one_in(2);
-                members.insert(if respell { other_case(dice, &key) } else { key }, member);
+            if habits.any_order || habits.other_case {
+                rewrite_keys(dice, members, habits);
             }
         }
         (Value::String(word), Shape::Enum(_)) if habits.odd_words && dice.one_in(2) => {
@@ -91,6 +94,18 @@ fn rewrite(dice: &mut Dice, written: &mut Value, shape: &'static Shape, habits: 
         }
         _ => {}
     }
+}
+
+fn rewrite_keys(dice: &mut Dice, members: &mut Map<String, Value>, habits: Habits) {
+    let mut entries: Vec<_> = std::mem::take(members).into_iter().collect();
+    if habits.any_order {
+        entries = dice.shuffled(entries);
+    }
+    let spell = |(key, member): (String, Value)| {
+        let respell = habits.other_case && dice.one_in(2);
+        (if respell { other_case(dice, &key) } else { key }, member)
+    };
+    *members = entries.into_iter().map(spell).collect();
 }
 
 fn rewrite_member(
@@ -102,7 +117,7 @@ fn rewrite_member(
 ) {
     // About two members of an object are touched, however many it has.
     let odds = (siblings / 2).max(2);
-    let spelled_out = match members.get_mut(field.name) {
+    let spelled_out = match member_mut(members, field.name) {
         Some(member)
             if field.presence <= Presence::Usual
                 && habits.empties

@@ -74,8 +74,13 @@ fn volumes(dice: &mut Dice, task: &mut Value) {
         if let Some(efs) = volume.get_mut("efsVolumeConfiguration")
             && let Some(authorization) = efs.get("authorizationConfig")
         {
-            if authorization.get("accessPointId").is_some() {
-                remove(efs, &["rootDirectory"]);
+            // An access point has a root of its own, so one of the two must go.
+            if authorization.get("accessPointId").is_some() && efs.get("rootDirectory").is_some() {
+                if dice.one_in(2) {
+                    remove(&mut efs["authorizationConfig"], &["accessPointId"]);
+                } else {
+                    remove(efs, &["rootDirectory"]);
+                }
             }
             efs["transitEncryption"] = json!("ENABLED");
         }

@@ -5,7 +5,7 @@ use crate::breach::{Breach, Lead, Symptom};
 use crate::diff::{Change, Difference, Form, blend, diff};
 use crate::lab::{Fault, Plan, State, UNKNOWN};
 use crate::law::Law;
-use crate::path::{Step, within};
+use crate::path::within;
 use crate::shape::Shape;
 use serde_json::Value;
 
@@ -16,8 +16,7 @@ pub fn printed(plan: &Plan, shape: &'static Shape) -> Vec<Difference> {
     let mut differences = diff(&plan.after, &plan.before, shape);
     differences.retain(|difference| {
         let is_zero = |value: &Option<Value>| value.as_ref().is_none_or(is_zero);
-        let in_json_text =
-            difference.at.0.first() == Some(&Step::Key("containerDefinitions".into()));
+        let in_json_text = difference.at.is_in_json_text(shape);
         // Outside its JSON text, a task definition's lists are sets or maps.
         let is_set_order = difference.change == Change::Reordered && !matches!(shape, Shape::Any);
         let unknown = difference.before.as_ref().is_some_and(|value| value == UNKNOWN);
@@ -32,16 +31,20 @@ fn is_zero(value: &Value) -> bool {
 }
 
 impl Trial<'_> {
-    /// The plan, unless it is empty as `law` counts: inherited state may differ in zero values.
+    /// The plan, unless it is empty as `law` counts.
     pub(super) fn plan_for(
         &mut self,
         law: Law,
         definition: &Value,
         state: State,
     ) -> Result<Option<Plan>, Fault> {
-        let plan = self.plan(definition, state)?;
+        Ok(self.subject.plan(definition, state)?.filter(|plan| self.counts(law, plan)))
+    }
+
+    /// Whether `law` takes `plan` for a change: inherited state may differ in zero values.
+    pub(super) fn counts(&self, law: Law, plan: &Plan) -> bool {
         let strict = matches!(law, Law::Converges | Law::Upgrades);
-        Ok(plan.filter(|plan| strict || plan.replaces || !self.significant(plan).is_empty()))
+        strict || plan.replaces || !self.significant(plan).is_empty()
     }
 
     /// What a plan prints, less the members that never reach the backend.

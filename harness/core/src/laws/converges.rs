@@ -45,8 +45,24 @@ impl Trial<'_> {
         definition: &Value,
         applied: State,
     ) -> Result<Settling, Fault> {
-        let (state, breach) = self.examine(definition, applied)?;
-        Ok(breach.map_or(Settling::Settled(state), Settling::Unsettled))
+        let refreshed = self.subject.refresh(applied)?;
+        self.settle_refreshed(definition, applied, refreshed)
+    }
+
+    /// As [`Self::settle_applied`], where the refresh has been made.
+    pub fn settle_refreshed(
+        &mut self,
+        definition: &Value,
+        applied: State,
+        refreshed: State,
+    ) -> Result<Settling, Fault> {
+        let Some((state, plan)) = self.first_plan(definition, applied, refreshed)? else {
+            return Ok(Settling::Settled(refreshed));
+        };
+        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
+        let view = self.subject.view(state);
+        let breach = self.blame(Law::Converges, symptom, (definition, &view), state, &plan)?;
+        Ok(Settling::Unsettled(breach))
     }
 
     /// As [`Self::settle_applied`], but gives the refreshed state beside any breach.
@@ -55,12 +71,9 @@ impl Trial<'_> {
         definition: &Value,
         applied: State,
     ) -> Result<(State, Option<Breach>), Fault> {
-        let (refreshed, plan) = self.next_plan(definition, applied)?;
-        let Some((state, plan)) = plan else { return Ok((refreshed, None)) };
-        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
-        let view = self.subject.view(state);
-        let breach = self.blame(Law::Converges, symptom, (definition, &view), state, &plan)?;
-        Ok((refreshed, Some(breach)))
+        let refreshed = self.subject.refresh(applied)?;
+        let settling = self.settle_refreshed(definition, applied, refreshed)?;
+        Ok((refreshed, Verdict::from(settling).breach()))
     }
 
     /// The breach that `plan` is, going only by what it prints.
@@ -77,11 +90,20 @@ impl Trial<'_> {
         applied: State,
     ) -> Result<(State, Option<(State, Plan)>), Fault> {
         let refreshed = self.subject.refresh(applied)?;
+        Ok((refreshed, self.first_plan(definition, applied, refreshed)?))
+    }
+
+    fn first_plan(
+        &mut self,
+        definition: &Value,
+        applied: State,
+        refreshed: State,
+    ) -> Result<Option<(State, Plan)>, Fault> {
         let plan = self.subject.plan(definition, refreshed)?;
         if plan.is_some() || refreshed == applied {
-            return Ok((refreshed, plan.map(|plan| (refreshed, plan))));
+            return Ok(plan.map(|plan| (refreshed, plan)));
         }
-        Ok((refreshed, self.subject.plan(definition, applied)?.map(|plan| (applied, plan))))
+        Ok(self.subject.plan(definition, applied)?.map(|plan| (applied, plan)))
     }
 
     /// Whether applying `case` and then its last definition once more leaves an empty plan.

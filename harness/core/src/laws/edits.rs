@@ -4,33 +4,58 @@ use super::{Trial, Verdict};
 use crate::breach::{Breach, Symptom};
 use crate::diff::{Change, Difference, Form, diff};
 use crate::ecs::meaning::{Meaning, judge, meaning, reinterprets};
-use crate::lab::{Fault, Plan, State};
+use crate::lab::{Fault, Plan, State, Subject, unless_refused};
 use crate::law::Law;
 use crate::path::{related, within};
 use crate::shape::Shape;
 use serde_json::Value;
+use std::cell::OnceCell;
 
-impl Trial<'_> {
-    /// What an edit means. There is a table for ECS alone.
-    fn meaning(&self, definition: &Value, edit: &Value) -> Meaning {
-        match self.shape {
+/// An edit to a settled definition, with what both laws need to know of it.
+pub struct Edit<'a> {
+    definition: &'a Value,
+    edited: &'a Value,
+    state: State,
+    meaning: Meaning,
+    plan: OnceCell<Option<Plan>>,
+}
+
+impl<'a> Edit<'a> {
+    /// The edit from `definition`, which has settled in `state`, to `edited`.
+    pub fn new(definition: &'a Value, edited: &'a Value, state: State, shape: &Shape) -> Self {
+        // There is a table of meanings for ECS alone.
+        let meaning = match shape {
             Shape::Any => Meaning::Undecided,
-            _ => meaning(definition, edit),
-        }
+            _ => meaning(definition, edited),
+        };
+        Self { definition, edited, state, meaning, plan: OnceCell::new() }
     }
 
-    pub(super) fn sensitive(
-        &mut self,
-        definition: &Value,
-        edit: &Value,
-        state: State,
-    ) -> Result<Verdict, Fault> {
-        if self.meaning(definition, edit) != Meaning::Meaningful {
-            return Ok(Verdict::Silent);
+    fn plan(&self, subject: &mut dyn Subject) -> Result<Option<&Plan>, Fault> {
+        if let Some(plan) = self.plan.get() {
+            return Ok(plan.as_ref());
         }
-        if self.plan(edit, state)?.is_some() {
+        let plan = subject.plan(self.edited, self.state)?;
+        Ok(self.plan.get_or_init(|| plan).as_ref())
+    }
+}
+
+impl Trial<'_> {
+    /// Judges `edit` by `law`. Only `sensitive` and `quiet` have anything to say.
+    pub fn judge_edit(&mut self, law: Law, edit: &Edit) -> Result<Verdict, Fault> {
+        let verdict = match (law, edit.meaning) {
+            (Law::Sensitive, Meaning::Meaningful) => self.sensitive(edit),
+            (Law::Quiet, Meaning::Meaningful | Meaning::Meaningless) => self.quiet(edit),
+            _ => Ok(Verdict::Silent),
+        };
+        Ok(unless_refused(verdict)?.unwrap_or(Verdict::Silent))
+    }
+
+    fn sensitive(&mut self, edit: &Edit) -> Result<Verdict, Fault> {
+        if edit.plan(&mut *self.subject)?.is_some() {
             return Ok(Verdict::Holds);
         }
+        let Edit { definition, edited: edit, state, .. } = *edit;
         // Only an edit that the backend accepts can be missed.
         let fresh = self.subject.apply(edit, None)?;
         let causes: Vec<Difference> = (judge(definition, edit).into_iter())
@@ -62,25 +87,18 @@ impl Trial<'_> {
         differences
     }
 
-    pub(super) fn quiet(
-        &mut self,
-        definition: &Value,
-        edit: &Value,
-        state: State,
-    ) -> Result<Verdict, Fault> {
-        let meaning = self.meaning(definition, edit);
-        if meaning == Meaning::Undecided {
-            return Ok(Verdict::Silent);
-        }
-        let breach = match (self.plan_for(Law::Quiet, edit, state)?, meaning) {
+    fn quiet(&mut self, edit: &Edit) -> Result<Verdict, Fault> {
+        let plan = edit.plan(&mut *self.subject)?.filter(|plan| self.counts(Law::Quiet, plan));
+        let Edit { definition, edited: edit, state, meaning, .. } = *edit;
+        let breach = match (plan, meaning) {
             (None, Meaning::Meaningless) => None,
             (None, _) => return Ok(Verdict::Silent),
             (Some(plan), Meaning::Meaningless) => {
                 let symptom = Symptom::NeedlessChange { replaces: plan.replaces };
-                let breach = self.blame(Law::Quiet, symptom, (edit, definition), state, &plan)?;
+                let breach = self.blame(Law::Quiet, symptom, (edit, definition), state, plan)?;
                 Some(from_the_definition(breach, definition, edit, self.shape))
             }
-            (Some(plan), _) => self.noise(definition, edit, &plan),
+            (Some(plan), _) => self.noise(definition, edit, plan),
         };
         let Some(breach) = breach else { return Ok(Verdict::Holds) };
         // An edit that is refused, or never settles, is not this law's to report.

@@ -2,6 +2,7 @@
 
 use super::Rule;
 use crate::ecs::TASK;
+use crate::members::member_mut;
 use crate::shape::Shape;
 use serde_json::{Map, Value, json};
 use std::collections::HashSet;
@@ -184,7 +185,7 @@ fn at(value: &mut Value, keys: &[&str], visit: &dyn Fn(&mut Members)) {
         (Value::Array(items), _) => items.iter_mut().for_each(|item| at(item, keys, visit)),
         (Value::Object(members), None) => visit(members),
         (Value::Object(members), Some((key, rest))) => {
-            members.get_mut(*key).into_iter().for_each(|member| at(member, rest, visit));
+            member_mut(members, key).into_iter().for_each(|member| at(member, rest, visit));
         }
         _ => {}
     }
@@ -198,12 +199,16 @@ fn everywhere(value: &mut Value, shape: &Shape, visit: &dyn Fn(&mut Members, &Sh
         }
         (Value::Object(members), Shape::Object(_)) => {
             visit(members, shape);
-            members
-                .iter_mut()
-                .for_each(|(key, member)| everywhere(member, shape.member(key), visit));
+            for (key, member) in members.iter_mut().filter(|(_, member)| can_hold_objects(member)) {
+                everywhere(member, shape.member(key), visit);
+            }
         }
         _ => {}
     }
+}
+
+fn can_hold_objects(value: &Value) -> bool {
+    value.is_object() || value.as_array().is_some_and(|items| !items.is_empty())
 }
 
 fn environments(task: &mut Value, visit: &dyn Fn(&mut Vec<Value>)) {
@@ -223,7 +228,9 @@ fn respell(members: &mut Members, shape: &Shape) {
 
 fn drop_nulls(members: &mut Members, shape: &Shape) {
     members.retain(|key, value| {
-        if let (Value::Object(entries), Shape::Map(_)) = (&mut *value, shape.member(key)) {
+        if let Value::Object(entries) = value
+            && matches!(shape.member(key), Shape::Map(_))
+        {
             entries.retain(|_, entry| !entry.is_null());
         }
         !value.is_null()
@@ -232,24 +239,23 @@ fn drop_nulls(members: &mut Members, shape: &Shape) {
 
 fn drop_empty_maps(members: &mut Members, shape: &Shape) {
     let is_empty = |value: &Value| value.as_object().is_some_and(Map::is_empty);
-    members.retain(|key, value| !(matches!(shape.member(key), Shape::Map(_)) && is_empty(value)));
+    members.retain(|key, value| !(is_empty(value) && matches!(shape.member(key), Shape::Map(_))));
 }
 
 fn keep_last_of_each_name(variables: &mut Vec<Value>) {
-    let mut seen = HashSet::new();
-    variables.reverse();
-    variables.retain(|variable| seen.insert(variable["name"].clone()));
-    variables.reverse();
+    let mut seen = HashSet::with_capacity(variables.len());
+    let mut is_last: Vec<_> = variables.iter().rev().map(|it| seen.insert(&it["name"])).collect();
+    variables.retain(|_| is_last.pop() == Some(true));
 }
 
 fn strip(members: &mut Members, key: &str, default: Value) {
-    if members.get(key) == Some(&default) {
+    if member_mut(members, key).is_some_and(|member| *member == default) {
         members.shift_remove(key);
     }
 }
 
 fn sort(members: &mut Members, list: &str, by: &str) {
-    if let Some(Value::Array(items)) = members.get_mut(list) {
+    if let Some(Value::Array(items)) = member_mut(members, list) {
         items.sort_by(|one, other| one[by].as_str().cmp(&other[by].as_str()));
     }
 }

@@ -29,12 +29,12 @@ fn narrow_edit<'a>(case: &'a Case, shape: &'static Shape) -> Candidates<'a> {
     Box::new(case.documents().cloned().map(Case::new).chain(undone))
 }
 
-/// With the edit swapped for a change of image, which every task has. Where any edit would
-/// do, this frees the members that the first one happened to touch.
+/// With the edit swapped for the table's plainest. Where any edit would do, this frees the members
+/// that the first one happened to touch.
 fn plain_edit<'a>(case: &'a Case, shape: &'static Shape) -> Candidates<'a> {
     let swapped = || {
-        let is_image = |node: &Node| node.field.is_some_and(|field| field.name == "image");
-        let node = nodes(&case.definition, shape).into_iter().find(is_image)?;
+        let is_plain = |node: &Node| node.field.is_some_and(|field| field.is_plain_edit);
+        let node = nodes(&case.definition, shape).into_iter().find(is_plain)?;
         let edited = diff(&case.definition, case.edit.as_ref()?, shape);
         if edited.iter().all(|difference| difference.at == node.path) {
             return None;

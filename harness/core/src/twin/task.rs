@@ -1,6 +1,7 @@
 //! Reading and changing a decoded task. An absent member reads as null, and nothing here panics.
 
 use super::walk::each_mut;
+use crate::members::{entry, member_mut};
 use serde_json::Value;
 
 /// The members of a volume that each make it one kind of volume.
@@ -28,7 +29,7 @@ pub(super) fn number(number: &Value) -> i64 {
 }
 
 pub(super) fn has(object: &Value, key: &str) -> bool {
-    object.get(key).is_some()
+    object.as_object().is_some_and(|members| entry(members, key).is_some())
 }
 
 /// Whether a member asks for anything: it is present, and neither false nor an empty list.
@@ -76,7 +77,7 @@ pub(super) fn update(value: &mut Value, path: &[&str], change: &impl Fn(&mut Val
         match path.split_first() {
             None => change(item),
             Some((key, rest)) => {
-                if let Some(member) = item.get_mut(key) {
+                if let Some(member) = item.as_object_mut().and_then(|it| member_mut(it, key)) {
                     update(member, rest, change);
                 }
             }
@@ -102,7 +103,7 @@ pub(super) fn list_mut<'a>(object: &'a mut Value, key: &str) -> Option<&'a mut V
 /// Gives `object` a member, unless it has it.
 pub(super) fn fill(object: &mut Value, key: &str, default: impl Into<Value>) {
     if let Some(members) = object.as_object_mut()
-        && !members.contains_key(key)
+        && member_mut(members, key).is_none()
     {
         members.insert(key.to_owned(), default.into());
     }

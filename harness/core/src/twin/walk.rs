@@ -32,7 +32,7 @@ impl Member {
 
 /// The member that `key` names exactly. ECS, unlike the provider, minds the case.
 pub(super) fn field(shape: &Shape, key: &str) -> Option<&'static Field> {
-    shape.fields().iter().find(|field| field.name == key)
+    shape.field(key).filter(|field| field.name == key)
 }
 
 /// The elements of a list, or any other value by itself.

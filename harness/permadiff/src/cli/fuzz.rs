@@ -66,7 +66,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let folder = OutputFolder::create(&args.output.out)?;
     let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
     let backend = args.subject.backend.start()?;
-    let bench = Bench::start(&choice, &backend)?;
+    let waiting = Report::new(choice.subject.to_string(), backend.name());
+    let bench = folder.while_starting(waiting, || Bench::start(&choice, &backend))?;
 
     // Kept to 32 bits, so that it is short to type and safe in any JSON reader.
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);

@@ -1,6 +1,6 @@
 //! A running backend as one side of a comparison.
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Families};
 use permadiff_core::compare::Outcome;
 use permadiff_core::lab::Fault;
 use permadiff_core::twin::{ACCOUNT, Rules};
@@ -58,11 +58,12 @@ impl Live {
 
     fn round_trip(&self, request: &Value) -> Result<Outcome, Fault> {
         let tenancy = self.backend.tenancy(&Rules::default())?;
-        match tenancy.register(&tenancy.enter(request)) {
-            Ok(arn) => Ok(Outcome::stored(tenancy.leave(tenancy.describe_tagged(&arn)?))),
-            Err(Fault::Refused(message)) => Ok(Outcome::Refused(
-                message.replace(tenancy.prefix(), "").replace(&self.account, ACCOUNT),
-            )),
+        let families = Families::of(&*tenancy);
+        match tenancy.register(&families.enter(request)) {
+            Ok(arn) => Ok(Outcome::stored(families.leave(tenancy.describe_tagged(&arn)?))),
+            Err(Fault::Refused(message)) => {
+                Ok(Outcome::Refused(families.hide_prefix(&message).replace(&self.account, ACCOUNT)))
+            }
             Err(fault) => Err(fault),
         }
     }
@@ -73,7 +74,8 @@ fn account_of(backend: &dyn Backend) -> Result<String, Fault> {
     let container = json!({"name": "app", "image": "busybox", "memory": 64});
     let request = json!({"family": "control", "containerDefinitions": [container]});
     let tenancy = backend.tenancy(&Rules::default())?;
-    let arn = tenancy.register(&tenancy.enter(&request)).map_err(|fault| match fault {
+    let request = Families::of(&*tenancy).enter(&request);
+    let arn = tenancy.register(&request).map_err(|fault| match fault {
         Fault::Refused(message) => Fault::Environment(format!(
             "the backend {} refuses even a minimal task definition: {message}",
             backend.name()

@@ -115,14 +115,17 @@ impl Cache {
 
     /// Deletes `provider` if this cache holds it.
     pub(super) fn remove(&self, staging: &Staging, provider: &Installed) -> Result<()> {
-        let owned = provider.origin.is_some_and(|it| provider.binary.starts_with(self.shelf(it)));
-        let Some(folder) = provider.binary.parent().filter(|it| owned && it.exists()) else {
-            return Ok(());
-        };
+        let Some(folder) = self.folder_of(provider).filter(|it| it.exists()) else { return Ok(()) };
         let doomed = staging.path().join("doomed");
         fs::rename(folder, &doomed)
             .and_then(|()| fs::remove_dir_all(&doomed))
             .map_err(|cause| unwritable(folder, &cause))
+    }
+
+    /// The folder of `provider`, if this cache holds it.
+    pub(super) fn folder_of<'a>(&self, provider: &'a Installed) -> Option<&'a Path> {
+        let owned = provider.origin.is_some_and(|it| provider.binary.starts_with(self.shelf(it)));
+        provider.binary.parent().filter(|_| owned)
     }
 
     fn shelf(&self, origin: Source) -> PathBuf {

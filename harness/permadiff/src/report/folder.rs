@@ -1,6 +1,6 @@
 //! The output folder. Each file is replaced whole, so the folder is valid at any moment.
 
-use super::{Report, html, junit, markdown, wording};
+use super::{Report, STILL_GOING, html, junit, markdown, wording};
 use crate::error::{Error, Result};
 use permadiff_core::ecs::terraform;
 use permadiff_core::finding::Finding;
@@ -57,6 +57,22 @@ impl OutputFolder {
         self.write("junit.xml", junit::render(report))?;
         self.write("summary.md", markdown::render(report))?;
         self.write("report.html", html::render(report))
+    }
+
+    /// Runs `start`, which takes seconds, with `report` standing in the folder meanwhile, so that
+    /// the folder opens whenever the run is killed. An earlier run's report is left as it is.
+    pub fn while_starting<T>(
+        &self,
+        report: Report,
+        start: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if self.0.join(REPORT_JSON).exists() {
+            return start();
+        }
+        let unfinished = |why: String| Report { unfinished: Some(why), ..report.clone() };
+        self.save_report(&unfinished(STILL_GOING.into()))?;
+        // The failure to start matters more than any failure to record it.
+        start().inspect_err(|cause| drop(self.save_report(&unfinished(cause.to_string()))))
     }
 
     /// Points `finding` at its scenario in the output folder `folder`, which may have been moved.

@@ -13,8 +13,8 @@ use std::time::Duration;
 /// Nothing can listen on port 0. Go sends no loopback traffic to a proxy, so only that gets out.
 const DEAD_PROXY: &str = "http://127.0.0.1:0";
 
-/// All that a provider sees of an environment.
-const ENVIRONMENT: [(&str, &str); 13] = [
+/// What cuts a provider off. With [`TUNING`], it is all that one sees of an environment.
+const ISOLATION: [(&str, &str); 7] = [
     ("HOME", "/nonexistent"),
     // Without these the SDK looks the home folder up in the password file.
     ("AWS_CONFIG_FILE", "/dev/null"),
@@ -23,12 +23,16 @@ const ENVIRONMENT: [(&str, &str); 13] = [
     ("CHECKPOINT_DISABLE", "1"),
     ("HTTP_PROXY", DEAD_PROXY),
     ("HTTPS_PROXY", DEAD_PROXY),
-    // Logging and collecting garbage would each take a good part of the provider's time.
+];
+
+/// Logging and collecting garbage would each take a good part of the provider's time.
+const TUNING: [(&str, &str); 6] = [
     ("TF_LOG_PROVIDER", "off"),
     ("TF_LOG_PROVIDER_AWS", "off"),
     ("TF_LOG_AWS_BASE", "off"),
     ("TF_LOG_PROVIDER_AWS_AWS_BASE", "off"),
-    ("GOGC", "800"),
+    // The limit sets the heap's size. Go before 1.19 knows none, and goes by the percentage.
+    ("GOGC", "1600"),
     ("GOMEMLIMIT", "1200MiB"),
 ];
 
@@ -49,6 +53,7 @@ impl Driver {
     ) -> Result<Self> {
         let launch = Launch {
             env: Self::environment().into_iter().collect(),
+            schema_file: installed.schema_file(),
             call_timeout,
             cancelled: interrupt::requested,
             ..Launch::new(&installed.binary)
@@ -57,7 +62,9 @@ impl Driver {
         let is_aws = provider.resource_types().any(|name| name.starts_with("aws_"));
         let config =
             if is_aws { aws_config(&provider.config_schema().block, &*backend) } else { json!({}) };
-        provider.configure(&config).map_err(|cause| {
+        // That one is made from the schema, and its hundreds of endpoints take seconds to validate.
+        let valid = if is_aws { Ok(()) } else { provider.validate(&config) };
+        valid.and_then(|()| provider.configure(&config)).map_err(|cause| {
             let failed = || format!("cannot configure {installed} for {}: {cause}", backend.name());
             Error::Environment(backend.trouble().unwrap_or_else(failed))
         })?;
@@ -66,7 +73,12 @@ impl Driver {
 
     /// The whole environment of a provider, whoever starts it.
     pub fn environment() -> Vec<(OsString, OsString)> {
-        ENVIRONMENT.iter().map(|(name, value)| (name.into(), value.into())).collect()
+        variables(&[&ISOLATION[..], &TUNING].concat())
+    }
+
+    /// The same without what makes it faster, as Terraform's users run it.
+    pub fn untuned_environment() -> Vec<(OsString, OsString)> {
+        variables(&ISOLATION)
     }
 
     /// The running provider.
@@ -90,11 +102,16 @@ impl Driver {
     }
 }
 
+fn variables(pairs: &[(&str, &str)]) -> Vec<(OsString, OsString)> {
+    pairs.iter().map(|(name, value)| (name.into(), value.into())).collect()
+}
+
 /// A file that the user named and that is no provider is their mistake; all else is the machine's.
 fn not_started(installed: &Installed, error: permadiff_tfplugin::Error) -> Error {
     match &error {
         permadiff_tfplugin::Error::Start { cause, .. }
-            if installed.origin.is_none() && !matches!(cause, StartError::System(..)) =>
+            if installed.origin.is_none()
+                && !matches!(cause, StartError::System(..) | StartError::Killed(_)) =>
         {
             Error::Usage(error.to_string())
         }

@@ -2,7 +2,7 @@
 
 use super::ProviderLab;
 use super::mapping::{Mapping, Unknown};
-use crate::backend::Tenancy;
+use crate::backend::{Families, Tenancy};
 use permadiff_core::ecs;
 use permadiff_core::lab::{Failure, FailureKind, Fault, Plan, State, Subject};
 use permadiff_core::twin::Rules;
@@ -14,9 +14,13 @@ pub struct Session<'a> {
     lab: &'a ProviderLab,
     /// Where its task definitions live. Other resources have none, and are destroyed one by one.
     tenancy: Option<Box<dyn Tenancy + 'a>>,
+    families: Option<Families>,
     records: Vec<Record>,
     /// For each resource that exists, its latest state.
     living: Vec<State>,
+    /// Whether a refresh goes without the state upgrade, and takes null for empty. The latter saves
+    /// planning without refresh as well.
+    is_hasty: bool,
 }
 
 struct Record {
@@ -63,21 +67,29 @@ impl<'a> Session<'a> {
     pub(super) fn open(lab: &'a ProviderLab, rules: &Rules) -> Result<Self, Fault> {
         let is_ecs = lab.mapping == Mapping::Ecs;
         let tenancy = is_ecs.then(|| lab.driver.backend().tenancy(rules)).transpose()?;
-        Ok(Self { lab, tenancy, records: Vec::new(), living: Vec::new() })
+        let families = tenancy.as_deref().map(Families::of);
+        Ok(Self {
+            lab,
+            tenancy,
+            families,
+            records: Vec::new(),
+            living: Vec::new(),
+            is_hasty: false,
+        })
     }
 
     fn body(&self, definition: &Value) -> Value {
-        let inside = self.tenancy.as_ref().map(|tenancy| tenancy.enter(definition));
+        let inside = self.families.as_ref().map(|families| families.enter(definition));
         self.lab.mapping.body(inside.as_ref().unwrap_or(definition))
     }
 
     fn view_of(&self, value: &plugin::Value, unknown: Unknown) -> Value {
-        let view =
-            self.lab.mapping.view(value.to_json(), &self.lab.resource.schema().block, unknown);
-        match &self.tenancy {
-            Some(tenancy) => tenancy.leave(view),
-            None => view,
-        }
+        let schema = &self.lab.resource.schema().block;
+        self.leave(self.lab.mapping.view(value.to_json(), schema, unknown))
+    }
+
+    fn leave(&self, inside: Value) -> Value {
+        self.families.iter().fold(inside, |definition, families| families.leave(definition))
     }
 
     fn keep(&mut self, state: plugin::State, definition: Value, replaces: Option<State>) -> State {
@@ -105,14 +117,10 @@ impl<'a> Session<'a> {
             return Err(Fault::Environment(trouble));
         }
         result.map_err(|error| {
-            let message = self.without_prefix(error.to_string());
+            let message =
+                self.families.iter().fold(error.to_string(), |text, it| it.hide_prefix(&text));
             fault_of(error, message, rejection, Some(input))
         })
-    }
-
-    /// The prefix differs from run to run, and is none of the user's business.
-    fn without_prefix(&self, message: String) -> String {
-        self.tenancy.iter().fold(message, |message, tenancy| message.replace(tenancy.prefix(), ""))
     }
 
     /// Applies through `lab`, which is this session's or its earlier version.
@@ -155,8 +163,8 @@ impl<'a> Session<'a> {
 
     fn refresh_in(&mut self, lab: &ProviderLab, state: State) -> Result<State, Fault> {
         let Record { state: old, definition } = &self.records[state.0];
-        let Some(new) = self.sort(lab.resource.refresh(old), Rejection::Failure, definition)?
-        else {
+        let read = if self.is_hasty { lab.resource.reread(old) } else { lab.resource.refresh(old) };
+        let Some(new) = self.sort(read, Rejection::Failure, definition)? else {
             return Err(Fault::Broke(Box::new(Failure {
                 kind: FailureKind::Lost,
                 message: "the read returned no resource".into(),
@@ -164,7 +172,7 @@ impl<'a> Session<'a> {
                 input: Some(definition.clone()),
             })));
         };
-        if new.value != old.value {
+        if new.value != old.value && !(self.is_hasty && new.value.is_like(&old.value)) {
             return Ok(self.keep(new, definition.clone(), Some(state)));
         }
         self.records[state.0].state = new;
@@ -199,6 +207,10 @@ impl<'a> Session<'a> {
 }
 
 impl Subject for Session<'_> {
+    fn hasten(&mut self) {
+        self.is_hasty = true;
+    }
+
     fn apply(&mut self, definition: &Value, prior: Option<State>) -> Result<State, Fault> {
         self.apply_in(self.lab, definition, prior)
     }
@@ -233,7 +245,7 @@ impl Subject for Session<'_> {
         let (Some(tenancy), Some(arn)) = (&self.tenancy, self.import_id(state)) else {
             return Ok(None);
         };
-        Ok(Some(tenancy.leave(ecs::definition_in(&tenancy.describe(arn)?))))
+        Ok(Some(self.leave(ecs::definition_in(&tenancy.describe(arn)?))))
     }
 
     fn normal_form(&mut self, definition: &Value) -> Result<Value, Fault> {

@@ -52,13 +52,12 @@ fn a_scope_sees_its_own_requests_and_is_forgotten_when_dropped() {
     let (scope, other) =
         (server.scope("a-", Rules::default()), server.scope("b-", Rules::default()));
     register(server.url(), &task("a-not valid"));
-    assert!(!scope.accepted_write());
-    let longest = task(&scope.family(&"x".repeat(255)));
-    register(server.url(), &longest);
-    assert!(scope.accepted_write() && other.received().is_empty());
-    assert_eq!(scope.received()[1].request, longest);
+    let (family, valid) = ("a-valid", task("a-valid"));
+    register(server.url(), &valid);
+    let received = scope.received();
+    assert!(received[0].refusal.is_some() && other.received().is_empty());
+    assert_eq!((&received[1].request, &received[1].refusal), (&valid, &None));
 
-    let family = longest["family"].as_str().unwrap();
     assert_eq!(other.describe(family).unwrap()["revision"], 1);
     drop(scope);
     assert!(other.describe(family).is_err());

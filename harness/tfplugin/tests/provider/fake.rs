@@ -2,6 +2,7 @@
 
 use prost::Message;
 use prost::encoding::{bytes, uint64};
+use rustix::process::{Signal, getpid, kill_process};
 use std::error::Error;
 use std::time::Duration;
 use std::{env, fs, process};
@@ -54,7 +55,9 @@ fn schemas(protocol: &str) -> Vec<u8> {
         _ => [field(1, "extra"), field(10, [field(1, text("inner")), number(3, 2)].concat())],
     };
     let block = [field(2, text("name")), field(2, text("note")), field(2, extra.concat())].concat();
-    field(2, [field(1, "thing"), field(2, field(2, block))].concat())
+    let resources = field(2, [field(1, "thing"), field(2, field(2, block))].concat());
+    // Under protocol 6 it says that it need not be asked for its schemas.
+    [resources, field(6, number(2, u64::from(protocol == "6")))].concat()
 }
 
 /// Leaves a mark that outlasts this process, and says whether it is new.
@@ -89,7 +92,10 @@ async fn answer(protocol: &str, method: &str, request: &[u8]) -> Outcome<Vec<u8>
     let Fields { second, third, fifth } = Fields::decode(request).unwrap_or_default();
     let method = method.strip_prefix(&format!("/tfplugin{protocol}.Provider/"));
     Ok(match (protocol, method.ok_or("no such service")?) {
-        ("5", "GetSchema") | ("6", "GetProviderSchema") => schemas(protocol),
+        ("5", "GetSchema") | ("6", "GetProviderSchema") => {
+            mark("asked-for-schemas")?;
+            schemas(protocol)
+        }
         ("5", "PrepareProviderConfig") | ("6", "ValidateProviderConfig") => vec![],
         ("5", "Configure") | ("6", "ConfigureProvider") => {
             fs::write(env::temp_dir().join("configured"), "")?;
@@ -136,6 +142,11 @@ async fn respond(
 }
 
 pub fn serve(protocol: &str) -> Outcome {
+    for start in 0..env::var("KILLED_STARTS").map_or(Ok(0), |count| count.parse())? {
+        if mark(&format!("start-{start}"))? {
+            kill_process(getpid(), Signal::KILL)?;
+        }
+    }
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let socket = env::temp_dir().join("socket");
         let listener = tokio::net::UnixListener::bind(&socket)?;

@@ -40,6 +40,8 @@ fn main() -> Outcome<ExitCode> {
         a_panic_is_pinned_on_its_call_and_the_other_succeeds,
         a_hang_is_pinned_on_its_call_and_the_other_succeeds,
         a_kill_from_outside_is_no_crash,
+        a_start_outlasts_kills_but_not_for_ever,
+        kept_schemas_are_used_only_if_whole_and_optional,
         a_repeated_exit_is_a_crash,
         a_provider_that_cannot_come_back_is_its_own_error,
         cancelling_ends_a_waiting_call,
@@ -68,6 +70,7 @@ impl Fake {
         let mut launch = launch(marks.path(), protocol)?;
         adjust(&mut launch);
         let provider = Provider::start(launch)?;
+        provider.validate(&json!({}))?;
         provider.configure(&json!({}))?;
         Ok(Self { thing: provider.resource("thing")?, provider, marks })
     }
@@ -216,6 +219,34 @@ fn a_kill_from_outside_is_no_crash() -> Outcome {
     killed?;
     innocent?;
     assert_eq!(fake.provider.restarts(), 1);
+    Ok(())
+}
+
+fn a_start_outlasts_kills_but_not_for_ever() -> Outcome {
+    let start = |kills: &str| {
+        Fake::start("5", |launch| drop(launch.env.insert("KILLED_STARTS".into(), kills.into())))
+    };
+    start("5")?.validate("fine")?;
+    let message = start("100").err().ok_or("it started")?.to_string();
+    assert!(message.contains("it was killed before it was ready"), "{message}");
+    Ok(())
+}
+
+fn kept_schemas_are_used_only_if_whole_and_optional() -> Outcome {
+    let folder = TempDir::new()?;
+    let file = folder.path().join("schemas");
+    let asks = |protocol| -> Outcome<bool> {
+        let fake = Fake::start(protocol, |launch| launch.schema_file = Some(file.clone()))?;
+        fake.validate("fine")?;
+        Ok(fake.marks.path().join("asked-for-schemas").exists())
+    };
+    assert_eq!([asks("5")?, asks("5")?, asks("6")?, asks("6")?], [true, true, true, false]);
+    let whole = fs::read(&file)?;
+    for length in [0, whole.len() / 2, whole.len() - 4] {
+        fs::write(&file, &whole[..length])?;
+        assert!(asks("6")?);
+        assert_eq!(fs::read(&file)?, whole);
+    }
     Ok(())
 }
 

@@ -120,7 +120,8 @@ pub(super) const RULES: &[Rule] = &[
 
 /// The length of `task` as compact JSON.
 pub(in crate::twin) fn wire_length(task: &Value) -> usize {
-    serde_json::to_vec(task).map_or(0, |bytes| bytes.len())
+    let mut bytes = Vec::with_capacity(2048);
+    serde_json::to_writer(&mut bytes, task).map_or(0, |()| bytes.len())
 }
 
 /// Names a member of this `presence` that the object, or an object of the list, goes without.

@@ -1,0 +1,25 @@
+//! A provider's schemas, kept between runs. A large provider takes seconds to put them together.
+
+use crate::proto::schema::Response;
+use prost::Message;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+/// The schemas in `file`, if it is whole and the provider can do without being asked for them.
+pub(crate) fn load(file: &Path) -> Option<Response> {
+    let schemas = Response::decode(&std::fs::read(file).ok()?[..]).ok()?;
+    // This is the last field, so a file that was cut short lacks it.
+    schemas.capabilities.schema_call_optional.then_some(schemas)
+}
+
+/// Replaces `file` whole, if [`load`] would take it.
+pub(crate) fn save(file: &Path, schemas: &Response) -> io::Result<()> {
+    if let Some(folder) = file.parent().filter(|_| schemas.capabilities.schema_call_optional) {
+        let ordinary = std::fs::Permissions::from_mode(0o666);
+        let mut new = tempfile::Builder::new().permissions(ordinary).tempfile_in(folder)?;
+        new.write_all(&schemas.encode_to_vec())?;
+        new.persist(file)?;
+    }
+    Ok(())
+}
