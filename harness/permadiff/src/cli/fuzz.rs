@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Check only this law; may be repeated [default: all but upgrades]
-    #[arg(long = "law", value_name = "LAW", value_delimiter = ',')]
+    #[arg(long = "law", value_name = "LAW", value_parser = options::law(), value_delimiter = ',')]
     laws: Vec<Law>,
     /// How many cases are in flight at once [default: two for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]

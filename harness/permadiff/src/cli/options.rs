@@ -5,6 +5,8 @@ use crate::bench::{Choice, SubjectSpec};
 use crate::providers::Source;
 use crate::report::KnownFile;
 use crate::specimen::Choices;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use permadiff_core::law::Law;
 use permadiff_core::normalize::Rule;
 use permadiff_core::scenario::Planner;
 use std::path::PathBuf;
@@ -90,6 +92,11 @@ pub(super) fn duration(text: &str) -> Result<Duration, String> {
     parsed
         .map(|span| span.unsigned_abs())
         .ok_or("expected a time such as 90s, 10m or 2h".to_owned())
+}
+
+/// Reads a law. Listing the names gives them to the help and to shell completion.
+pub(super) fn law() -> impl TypedValueParser<Value = Law> {
+    PossibleValuesParser::new(Law::ALL.iter().map(|law| law.name())).try_map(|name| name.parse())
 }
 
 fn planner(name: &str) -> Result<Planner, String> {

@@ -26,7 +26,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["provider", "backend", "planner", "without"])]
     tested: bool,
     /// Check this law too, besides those of each scenario
-    #[arg(long = "law", value_name = "LAW")]
+    #[arg(long = "law", value_name = "LAW", value_parser = options::law())]
     laws: Vec<Law>,
     /// Write the smallest scenario that still shows each finding to the output folder
     #[arg(long)]

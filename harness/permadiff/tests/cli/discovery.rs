@@ -96,6 +96,13 @@ fn the_health_check_bug_is_found() {
 }
 
 #[test]
+#[ignore = "needs aws 4.67.0 and 5.16.0"]
+fn the_efs_bug_that_needs_three_members_is_found() {
+    let id = "converges-root-directory-changed";
+    is_found_until_fixed("aws@4.67.0", "aws@5.16.0", Law::Converges, id);
+}
+
+#[test]
 #[ignore = "needs aws 4.34.0 and 4.35.0"]
 fn the_panic_on_a_null_container_is_found() {
     is_found_until_fixed(

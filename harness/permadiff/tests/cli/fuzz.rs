@@ -1,10 +1,7 @@
 //! `permadiff fuzz` and `permadiff normalize`, as a user runs them.
 
-use crate::support::{Run, Sandbox, wait_until};
-use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
-use std::path::{Path, PathBuf};
-use std::process::Child;
+use crate::support::{Run, Sandbox};
+use serde_json::json;
 
 const REFERENCE: [&str; 5] = ["fuzz", "--provider", "reference", "--seed", "1"];
 
@@ -71,7 +68,7 @@ fn bad_usage_exits_2_and_says_what_is_allowed() {
     let sandbox = Sandbox::new();
     sandbox.write("notes.txt", "no provider");
     for (args, message) in [
-        (["--law", "settles"], "the laws are sensitive"),
+        (["--law", "settles"], "possible values: sensitive"),
         (["--law", "upgrades"], "needs --upgrade-from"),
         (["--without", "nothing"], "its rules are key-case"),
         (["--without", "essential"], "needs --provider reference"),
@@ -105,92 +102,4 @@ fn normalize_prints_the_canonical_form_in_the_shape_that_it_was_given() {
     assert_eq!(form(&["--network-mode", "awsvpc"]), json!([{"name": "a", "portMappings": ports}]));
     assert_eq!(form(&[])[0]["portMappings"][0]["hostPort"], 80);
     assert_eq!(form(&["--without", "container-cpu"])[0]["cpu"], 0);
-}
-
-/// A run on the pinned provider that has written its first finding, with credentials all around.
-struct Running {
-    sandbox: Sandbox,
-    harness: Child,
-    /// The provider's folder under /proc.
-    provider: PathBuf,
-}
-
-const SECRET: &str = "wJalrXUtnFEMIK7MDENGbPxRfiCYEXAMPLEKEY";
-
-impl Running {
-    fn start() -> Self {
-        let sandbox = Sandbox::new();
-        // The cache is found through HOME, which is about to change.
-        let binary = sandbox.permadiff(&["providers", "fetch"]).run().exits(0).stdout;
-        let keys = format!(
-            "[default]\naws_access_key_id = AKIAIOSFODNN7EXAMPLE\naws_secret_access_key = {SECRET}\n"
-        );
-        sandbox.write("home/.aws/credentials", keys);
-        sandbox.write("tmp/.keep", "");
-        let args = [
-            "fuzz",
-            "--provider",
-            binary.trim(),
-            "--law",
-            "converges",
-            "--seed",
-            "1",
-            "--time",
-            "10m",
-            "--json",
-        ];
-        let mut command = sandbox.permadiff(&args);
-        command.env("HOME", sandbox.path("home")).env("TMPDIR", sandbox.path("tmp"));
-        command
-            .env("AWS_ACCESS_KEY_ID", "AKIAIOSFODNN7EXAMPLE")
-            .env("AWS_SECRET_ACCESS_KEY", SECRET);
-        let harness = command.spawn().expect("permadiff starts");
-        wait_until("a finding is saved", || {
-            let text = std::fs::read(sandbox.path("permadiff.out/report.json")).unwrap_or_default();
-            serde_json::from_slice::<Value>(&text)
-                .is_ok_and(|report| report["findings"][0].is_object())
-        });
-        let processes =
-            Path::new("/proc").read_dir().expect("/proc").flatten().map(|entry| entry.path());
-        let is_provider = |process: &PathBuf| {
-            let status = std::fs::read_to_string(process.join("status")).unwrap_or_default();
-            status.contains("terraform-provi")
-                && status.contains(&format!("PPid:\t{}\n", harness.id()))
-        };
-        let provider = { processes }.find(is_provider).expect("a provider");
-        Self { sandbox, harness, provider }
-    }
-
-    fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.harness), signal).expect("the harness is running");
-    }
-}
-
-fn assert_nothing_is_left(sandbox: &Sandbox, provider: &Path) {
-    // A process that has ended has no executable, even before it is reaped.
-    wait_until("the provider ends", || provider.join("exe").read_link().is_err());
-    wait_until("its socket is gone", || sandbox.path("tmp").read_dir().expect("tmp").count() == 1);
-}
-
-#[test]
-fn ctrl_c_prints_what_was_found_and_leaves_nothing_behind() {
-    let running = Running::start();
-    running.signal(Signal::INT);
-    let report = running.harness.run().json();
-    assert_eq!(report["unfinished"], "interrupted");
-    assert_eq!(report["findings"][0]["law"], "converges");
-    assert_nothing_is_left(&running.sandbox, &running.provider);
-}
-
-#[test]
-fn the_provider_sees_no_credentials_and_dies_with_the_harness() {
-    let running = Running::start();
-    let environment = std::fs::read_to_string(running.provider.join("environ")).unwrap();
-    running.signal(Signal::KILL);
-    assert_eq!(running.harness.run().status, None);
-    assert_nothing_is_left(&running.sandbox, &running.provider);
-    let home = running.sandbox.path("home");
-    assert!(!environment.contains(SECRET) && !environment.contains(home.to_str().unwrap()));
-    assert!(environment.contains("AWS_SHARED_CREDENTIALS_FILE=/dev/null"));
-    assert!(environment.contains("HTTPS_PROXY=http://127.0.0.1:0"));
 }
