@@ -42,9 +42,9 @@ fn main() -> Result<()> {
 
     let fuzz = |more: &[&str], times| Window::of(permadiff, more, args.warm, times);
     let real = fuzz(&["--law=converges"], 10.0)?;
-    let reference = fuzz(&["--law=converges", "--provider=reference"], 1.5)?;
+    let reference = fuzz(&["--law=converges", "--provider=reference"], 3.0)?;
     let real_all = fuzz(&[], 4.0)?;
-    let reference_all = fuzz(&["--provider=reference"], 1.5)?;
+    let reference_all = fuzz(&["--provider=reference"], 3.0)?;
 
     println!("tofu apply and plan: {one:.1} s for one resource, {batch:.1} s for {BATCH}");
     println!("with permadiff's settings for the provider: {tuned_batch:.1} s for {BATCH}");

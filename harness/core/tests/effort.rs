@@ -106,7 +106,8 @@ const CONVERGES: &[Law] = &[Law::Converges];
 
 #[test]
 fn a_fault_that_only_the_full_steps_show_is_found() {
-    let findings = TwoFaced::new(Some("essential"), None).fuzz(CONVERGES, seeded(1).take(200)).findings;
+    let findings =
+        TwoFaced::new(Some("essential"), None).fuzz(CONVERGES, seeded(1).take(200)).findings;
     assert_eq!(findings[0].causes[0].path, "containerDefinitions[].essential");
 }
 

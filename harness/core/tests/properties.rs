@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 use permadiff_core::case::Case;
 use permadiff_core::diff::{blend, diff};
-use permadiff_core::ecs::meaning::{Meaning, meaning};
+use permadiff_core::ecs::meaning::{Meaning, judge, meaning};
 use permadiff_core::ecs::{TASK, terraform};
 use permadiff_core::generate;
 use permadiff_core::normalize::{Normalizer, Reference};
@@ -14,6 +14,7 @@ use permadiff_core::twin::Rules;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 fn cases() -> impl Strategy<Value = Case> {
     prop::collection::vec(any::<u8>(), 0..800).prop_map(|bytes| {
@@ -130,4 +131,26 @@ fn nine_generated_cases_in_ten_are_accepted_and_every_member_turns_up() {
     }
     assert!(accepted >= 1800, "only {accepted} of 2000 were accepted");
     assert_eq!(unseen, [""; 0]);
+}
+
+#[test]
+fn five_hundred_cases_edit_nine_places_in_ten() {
+    let edited = |seed, cases| {
+        let mut places = BTreeSet::new();
+        for index in 0..cases {
+            let bytes = generate::bytes(seed, index);
+            let source = &mut Unstructured::new(&bytes);
+            let task = generate::definition(source);
+            let edits = generate::edits(source, &task, 6);
+            let judged = edits.iter().flat_map(|edit| judge(&task, edit));
+            places.extend(judged.filter(|it| it.1 == Meaning::Meaningful).map(|it| it.0.path));
+        }
+        places
+    };
+    let all = edited(0, 3000);
+    assert!(all.len() >= 150, "{all:?}");
+    for seed in 1..=3 {
+        let early = edited(seed, 500);
+        assert!(early.len() * 10 >= all.len() * 9, "{:?}", Vec::from_iter(all.difference(&early)));
+    }
 }

@@ -52,7 +52,7 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "compare",
         &[
             ("See where an emulator differs from the twin", "compare twin moto"),
-            ("Check the twin against recorded answers", "compare twin aws-answers"),
+            ("Save its answers as recordings", "compare twin moto --record answers"),
         ],
     ),
     (

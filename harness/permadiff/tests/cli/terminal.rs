@@ -17,8 +17,9 @@ fn on_a_terminal(line: &str, variables: &[(&str, &str)]) -> String {
 }
 
 fn has_colour(text: &str) -> bool {
-    let is_style =
-        |code: &str| code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m');
+    let is_style = |code: &str| {
+        code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').starts_with('m')
+    };
     text.split("\x1b[").skip(1).any(is_style)
 }
 
