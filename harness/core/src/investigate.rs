@@ -1,5 +1,6 @@
 //! From a case that breaks a law to a finding: shrunk, with its cause, fix and evidence.
 
+mod differential;
 mod evidence;
 mod screen;
 mod trigger;
@@ -9,19 +10,19 @@ pub use trigger::is_triggered;
 
 use crate::breach::{Breach, Lead, Symptom};
 use crate::case::Case;
-use crate::diff::{Change, Signature, diff};
-use crate::ecs::TASK;
+use crate::diff::{Change, Signature};
 use crate::ecs::terraform::RESOURCE_TYPE;
-use crate::finding::{self, Comparison, Finding};
+use crate::finding::{self, Evidence, Finding};
 use crate::lab::{Fault, Ground, Lab, unless_refused};
 use crate::law::Law;
 use crate::laws::{Trial, Verdict};
-use crate::normalize::{Normalizer, RULES, Reference, Rule};
-use crate::reference::{InProcess, NormalizerLab, Registry};
 use crate::scenario::Cause;
 use crate::shrink::{one_smaller, shrink};
 use crate::twin::{self, Rules};
+use differential::compare_with_reference;
+use evidence::answers_otherwise;
 use screen::Screen;
+use serde_json::Value;
 use std::collections::BTreeSet;
 
 /// Replays cases in a lab to learn what is behind a breach.
@@ -48,13 +49,53 @@ impl<'a> Investigator<'a> {
         if let Some(finding) = self.as_addition(case, lead)? {
             return Ok(Some(finding));
         }
+        let Some(smallest) = self.follow(case, lead, &[])? else { return Ok(None) };
+        Ok(Some(self.firmer(case, lead, &smallest)?.unwrap_or(smallest)))
+    }
+
+    /// A sure finding for `case`, where `smallest` depends on open questions and `case` does not.
+    fn firmer(
+        &self,
+        case: &Case,
+        lead: &Lead,
+        smallest: &Finding,
+    ) -> Result<Option<Finding>, Fault> {
+        let (mut open, mut alternatives) = (smallest.open_questions.clone(), Vec::new());
+        // Each pass settles other questions, so the passes end.
+        while !open.is_empty() {
+            let more = evidence::alternatives(&open);
+            if more.iter().any(|rules| alternatives.contains(rules))
+                || !self.shows_on_each(case, lead, &more)?
+            {
+                return Ok(None);
+            }
+            alternatives.extend(more);
+            match self.follow(case, lead, &alternatives)? {
+                Some(finding) if finding.evidence == Evidence::Unsure => {
+                    open = finding.open_questions
+                }
+                sure => return Ok(sure),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Shrinks to a case that shows `lead` on the twin and on each of its `alternatives`.
+    fn follow(
+        &self,
+        case: &Case,
+        lead: &Lead,
+        alternatives: &[Rules],
+    ) -> Result<Option<Finding>, Fault> {
         // A case that fails without the twin's guesses must not shrink into one that needs them.
         let mut attempts = vec![Rules::default()];
         if self.lab.ground() == Ground::Twin && lead.law() != Law::Survives {
             attempts.insert(0, Rules::default().sure_only());
         }
         for rules in attempts {
-            let Some((small, mut breach)) = self.shrink(case, lead, &rules)? else { continue };
+            let Some((small, mut breach)) = self.shrink(case, lead, &rules, alternatives)? else {
+                continue;
+            };
             if rules != Rules::default() {
                 match self.replay(&small, lead, &Rules::default())? {
                     Some(usual) => breach = usual,
@@ -116,8 +157,23 @@ impl<'a> Investigator<'a> {
         Ok(self.observe(case, lead, rules, std::slice::from_ref(lead))?.map(|seen| seen.breach))
     }
 
-    /// Whether `case` shows `lead` without the twin's unsure rules, and is sure to be accepted.
-    pub fn shows_surely(&self, case: &Case, lead: &Lead) -> Result<bool, Fault> {
+    fn shows_on_each(&self, case: &Case, lead: &Lead, twins: &[Rules]) -> Result<bool, Fault> {
+        twins
+            .iter()
+            .try_fold(true, |all, rules| Ok(all && self.replay(case, lead, rules)?.is_some()))
+    }
+
+    /// Whether `case` is sure to be accepted, and shows `lead` without the twin's unsure rules and
+    /// under every answer to the open `questions`.
+    pub fn shows_surely(
+        &self,
+        case: &Case,
+        lead: &Lead,
+        questions: &[String],
+    ) -> Result<bool, Fault> {
+        if !self.shows_on_each(case, lead, &evidence::alternatives(questions))? {
+            return Ok(false);
+        }
         let rules = Rules::default().sure_only();
         let seen = self.observe(case, lead, &rules, std::slice::from_ref(lead))?;
         Ok(seen.is_some_and(|seen| seen.doubts.is_empty()))
@@ -145,9 +201,9 @@ impl<'a> Investigator<'a> {
     ) -> Result<Option<Seen>, Fault> {
         let mut trial = Trial::open(self.lab, rules, hints)?;
         let breach = tolerate(trial.check(lead.law(), case))?.and_then(Verdict::breach);
-        Ok(breach.filter(|breach| breach.shows(lead)).map(|breach| Seen {
-            breach,
-            doubts: trial.subject.requests().iter().flat_map(twin::doubts).collect(),
+        Ok(breach.filter(|breach| breach.shows(lead)).map(|breach| {
+            let requests = trial.subject.requests();
+            Seen { breach, doubts: requests.iter().flat_map(twin::doubts).collect(), requests }
         }))
     }
 
@@ -156,6 +212,7 @@ impl<'a> Investigator<'a> {
         case: &Case,
         lead: &Lead,
         rules: &Rules,
+        alternatives: &[Rules],
     ) -> Result<Option<(Case, Breach)>, Fault> {
         let screen = Screen::new(self.lab, case, lead, self.hazards);
         let mut last: Option<Seen> = None;
@@ -168,7 +225,14 @@ impl<'a> Investigator<'a> {
             // A case that ECS surely accepts must not shrink into one that it may refuse.
             let is_no_worse =
                 |seen: &Seen| last.as_ref().is_none_or(|it| seen.doubts.is_subset(&it.doubts));
-            Ok(seen.filter(is_no_worse).map(|seen| last = Some(seen)).is_some())
+            let Some(seen) = seen.filter(is_no_worse) else { return Ok(false) };
+            for other in alternatives.iter().filter(|it| answers_otherwise(it, &seen.requests)) {
+                if self.observe(candidate, lead, other, &hints)?.is_none() {
+                    return Ok(false);
+                }
+            }
+            last = Some(seen);
+            Ok(true)
         })?;
         Ok(small.zip(last.map(|seen| seen.breach)))
     }
@@ -193,9 +257,12 @@ impl<'a> Investigator<'a> {
     }
 }
 
-/// A breach, and the answers to open questions under which its case would be refused.
+/// A breach, as one replay saw it.
 struct Seen {
     breach: Breach,
+    /// What reached the twin.
+    requests: Vec<Value>,
+    /// The answers to open questions under which one of those would be refused.
     doubts: BTreeSet<&'static str>,
 }
 
@@ -205,29 +272,4 @@ fn tolerate<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
         Err(Fault::Broke(_)) => Ok(None),
         other => unless_refused(other),
     }
-}
-
-/// Whether the reference normalizer keeps the law on `case`, and by which of its rules.
-fn compare_with_reference(case: &Case, breach: &Breach) -> Comparison {
-    let lab = NormalizerLab::on_twin(Reference::default());
-    let verdict =
-        Trial::open(&lab, &Rules::default(), &[]).and_then(|mut it| it.check(breach.law, case));
-    let passes = matches!(verdict, Ok(Verdict::Holds));
-    // The two documents that the subject should have found equal at the causes.
-    let written = case.documents().last().unwrap_or(&case.definition);
-    let other = match breach.symptom {
-        Symptom::NeedlessChange { .. } => Some(case.definition.clone()),
-        _ => InProcess.round_trip(&TASK.canonical(written), &Rules::default()).ok(),
-    };
-    let is_needed = |rule: &&Rule| {
-        let weaker = Reference::default().without(rule);
-        let differences = other
-            .iter()
-            .flat_map(|other| diff(&weaker.normalize(written), &weaker.normalize(other), &TASK));
-        differences
-            .into_iter()
-            .any(|found| breach.causes.iter().any(|cause| cause.path == found.path))
-    };
-    let rules = RULES.iter().filter(|_| passes).filter(is_needed).map(|rule| rule.id.to_owned());
-    Comparison { passes, rules: rules.collect() }
 }

@@ -5,6 +5,7 @@ use permadiff_core::case::Case;
 use permadiff_core::diff::Change;
 use permadiff_core::ecs::TASK;
 use permadiff_core::finding::{Evidence, Finding};
+use permadiff_core::investigate::Investigator;
 use permadiff_core::lab::Fault;
 use permadiff_core::law::Law;
 use permadiff_core::laws::{Trial, Verdict};
@@ -135,6 +136,26 @@ fn a_sure_case_does_not_shrink_into_one_that_ecs_may_refuse() {
         json!({"command": ["CMD-SHELL"]})
     );
     assert_eq!((finding.evidence, finding.causes.len()), (Evidence::Recorded, 3));
+}
+
+#[test]
+fn a_sure_case_does_not_shrink_into_one_that_needs_a_guess() {
+    let lab = NormalizerLab::on_twin(|task: &Value| {
+        let is_authorized = task.to_string().contains("authorizationConfig");
+        without(if is_authorized { &["efs-root-directory"] } else { &[] }).normalize(task)
+    });
+    let finding = |authorization| {
+        let efs = json!({"fileSystemId": "fs-1", "transitEncryption": "ENABLED",
+            "authorizationConfig": authorization});
+        let case = Case::new(json!({"family": "f",
+            "containerDefinitions": [{"name": "a", "image": "b", "memory": 8}],
+            "volumes": [{"name": "data", "efsVolumeConfiguration": efs}]}));
+        let mut trial = Trial::open(&lab, &Default::default(), &[]).unwrap();
+        let leads = trial.check(Law::Converges, &case).unwrap().breach().unwrap().leads();
+        Investigator::new(&lab).investigate(&case, &leads[0]).unwrap().unwrap()
+    };
+    assert_eq!(finding(json!({})).evidence, Evidence::Unsure);
+    assert_eq!(finding(json!({"iam": "DISABLED"})).evidence, Evidence::Recorded);
 }
 
 #[test]

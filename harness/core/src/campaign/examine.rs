@@ -172,7 +172,7 @@ impl Sitting<'_> {
         }
     }
 
-    fn worth(&self, lead: &Lead) -> Worth {
+    fn worth(&self, lead: &Lead) -> Worth<'_> {
         self.examiner.followed.worth(lead, || self.trial.subject.requests())
     }
 
@@ -222,7 +222,7 @@ impl Sitting<'_> {
         for lead in breach.leads() {
             let is_news = match self.worth(&lead) {
                 Worth::News => true,
-                Worth::NewsIfSure => investigator.shows_surely(&case, &lead)?,
+                Worth::NewsIfSure(open) => investigator.shows_surely(&case, &lead, open)?,
                 Worth::Nothing => false,
             };
             self.result.leads.extend(is_news.then(|| (case.clone(), lead)));

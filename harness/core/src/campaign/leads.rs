@@ -3,7 +3,7 @@
 use crate::breach::Lead;
 use crate::diff::diff;
 use crate::ecs::TASK;
-use crate::finding::Evidence;
+use crate::finding::{Evidence, Finding};
 use crate::twin::{self, Rules};
 use serde_json::Value;
 
@@ -18,20 +18,23 @@ pub(super) struct Leads {
     results: Vec<Followed>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Followed {
     attempts: usize,
     /// The evidence of its finding, if it gave one.
     evidence: Option<Evidence>,
+    /// The open questions that have made one of its findings unsure.
+    questions: Vec<String>,
 }
 
 /// What a case that shows a lead is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Worth {
+pub(super) enum Worth<'a> {
     /// It is to be investigated.
     News,
-    /// The lead's finding is unsure, and must not hide a sure one with the same cause.
-    NewsIfSure,
+    /// The lead's finding is unsure, and must not hide a sure one with the same cause. The case
+    /// must not depend on these questions.
+    NewsIfSure(&'a [String]),
     /// It can tell nothing new.
     Nothing,
 }
@@ -41,21 +44,20 @@ impl Leads {
         &self.all
     }
 
-    pub(super) fn note(&mut self, lead: &Lead, evidence: Option<Evidence>) {
-        match self.position(lead).map(|at| &mut self.results[at]) {
-            Some(followed) => {
-                followed.attempts += 1;
-                followed.evidence = followed.evidence.max(evidence);
-            }
-            None => {
-                self.all.push(lead.clone());
-                self.results.push(Followed { attempts: 1, evidence });
-            }
+    pub(super) fn note(&mut self, lead: &Lead, finding: Option<&Finding>) {
+        let at = self.position(lead).unwrap_or(self.all.len());
+        if at == self.all.len() {
+            self.all.push(lead.clone());
+            self.results.push(Followed::default());
         }
+        let followed = &mut self.results[at];
+        followed.attempts += 1;
+        followed.evidence = followed.evidence.max(finding.map(|finding| finding.evidence));
+        followed.questions.extend(finding.iter().flat_map(|it| &it.open_questions).cloned());
     }
 
     /// The worth of a case that shows `lead`, and has sent the twin `requests`.
-    pub(super) fn worth(&self, lead: &Lead, requests: impl FnOnce() -> Vec<Value>) -> Worth {
+    pub(super) fn worth(&self, lead: &Lead, requests: impl FnOnce() -> Vec<Value>) -> Worth<'_> {
         let Some(followed) = self.position(lead).map(|at| &self.results[at]) else {
             return Worth::News;
         };
@@ -63,7 +65,7 @@ impl Leads {
             _ if followed.attempts >= MOST_ATTEMPTS => Worth::Nothing,
             None => Worth::News,
             Some(Evidence::Unsure) if !requests().iter().any(|it| is_guesswork(it, lead)) => {
-                Worth::NewsIfSure
+                Worth::NewsIfSure(&followed.questions)
             }
             Some(_) => Worth::Nothing,
         }

@@ -146,14 +146,14 @@ impl<'a> Run<'a> {
     }
 
     fn conclude(&mut self, suspect: &Suspect, finding: Option<Finding>) -> Result<(), Fault> {
-        self.followed.note(&suspect.lead, finding.as_ref().map(|finding| finding.evidence));
+        self.followed.note(&suspect.lead, finding.as_ref());
         let Some(finding) = finding else {
             self.outcome.stats.unreproduced += 1;
             return Ok(());
         };
         let breach = Breach::new(finding.law, finding.symptom.clone(), finding.causes.clone());
         for lead in breach.leads().iter().filter(|lead| !lead.is_like(&suspect.lead)) {
-            self.followed.note(lead, Some(finding.evidence));
+            self.followed.note(lead, Some(&finding));
         }
         self.keep(finding, suspect.index)
     }

@@ -36,11 +36,7 @@ pub fn weigh(lab: &dyn Lab, case: &Case, breach: &Breach) -> Result<Grounds, Fau
     };
     let usual = Rules::default();
     let (_, requests) = replay(&usual)?;
-    // A version of the twin that answers these requests as usual cannot change the outcome.
-    let differs = |rules: &Rules| {
-        let answer = |request, rules| twin::register(request, rules).ok();
-        requests.iter().any(|request| answer(request, rules) != answer(request, &usual))
-    };
+    let differs = |rules: &Rules| answers_otherwise(rules, &requests);
 
     for rule in twin::all_rules().filter(|rule| rule.effect() == Effect::Rewrites) {
         let rules = usual.without(rule.id);
@@ -61,6 +57,18 @@ pub fn weigh(lab: &dyn Lab, case: &Case, breach: &Breach) -> Result<Grounds, Fau
         }
     }
     Ok(grounds)
+}
+
+/// The twin under each other answer to the open `questions`.
+pub(super) fn alternatives(questions: &[String]) -> Vec<Rules> {
+    let chosen = twin::questions().filter(|question| questions.iter().any(|id| id == question.id));
+    chosen.flat_map(|it| it.answers).map(|answer| Rules::default().assuming(answer)).collect()
+}
+
+/// A version of the twin that answers `requests` as usual cannot change the outcome of their trial.
+pub(super) fn answers_otherwise(rules: &Rules, requests: &[Value]) -> bool {
+    let answer = |request, rules: &Rules| twin::register(request, rules).ok();
+    requests.iter().any(|request| answer(request, rules) != answer(request, &Rules::default()))
 }
 
 fn has_every_cause(found: &Breach, breach: &Breach) -> bool {

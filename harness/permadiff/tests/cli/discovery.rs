@@ -25,7 +25,7 @@ fn bench(spec: &str, upgrade_from: Option<&str>) -> Bench {
     Bench::start(&choice, &twin).expect("the provider starts")
 }
 
-/// Ends a run once it has found ids with all of these beginnings.
+/// Ends a run once it has firm findings whose ids have all of these beginnings.
 struct Wanted<'a>(Mutex<Vec<&'a str>>);
 
 impl Watcher for Wanted<'_> {
@@ -34,7 +34,10 @@ impl Watcher for Wanted<'_> {
     }
 
     fn found(&self, finding: &mut Finding, _: &Stats) -> Result<(), Fault> {
-        self.0.lock().expect("no panic").retain(|id| !finding.id.starts_with(id));
+        self.0
+            .lock()
+            .expect("no panic")
+            .retain(|id| !finding.id.starts_with(id) || !finding.is_firm());
         Ok(())
     }
 }
