@@ -21,7 +21,7 @@ resource "aws_ecs_task_definition" "this" {
         },
         {
           name  = "A"
-          value = "true"
+          value = "1"
         },
       ]
     },

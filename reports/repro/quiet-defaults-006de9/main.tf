@@ -12,7 +12,7 @@ resource "aws_ecs_task_definition" "this" {
   container_definitions = jsonencode([
     {
       name   = "app"
-      image  = "nginx"
+      image  = "registry.example/app:1.2"
       memory = 128
     },
   ])

@@ -15,10 +15,7 @@ resource "aws_ecs_task_definition" "this" {
       image  = "nginx"
       memory = 128
       linuxParameters = {
-        capabilities = {
-          add  = []
-          drop = []
-        }
+        initProcessEnabled = true
       }
     },
   ])

@@ -18,7 +18,7 @@ resources:
               },
               {
                 "name": "A",
-                "value": "true"
+                "value": "1"
               }
             ]
           }

@@ -14,7 +14,7 @@ resources:
             "portMappings": [
               {
                 "containerPort": 80,
-                "protocol": "TCP"
+                "protocol": "UDP"
               }
             ]
           }

@@ -9,7 +9,7 @@ resources:
         [
           {
             "name": "app",
-            "image": "nginx",
+            "image": "registry.example/app:1.2",
             "memory": 128
           }
         ]

@@ -12,10 +12,7 @@ resources:
             "image": "nginx",
             "memory": 128,
             "linuxParameters": {
-              "capabilities": {
-                "add": [],
-                "drop": []
-              }
+              "initProcessEnabled": true
             }
           }
         ]
