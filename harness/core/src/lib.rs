@@ -10,7 +10,6 @@ pub mod diff;
 pub mod ecs;
 pub mod finding;
 pub mod generate;
-pub mod hcl;
 pub mod input;
 pub mod investigate;
 pub mod known;
@@ -25,5 +24,7 @@ pub mod reference;
 pub mod scenario;
 pub mod shape;
 pub mod shrink;
-pub mod text;
 pub mod twin;
+
+pub use permadiff_hcl as hcl;
+pub use permadiff_hcl::text;

@@ -3,28 +3,11 @@
 use crate::shape::{Field, Shape};
 use serde_json::Value;
 
-/// One step down from a value to its child.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Step {
-    /// A member of an object, spelled as the document spells it.
-    Key(String),
-    /// An element of a list.
-    Index(usize),
-}
+pub use permadiff_hcl::Step;
 
 /// The steps from a document's root to one value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
-
-impl Step {
-    /// The child of `value` that this step leads to.
-    pub fn of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
-        match self {
-            Self::Key(key) => value.get(key),
-            Self::Index(index) => value.get(index),
-        }
-    }
-}
 
 impl Path {
     /// This path, one step longer.

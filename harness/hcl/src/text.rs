@@ -21,18 +21,18 @@ impl Place {
 }
 
 /// Finds many places in one text, in one pass if they are asked for in order.
-pub(crate) struct Cursor<'a> {
+pub struct Cursor<'a> {
     text: &'a str,
     offset: usize,
     place: Place,
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         Self { text, offset: 0, place: Place { line: 1, column: 1 } }
     }
 
-    pub(crate) fn place(&mut self, offset: usize) -> Place {
+    pub fn place(&mut self, offset: usize) -> Place {
         let offset = self.text.floor_char_boundary(offset);
         if offset < self.offset {
             *self = Self::new(self.text);
@@ -114,7 +114,7 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
 }
 
 /// Like [`decode`], with a replacement character for what is malformed.
-pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
 

@@ -11,9 +11,11 @@ mod operators;
 mod outline;
 mod reference;
 mod resource;
+mod step;
 mod template;
 #[cfg(test)]
 mod tests;
+pub mod text;
 mod types;
 mod value;
 pub mod write;
@@ -23,4 +25,5 @@ pub use evaluator::{Files, Open, Scope};
 pub use module::{Module, Source};
 pub use outline::Outline;
 pub use resource::Resource;
+pub use step::Step;
 pub use value::Value;

@@ -112,13 +112,10 @@ fn numbered(parts: impl Iterator<Item = (String, Option<Range<usize>>, Vec<Part>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::case::Case;
-    use crate::hcl::Module;
-    use crate::shape::Shape;
-    use crate::shrink::shrink;
+    use serde_json::json;
 
     #[test]
-    fn shrinking_an_outline_cuts_resources_blocks_attributes_and_elements() {
+    fn resources_blocks_attributes_and_elements_can_be_cut() {
         let text = r#"resource "t" "gone" {}
 
 resource "t" "kept" {
@@ -134,12 +131,8 @@ locals {}
 "#;
         let outline = Outline::of(&Source::new("main.tf", text)).unwrap();
         assert_eq!(outline.text(&outline.tree()), text);
-        let keeps = |case: &Case| {
-            let text = outline.text(&case.definition);
-            Module::parse([Source::new("main.tf", &text)]).map(|_| text.contains("needle"))
-        };
-        let small = shrink(&Case::new(outline.tree()), &Shape::Any, keeps).unwrap().unwrap();
+        let kept = json!({"resource t kept#0": {"d#0": {"#0": {"#1": {"f#0": {"#1": {}}}}}}});
         let expected = "resource \"t\" \"kept\" {\n  d = jsonencode([\n    { f = [\"needle\", ], },\n  ])\n}\n";
-        assert_eq!(outline.text(&small.definition), expected);
+        assert_eq!(outline.text(&kept), expected);
     }
 }

@@ -1,7 +1,6 @@
 //! Whole configurations, read and evaluated.
 
 use super::*;
-use crate::path::Step;
 use crate::text::Problem;
 use proptest::prelude::*;
 use serde_json::{Value as Json, json};

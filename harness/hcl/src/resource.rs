@@ -2,7 +2,7 @@
 
 use super::module::{Located, Module, Source};
 use super::reference::leading_names;
-use crate::path::Step;
+use crate::step::Step;
 use crate::text::Problem;
 use hcl_edit::expr::{Expression, ObjectKey, Traversal};
 use hcl_edit::structure::Block;
