@@ -1,32 +1,31 @@
 //! The body of a resource as a value, once for each of its instances.
 
-use super::evaluator::{Evaluator, Frame, Open, Scope};
-use super::resource::Resource;
-use super::value::Value;
+use crate::evaluator::{Evaluator, Frame, Open, Scope};
+use crate::resource::Resource;
 use crate::text::Problem;
+use crate::value::Value;
 use hcl_edit::structure::{Block, Body, Structure};
 use std::collections::BTreeMap;
 
 const MAX_INSTANCES: usize = 1000;
+const NOT_KNOWN: &str = "this is not known before apply";
 
-/// What a resource's body says to Terraform itself, and not to the provider.
-const META: &[&str] =
+/// Terraform reads these itself, and does not pass them to the provider.
+const META_ARGUMENTS: &[&str] =
     &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
 
-/// One object that a resource stands for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
     /// `TYPE.NAME`, with `[0]` or `["key"]` under `count` or `for_each`.
     pub address: String,
-    /// The attributes, and each kind of block as a list of objects.
+    /// The attributes, and each kind of block as a tuple of objects.
     pub body: Value,
     key: Value,
 }
 
-/// An evaluated resource.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
-    /// Its instances. Where `count` or `for_each` is open, one instance stands for them all.
+    /// If `count` or `for_each` is open, one instance stands for them all.
     pub instances: Vec<Instance>,
     /// What had no value, and was replaced by its stand-in.
     pub open: Vec<Open>,
@@ -57,15 +56,6 @@ impl Evaluation {
 impl Resource<'_> {
     /// Evaluates this resource, and nothing that it does not use.
     pub fn evaluate(&self, scope: Scope) -> Result<Evaluation, Problem> {
-        self.evaluate_only(scope, &|_| true)
-    }
-
-    /// Evaluates the attributes and blocks whose names are `wanted`.
-    pub fn evaluate_only(
-        &self,
-        scope: Scope,
-        wanted: &dyn Fn(&str) -> bool,
-    ) -> Result<Evaluation, Problem> {
         let mut evaluator = Evaluator::new(self.module, scope);
         let (frame, body) = (&Frame::new(&self.block.source), &self.block.node.body);
         let (repetition, entries) = evaluator.repetition(body, frame)?;
@@ -76,7 +66,7 @@ impl Resource<'_> {
                 Repetition::Count => vec![("count", object([("index", key.clone())]))],
                 Repetition::ForEach => vec![("each", iterator(key.clone(), value))],
             };
-            let wanted = |name: &str| wanted(name) && !META.contains(&name);
+            let wanted = |name: &str| !META_ARGUMENTS.contains(&name);
             let body = evaluator.body(body, &wanted, &frame.with(&bindings))?;
             let index = key.to_json().filter(|key| !key.is_null()).map(|key| format!("[{key}]"));
             instances.push(Instance {
@@ -91,8 +81,8 @@ impl Resource<'_> {
     }
 }
 
-fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
-    members.into_iter().map(|(name, member)| (name.to_owned(), member)).collect()
+fn object<const N: usize>(attributes: [(&str, Value); N]) -> Value {
+    attributes.into_iter().map(|(name, attribute)| (name.to_owned(), attribute)).collect()
 }
 
 fn iterator(key: Value, value: Value) -> Value {
@@ -107,16 +97,17 @@ impl Evaluator<'_> {
     ) -> Result<(Repetition, Vec<(Value, Value)>), Problem> {
         let (repetition, node) = match (body.get_attribute("count"), body.get_attribute("for_each"))
         {
-            (None, None) => return Ok((Repetition::None, vec![(Value::Null, Value::Null)])),
+            (None, None) => return Ok((Repetition::None, vec![(Value::NULL, Value::NULL)])),
             (Some(count), _) => (Repetition::Count, &count.value),
             (None, Some(each)) => (Repetition::ForEach, &each.value),
         };
         let entries = match (repetition, self.evaluate(node, frame)?) {
-            (_, Value::Unknown) => Err("this is not known before apply".to_owned()),
+            (_, Value::Unknown) => Err(NOT_KNOWN.to_owned()),
             (Repetition::Count, count) => count.index().map(|count| {
-                (0..count.min(MAX_INSTANCES + 1)).map(|index| (index.into(), Value::Null)).collect()
+                (0..count.min(MAX_INSTANCES + 1)).map(|index| (index.into(), Value::NULL)).collect()
             }),
-            (_, each @ (Value::Set(_) | Value::Object(_))) => each.entries(),
+            (_, each @ Value::Set(..)) if !each.is_known() => Err(NOT_KNOWN.to_owned()),
+            (_, each @ (Value::Set(..) | Value::Object(_) | Value::Map(..))) => each.entries(),
             (_, other) => Err(other.instead_of("a map or a set")),
         };
         let entries = match entries {
@@ -129,18 +120,18 @@ impl Evaluator<'_> {
         Ok((repetition, frame.at(node, entries)?))
     }
 
-    fn body(
+    pub(crate) fn body(
         &mut self,
         body: &Body,
         wanted: &dyn Fn(&str) -> bool,
         frame: &Frame,
     ) -> Result<Value, Problem> {
-        let mut members = BTreeMap::new();
+        let mut attributes = BTreeMap::new();
         for structure in body.iter() {
             let block = match structure {
                 Structure::Attribute(attribute) if wanted(&attribute.key) => {
                     let value = self.evaluate(&attribute.value, frame)?;
-                    members.insert(attribute.key.as_str().to_owned(), value);
+                    attributes.insert(attribute.key.as_str().to_owned(), value);
                     continue;
                 }
                 Structure::Attribute(_) => continue,
@@ -153,16 +144,16 @@ impl Evaluator<'_> {
                 (name, []) => (name, Some(vec![self.nested(block, frame)?])),
                 _ => return Err(frame.source.problem(block, "this block takes no label")),
             };
-            match (members.entry(name.to_owned()).or_insert(Value::List(Vec::new())), bodies) {
-                (Value::List(earlier), Some(bodies)) => earlier.extend(bodies),
+            match (attributes.entry(name.to_owned()).or_insert(Value::Tuple(Vec::new())), bodies) {
+                (Value::Tuple(earlier), Some(bodies)) => earlier.extend(bodies),
                 (all, _) => *all = Value::Unknown,
             }
         }
-        Ok(Value::Object(members))
+        Ok(Value::Object(attributes))
     }
 
     fn nested(&mut self, block: &Block, frame: &Frame) -> Result<Value, Problem> {
-        self.deeper(block, frame, |this| this.body(&block.body, &|_| true, frame))
+        self.within_limits(block, frame, |this| this.body(&block.body, &|_| true, frame))
     }
 
     /// The bodies that a `dynamic` block stands for, if it is known how many there are.
@@ -174,7 +165,7 @@ impl Evaluator<'_> {
         let renamed =
             block.body.get_attribute("iterator").and_then(|name| name.value.as_variable());
         let name = renamed.map_or(block.labels[0].as_str(), |name| name.as_str());
-        let Some(entries) = self.known(&each.value, frame, Value::entries)? else {
+        let Some(entries) = self.evaluate_as(&each.value, frame, Value::entries)? else {
             return Ok(None);
         };
         let pass =

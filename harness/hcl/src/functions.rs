@@ -1,50 +1,48 @@
-//! Function calls. Those that need more than their arguments' values are here.
+//! Function calls, and the functions that read files, catch errors or mark values as sensitive.
 
 mod collections;
 mod encoding;
 mod strings;
 
-use super::evaluator::{Evaluator, Frame, MAX_BYTES};
-use super::module::Source;
-use super::value::Value;
+use crate::evaluator::{Evaluator, Frame, check_size};
+use crate::module::Source;
 use crate::text::{self, Problem};
+use crate::value::Value;
 use hcl_edit::expr::FuncCall;
 
 /// The result of a function, or `None` if this group has none that takes such arguments.
 type Outcome = Result<Option<Value>, String>;
 
-/// The functions that can move an unknown part of an argument without looking at it.
-const STRUCTURAL: &[&str] =
+/// These functions only move or count elements, so the elements need not be known.
+const ACCEPT_UNKNOWN_PARTS: &[&str] =
     &["concat", "element", "keys", "length", "lookup", "merge", "tolist", "tomap", "values"];
 
-/// Refuses a result that would be too large, before it is made.
-fn afford(count: usize, each: usize) -> Result<(), String> {
-    match count.saturating_mul(each) {
-        ..=MAX_BYTES => Ok(()),
-        _ => Err(format!("the result would take more than {} MiB", MAX_BYTES >> 20)),
-    }
-}
-
 impl Evaluator<'_> {
-    pub(super) fn call(&mut self, call: &FuncCall, frame: &Frame) -> Result<Value, Problem> {
+    pub(crate) fn call(&mut self, call: &FuncCall, frame: &Frame) -> Result<Value, Problem> {
         let parts = call.name.namespace.iter().chain([&call.name.name]);
         let name = parts.map(|part| part.as_str()).collect::<Vec<_>>().join("::");
         if name == "try" || name == "can" {
-            return self.first_success(call, name == "can", frame);
+            return match (name.as_str(), self.first_success(call, frame)?) {
+                ("can", Some(value)) if !value.is_known() => Ok(Value::Unknown),
+                ("can", value) => Ok(Value::Bool(value.is_some())),
+                (_, value) => frame.at(call, value.ok_or("try: every argument failed".into())),
+            };
         }
         let arguments = call.args.iter().map(|argument| self.evaluate(argument, frame));
         let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         if arguments.contains(&Value::Unknown) {
             return Ok(Value::Unknown);
         }
-        if let Some(last) = arguments.pop_if(|_| call.args.expand_final()) {
+        if call.args.expand_final()
+            && let Some(last) = arguments.pop()
+        {
             arguments.extend_from_slice(frame.at(call, last.items())?);
         }
         let fail = |cause: String| frame.source.problem(call, format!("{name}: {cause}"));
         let outcome = match (name.as_str(), &arguments[..]) {
             ("templatefile", [path, variables]) => {
                 let source = self.read_source(path).map_err(fail)?;
-                let variables = variables.members().map_err(fail)?.iter();
+                let variables = variables.attributes().map_err(fail)?.iter();
                 let bindings: Vec<_> =
                     variables.map(|(name, value)| (name.as_str(), value.clone())).collect();
                 return self.template_file(&Frame::new(&source).with(&bindings));
@@ -58,7 +56,10 @@ impl Evaluator<'_> {
                 self.sensitive.push(value.clone());
                 Ok(Some(value.clone()))
             }
-            (name, _) if !STRUCTURAL.contains(&name) && !arguments.iter().all(Value::is_known) => {
+            (name, _)
+                if !ACCEPT_UNKNOWN_PARTS.contains(&name)
+                    && !arguments.iter().all(Value::is_known) =>
+            {
                 Ok(Some(Value::Unknown))
             }
             (name, arguments) => [collections::call, encoding::call, strings::call]
@@ -72,28 +73,20 @@ impl Evaluator<'_> {
         }))
     }
 
-    fn first_success(
-        &mut self,
-        call: &FuncCall,
-        ask: bool,
-        frame: &Frame,
-    ) -> Result<Value, Problem> {
+    fn first_success(&mut self, call: &FuncCall, frame: &Frame) -> Result<Option<Value>, Problem> {
         for argument in call.args.iter() {
-            match self.attempt(argument, frame)? {
-                Some(value) if ask && value.is_known() => return Ok(Value::Bool(true)),
-                Some(_) if ask => return Ok(Value::Unknown),
-                Some(value) => return Ok(value),
-                None => {}
+            if let Some(value) = self.try_evaluate(argument, frame)? {
+                return Ok(Some(value));
             }
         }
-        frame.at(call, ask.then_some(Value::Bool(false)).ok_or("try: every argument failed".into()))
+        Ok(None)
     }
 
     fn read(&mut self, path: &Value) -> Result<Vec<u8>, String> {
         let path = path.text()?;
         let bytes =
             self.scope.files.read(&path).map_err(|cause| format!("cannot read {path}: {cause}"))?;
-        self.spend(bytes.len())?;
+        self.count_bytes(bytes.len())?;
         Ok(bytes)
     }
 

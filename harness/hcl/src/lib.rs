@@ -1,14 +1,18 @@
-//! Terraform's configuration language, to and from JSON.
+//! Reads, evaluates and writes Terraform's configuration language.
 //!
-//! The parser is hcl-rs's. Evaluation is done here, since Terraform adds to plain HCL what that
-//! crate's evaluator lacks: unknown values, references, type constraints and errors with a line.
+//! The hcl-edit crate does the parsing. Evaluation is done here, because the evaluator of hcl-rs
+//! lacks what Terraform adds to HCL: unknown values, references, types and errors with a line.
+//!
+//! This crate serves permadiff, and promises no stable API.
 
 mod body;
 mod evaluator;
 mod functions;
+mod json;
 mod module;
 mod operators;
 mod outline;
+mod provider;
 mod reference;
 mod resource;
 mod step;
@@ -18,12 +22,15 @@ mod tests;
 pub mod text;
 mod types;
 mod value;
+mod variable;
 pub mod write;
 
 pub use body::{Evaluation, Instance};
 pub use evaluator::{Files, Open, Scope};
 pub use module::{Module, Source};
 pub use outline::Outline;
+pub use provider::ProviderConfig;
 pub use resource::Resource;
 pub use step::Step;
+pub use types::Type;
 pub use value::Value;

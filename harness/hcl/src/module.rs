@@ -1,21 +1,21 @@
 //! The files of one configuration, parsed and indexed.
 
-use super::resource::Resource;
+use crate::resource::{Resource, child};
+use crate::step::Step;
 use crate::text::Problem;
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 /// The size of the largest file that is parsed. Its syntax tree is about a hundred times that.
 const MAX_BYTES: usize = 4 << 20;
 
-/// The name and text of one file.
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
-    pub(super) text: String,
+    pub(crate) text: String,
 }
 
 impl Source {
@@ -24,21 +24,23 @@ impl Source {
         Self { name: name.into(), text: text.replace("\r\n", "\n") }
     }
 
-    /// The text.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub(super) fn problem(&self, node: &impl Span, cause: impl Into<String>) -> Problem {
-        let offset = node.span().map_or(0, |span| span.start);
+    pub(crate) fn problem(&self, node: &impl Span, cause: impl Into<String>) -> Problem {
+        self.problem_at(node.span().map_or(0, |span| span.start), cause)
+    }
+
+    pub(crate) fn problem_at(&self, offset: usize, cause: impl Into<String>) -> Problem {
         Problem::at(&self.text, offset, cause).in_file(&self.name)
     }
 
-    pub(super) fn text_of(&self, node: &impl Span) -> &str {
+    pub(crate) fn text_of(&self, node: &impl Span) -> &str {
         node.span().and_then(|span| self.text.get(span)).unwrap_or_default()
     }
 
-    pub(super) fn parse<T>(
+    pub(crate) fn parse<T>(
         &self,
         parser: fn(&str) -> Result<T, hcl_edit::parser::Error>,
     ) -> Result<T, Problem> {
@@ -46,26 +48,25 @@ impl Source {
             let cause = format!("HCL files are read up to {} MiB", MAX_BYTES >> 20);
             return Err(Problem::new(cause).in_file(&self.name));
         }
-        parser(&self.text).map_err(|error| {
-            Problem::at(&self.text, error.location().offset(), error.message()).in_file(&self.name)
-        })
+        parser(&self.text)
+            .map_err(|error| self.problem_at(error.location().offset(), error.message()))
     }
 }
 
 /// A piece of syntax, with the file that it is in.
 #[derive(Debug)]
-pub(super) struct Located<T> {
-    pub(super) source: Rc<Source>,
-    pub(super) node: T,
+pub(crate) struct Located<T> {
+    pub(crate) source: Rc<Source>,
+    pub(crate) node: T,
 }
 
 /// A configuration: the `.tf` files of one folder, and any `.tfvars` files.
 #[derive(Debug, Default)]
 pub struct Module {
-    pub(super) resources: Vec<Located<Block>>,
-    pub(super) variables: BTreeMap<String, Located<Block>>,
-    pub(super) locals: BTreeMap<String, Located<Expression>>,
-    pub(super) inputs: BTreeMap<String, Located<Expression>>,
+    pub(crate) resources: Vec<Located<Block>>,
+    pub(crate) variables: BTreeMap<String, Located<Block>>,
+    pub(crate) locals: BTreeMap<String, Located<Expression>>,
+    pub(crate) inputs: BTreeMap<String, Located<Expression>>,
     others: Vec<Located<Block>>,
 }
 
@@ -102,7 +103,7 @@ impl Module {
             match (block.node.ident.as_str(), &block.node.labels[..]) {
                 ("resource", [_, _]) => self.resources.push(block),
                 ("variable", [name]) => {
-                    drop(self.variables.insert(name.as_str().to_owned(), block))
+                    self.variables.insert(name.as_str().to_owned(), block);
                 }
                 ("resource", _) => {
                     return Err(source.problem(&block.node, "a resource takes a type and a name"));
@@ -128,6 +129,27 @@ impl Module {
         self.resources.iter().map(|block| Resource { module: self, block })
     }
 
+    /// The types of all `resource`, `data` and `ephemeral` blocks.
+    pub fn mentioned_types(&self) -> BTreeSet<String> {
+        let checked = self.blocks("check").flat_map(|check| check.body.get_blocks("data"));
+        let others = self.blocks("data").chain(self.blocks("ephemeral")).chain(checked);
+        let all = self.resources.iter().map(|block| &block.node).chain(others);
+        all.filter_map(|block| Some(block.labels.first()?.as_str().to_owned())).collect()
+    }
+
+    /// The `source` that `required_providers` gives for the provider with the local name `name`.
+    pub fn provider_source(&self, name: &str) -> Option<String> {
+        let mut lists =
+            self.blocks("terraform").flat_map(|it| it.body.get_blocks("required_providers"));
+        let requirement = lists.find_map(|list| list.body.get_attribute(name))?;
+        Some(child(&requirement.value, &Step::Key("source".into()))?.as_str()?.to_owned())
+    }
+
+    /// The top-level blocks of one kind, other than resources, variables and locals.
+    pub(crate) fn blocks(&self, keyword: &'static str) -> impl Iterator<Item = &Block> {
+        self.others.iter().map(|block| &block.node).filter(move |block| block.has_ident(keyword))
+    }
+
     /// The managed resources, each after all that it depends on.
     pub fn in_order(&self) -> Result<Vec<Resource<'_>>, Problem> {
         let mut waiting: Vec<_> =
@@ -151,7 +173,7 @@ impl Module {
         Ok(ordered)
     }
 
-    /// The first thing that would change a plan, and that evaluation passes over.
+    /// The first block that could change a plan but that evaluation ignores.
     pub fn unsupported(&self) -> Option<Problem> {
         let inert = ["terraform", "provider", "output"];
         let top = self.others.iter().filter(|block| !inert.contains(&block.node.ident.as_str()));

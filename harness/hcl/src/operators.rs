@@ -1,10 +1,10 @@
 //! Arithmetic, comparison and logic.
 
-use super::value::Value;
+use crate::value::Value;
 use hcl_edit::Number;
 use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 
-pub(super) fn literal(number: &Number) -> Result<Value, String> {
+pub(crate) fn literal(number: &Number) -> Result<Value, String> {
     match (number.is_f64(), number.as_u64(), number.as_i64()) {
         (false, Some(whole), _) => Ok(Value::Number(whole.into())),
         (false, _, Some(whole)) => Ok(Value::Number(whole.into())),
@@ -12,23 +12,23 @@ pub(super) fn literal(number: &Number) -> Result<Value, String> {
     }
 }
 
-pub(super) fn unary(operator: UnaryOperator, operand: &Value) -> Result<Value, String> {
+pub(crate) fn unary(operator: UnaryOperator, operand: &Value) -> Result<Value, String> {
     match (operator, operand) {
         (_, Value::Unknown) => Ok(Value::Unknown),
         (UnaryOperator::Neg, _) => Value::float(-operand.number()?),
-        (UnaryOperator::Not, _) => Ok(Value::Bool(!operand.flag()?)),
+        (UnaryOperator::Not, _) => Ok(Value::Bool(!operand.boolean()?)),
     }
 }
 
-/// Whether `left` is the result, whatever stands on the right.
-pub(super) fn decides(operator: BinaryOperator, left: &Value) -> bool {
+/// Whether `left` is already the result, so that the right operand is not evaluated.
+pub(crate) fn short_circuits(operator: BinaryOperator, left: &Value) -> bool {
     matches!(
         (operator, left),
         (BinaryOperator::And, Value::Bool(false)) | (BinaryOperator::Or, Value::Bool(true))
     )
 }
 
-pub(super) fn binary(
+pub(crate) fn binary(
     operator: BinaryOperator,
     left: &Value,
     right: &Value,
@@ -37,10 +37,10 @@ pub(super) fn binary(
         return Ok(Value::Unknown);
     }
     Ok(Value::Bool(match operator {
-        BinaryOperator::Eq => left == right,
-        BinaryOperator::NotEq => left != right,
-        BinaryOperator::And => left.flag()? & right.flag()?,
-        BinaryOperator::Or => left.flag()? | right.flag()?,
+        BinaryOperator::Eq => left.equals(right),
+        BinaryOperator::NotEq => !left.equals(right),
+        BinaryOperator::And => left.boolean()? & right.boolean()?,
+        BinaryOperator::Or => left.boolean()? | right.boolean()?,
         BinaryOperator::Less => left.number()? < right.number()?,
         BinaryOperator::LessEq => left.number()? <= right.number()?,
         BinaryOperator::Greater => left.number()? > right.number()?,

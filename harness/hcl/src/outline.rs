@@ -1,6 +1,6 @@
 //! The parts of a file that can be cut out, as a JSON tree that the shrinker can work on.
 
-use super::module::Source;
+use crate::module::Source;
 use crate::text::Problem;
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// A file's blocks, attributes, and the elements and members of its literals.
+/// A file's blocks, attributes, and the elements of its tuples and objects.
 #[derive(Debug)]
 pub struct Outline {
     text: String,
@@ -25,13 +25,12 @@ struct Part {
 }
 
 impl Outline {
-    /// The outline of `source`.
     pub fn of(source: &Source) -> Result<Self, Problem> {
         let body = source.parse(hcl_edit::parser::parse_body)?;
         Ok(Self { text: source.text.clone(), parts: of_body(&body, source) })
     }
 
-    /// An object with one member for each part, which in turn holds that part's parts.
+    /// An object with one key for each part, which in turn holds that part's parts.
     pub fn tree(&self) -> Value {
         tree(&self.parts)
     }
@@ -45,7 +44,7 @@ impl Outline {
             text.push_str(self.text.get(from..cut.start).unwrap_or_default());
             let rest = self.text[cut.end..].trim_start_matches(' ');
             let mut rest = rest.strip_prefix(',').unwrap_or(rest).trim_start_matches(' ');
-            // A part that had its lines to itself takes them along.
+            // If nothing else stands on the lines of the part, remove the lines too.
             let before = text.trim_end_matches(' ');
             if rest.starts_with('\n') && (before.is_empty() || before.ends_with('\n')) {
                 let is_after_gap = before.is_empty() || before.ends_with("\n\n");
@@ -91,10 +90,10 @@ fn of_expression(expression: &Expression, source: &Source) -> Vec<Part> {
     match expression {
         Expression::Array(items) => numbered(items.iter().map(item)),
         Expression::FuncCall(call) => numbered(call.args.iter().map(item)),
-        Expression::Object(members) => numbered(members.iter().map(|(key, member)| {
+        Expression::Object(attributes) => numbered(attributes.iter().map(|(key, attribute)| {
             let span =
-                key.span().zip(member.expr().span()).map(|(key, value)| key.start..value.end);
-            (source.text_of(key).to_owned(), span, of_expression(member.expr(), source))
+                key.span().zip(attribute.expr().span()).map(|(key, value)| key.start..value.end);
+            (source.text_of(key).to_owned(), span, of_expression(attribute.expr(), source))
         })),
         _ => Vec::new(),
     }

@@ -1,16 +1,15 @@
 //! References to variables, locals and resources, and the steps that follow them.
 
-use super::evaluator::{Evaluator, Frame};
-use super::module::Located;
-use super::value::Value;
+use crate::evaluator::{Evaluator, Frame};
 use crate::text::Problem;
+use crate::types::Type;
+use crate::value::Value;
 use hcl_edit::Decorated;
 use hcl_edit::expr::{Expression, Traversal, TraversalOperator as Operator};
-use hcl_edit::structure::Block;
 use std::rc::Rc;
 
 /// The names with which a reference starts: `a`, `b` and `c` for `a.b.c[0].d`.
-pub(super) fn leading_names(traversal: &Traversal) -> Vec<&str> {
+pub(crate) fn leading_names(traversal: &Traversal) -> Vec<&str> {
     let Expression::Variable(root) = &traversal.expr else { return Vec::new() };
     let names = traversal.operators.iter().map_while(|operator| match operator.value() {
         Operator::GetAttr(name) => Some(name.as_str()),
@@ -20,7 +19,7 @@ pub(super) fn leading_names(traversal: &Traversal) -> Vec<&str> {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn traversal(&mut self, node: &Traversal, frame: &Frame) -> Result<Value, Problem> {
+    pub(crate) fn traversal(&mut self, node: &Traversal, frame: &Frame) -> Result<Value, Problem> {
         let names = leading_names(node);
         if let Some(bound) = names.first().and_then(|root| frame.lookup(root)) {
             return self.follow(bound, &node.operators, frame);
@@ -35,18 +34,21 @@ impl Evaluator<'_> {
             "path" => return self.follow(&Value::string("."), steps, frame),
             "terraform" if name == "workspace" => return Ok(Value::string("default")),
             "local" if let Some(local) = module.locals.get(name) => {
-                let compute = |this: &mut Self| this.top_level(local);
-                let value = self.once(address, node, frame, compute)?;
+                let compute =
+                    |this: &mut Self| this.evaluate(&local.node, &Frame::new(&local.source));
+                let value = self.cached(address, node, frame, compute)?;
                 return self.follow(&value, steps, frame);
             }
             "var" if let Some(variable) = module.variables.get(name) => {
                 if module.inputs.contains_key(name) || variable.node.body.has_attribute("default") {
-                    let value = self.once(address, node, frame, |this| this.variable(variable))?;
+                    let value =
+                        self.cached(address, node, frame, |this| this.variable(variable))?;
                     return self.follow(&value, steps, frame);
                 }
                 "has no default"
             }
             "data" => "comes from a data source",
+            "ephemeral" => "comes from an ephemeral resource",
             "module" => "comes from another module",
             _ if let Some(resource) = self.scope.resources.get(&address) => {
                 return self.follow(resource, steps, frame);
@@ -62,45 +64,29 @@ impl Evaluator<'_> {
     }
 
     /// The value of a local or variable, which `compute` works out at its first use.
-    fn once(
+    fn cached(
         &mut self,
         address: String,
         node: &Traversal,
         frame: &Frame,
         compute: impl FnOnce(&mut Self) -> Result<Value, Problem>,
     ) -> Result<Rc<Value>, Problem> {
-        if let Some(known) = self.named.get(&address) {
+        if let Some(cached) = self.cache.get(&address) {
+            if self.from_stand_ins.contains(&address) {
+                self.stand_in_uses += 1;
+            }
             return frame
-                .at(node, known.clone().ok_or_else(|| format!("{address} refers to itself")));
+                .at(node, cached.clone().ok_or_else(|| format!("{address} refers to itself")));
         }
-        self.named.insert(address.clone(), None);
-        let value = compute(self).map(Rc::new);
-        match &value {
-            Ok(value) => self.named.insert(address, Some(Rc::clone(value))),
-            Err(_) => self.named.remove(&address),
-        };
-        value
-    }
-
-    fn top_level(&mut self, expression: &Located<Expression>) -> Result<Value, Problem> {
-        self.evaluate(&expression.node, &Frame::new(&expression.source))
-    }
-
-    fn variable(&mut self, variable: &Located<Block>) -> Result<Value, Problem> {
-        let frame = &Frame::new(&variable.source);
-        let setting = |name| variable.node.body.get_attribute(name).map(|found| &found.value);
-        let input = self.module.inputs.get(variable.node.labels[0].as_str());
-        let mut value = match (input, setting("default")) {
-            (Some(input), _) => self.top_level(input)?,
-            (None, Some(default)) => self.evaluate(default, frame)?,
-            (None, None) => Value::Unknown,
-        };
-        if let Some(constraint) = setting("type") {
-            value = self.constrain(value, constraint, frame)?;
+        self.cache.insert(address.clone(), None);
+        let uses = self.stand_in_uses;
+        let value = compute(self);
+        self.cache.remove(&address);
+        let value = Rc::new(value?);
+        if self.stand_in_uses > uses {
+            self.from_stand_ins.insert(address.clone());
         }
-        if setting("sensitive").and_then(Expression::as_bool) == Some(true) {
-            self.sensitive.push(value.clone());
-        }
+        self.cache.insert(address, Some(Rc::clone(&value)));
         Ok(value)
     }
 
@@ -121,7 +107,8 @@ impl Evaluator<'_> {
                     let is_name = |step: &&Decorated<_>| matches!(***step, Operator::GetAttr(_));
                     let (names, rest) = rest.split_at(rest.iter().take_while(is_name).count());
                     let items = self.splat(value, names, frame)?;
-                    return self.deeper(step, frame, |this| this.follow(&items, rest, frame));
+                    return self
+                        .within_limits(step, frame, |this| this.follow(&items, rest, frame));
                 }
             };
             (value, steps) = (frame.at(step, element(value, &key))?, rest);
@@ -136,28 +123,38 @@ impl Evaluator<'_> {
         frame: &Frame,
     ) -> Result<Value, Problem> {
         let items = match value {
-            Value::Null => &[],
+            Value::Null(_) => &[],
             _ => value.items().unwrap_or(std::slice::from_ref(value)),
         };
-        let Some(first) = steps.first() else { return Ok(Value::List(items.to_vec())) };
-        self.deeper(first, frame, |this| {
-            items.iter().map(|item| this.follow(item, steps, frame)).collect()
-        })
+        let results = match steps.first() {
+            None => Value::Tuple(items.to_vec()),
+            Some(first) => self.within_limits(first, frame, |this| {
+                items.iter().map(|item| this.follow(item, steps, frame)).collect()
+            })?,
+        };
+        let (Value::List(element, _) | Value::Set(element, _)) = value else { return Ok(results) };
+        // A list or set gives a list, which needs an element type even if it is empty.
+        let element = steps.iter().fold(&**element, |element, step| match step.value() {
+            Operator::GetAttr(name) => element.attribute(name),
+            _ => &Type::Any,
+        });
+        let list = Type::List(Box::new(element.clone()));
+        Ok(results.convert(&list).unwrap_or(results))
     }
 }
 
 fn element<'v>(collection: &'v Value, key: &Value) -> Result<&'v Value, String> {
     match collection {
         _ if *key == Value::Unknown => Ok(&Value::Unknown),
-        Value::List(items) => {
+        Value::Tuple(items) | Value::List(_, items) => {
             let index = key.index()?;
             items
                 .get(index)
                 .ok_or_else(|| format!("a list of {} has no index {index}", items.len()))
         }
-        Value::Object(members) => {
+        Value::Object(attributes) | Value::Map(_, attributes) => {
             let key = key.text()?;
-            members.get(&key).ok_or_else(|| format!("there is no attribute or key `{key}`"))
+            attributes.get(&key).ok_or_else(|| format!("there is no attribute or key `{key}`"))
         }
         _ => Err(collection.instead_of("a list or a map")),
     }

@@ -1,7 +1,7 @@
 //! One `resource` block: its name, what it refers to, and where its parts are written.
 
-use super::module::{Located, Module, Source};
-use super::reference::leading_names;
+use crate::module::{Located, Module, Source};
+use crate::reference::leading_names;
 use crate::step::Step;
 use crate::text::Problem;
 use hcl_edit::expr::{Expression, ObjectKey, Traversal};
@@ -15,17 +15,15 @@ const MAX_HOPS: usize = 16;
 /// A managed resource in a [`Module`].
 #[derive(Clone, Copy, Debug)]
 pub struct Resource<'a> {
-    pub(super) module: &'a Module,
-    pub(super) block: &'a Located<Block>,
+    pub(crate) module: &'a Module,
+    pub(crate) block: &'a Located<Block>,
 }
 
 impl<'a> Resource<'a> {
-    /// Its type, such as `aws_instance`.
     pub fn type_name(&self) -> &'a str {
         self.block.node.labels[0].as_str()
     }
 
-    /// Its second label.
     pub fn name(&self) -> &'a str {
         self.block.node.labels[1].as_str()
     }
@@ -42,7 +40,9 @@ impl<'a> Resource<'a> {
         let mut seen = BTreeSet::new();
         while let Some(name) = pending.0.pop() {
             let local = name.strip_prefix("local.").and_then(|name| self.module.locals.get(name));
-            if let (true, Some(local)) = (seen.insert(name), local) {
+            if seen.insert(name)
+                && let Some(local) = local
+            {
                 pending.visit_expr(&local.node);
             }
         }
@@ -50,8 +50,8 @@ impl<'a> Resource<'a> {
         addresses.filter(|address| seen.contains(address)).collect()
     }
 
-    /// A problem at the written place nearest to `path` in the evaluated body. The path goes on
-    /// through `jsonencode` into the document, and follows locals.
+    /// A problem at the expression that gives the value at `path` in the evaluated body, or at the
+    /// nearest one around it. The search continues into `jsonencode` calls and locals.
     pub fn problem(&self, mut path: &[Step], cause: impl Into<String>) -> Problem {
         let (source, mut block) = (&*self.block.source, &self.block.node);
         while let [Step::Key(name), rest @ ..] = path {
@@ -84,36 +84,38 @@ impl<'a> Resource<'a> {
                 (at, path) = (child, rest);
                 continue;
             }
-            let inner = match at {
-                Expression::FuncCall(call) if call.name.name.as_str() == "jsonencode" => {
-                    call.args.get(0).map(|argument| (source, argument))
-                }
-                Expression::Traversal(traversal) if traversal.operators.len() == 1 => {
-                    match leading_names(traversal)[..] {
-                        ["local", name] => self.module.locals.get(name),
-                        _ => None,
-                    }
-                    .map(|local| (&*local.source, &local.node))
-                }
-                _ => None,
-            };
             hops += 1;
-            let Some(inner) = inner.filter(|_| hops <= MAX_HOPS) else { break };
-            (source, at) = inner;
+            (source, at) = match at {
+                _ if hops > MAX_HOPS => break,
+                Expression::FuncCall(call)
+                    if call.name.name.as_str() == "jsonencode"
+                        && let Some(argument) = call.args.get(0) =>
+                {
+                    (source, argument)
+                }
+                Expression::Traversal(traversal)
+                    if traversal.operators.len() == 1
+                        && let ["local", name] = leading_names(traversal)[..]
+                        && let Some(local) = self.module.locals.get(name) =>
+                {
+                    (&*local.source, &local.node)
+                }
+                _ => break,
+            };
         }
         (source, at)
     }
 }
 
-fn child<'a>(expression: &'a Expression, step: &Step) -> Option<&'a Expression> {
+pub(crate) fn child<'a>(expression: &'a Expression, step: &Step) -> Option<&'a Expression> {
     match (expression, step) {
         (Expression::Array(items), Step::Index(index)) => items.get(*index),
-        (Expression::Object(members), Step::Key(wanted)) => {
+        (Expression::Object(attributes), Step::Key(wanted)) => {
             let is_wanted = |key: &ObjectKey| match key {
                 ObjectKey::Ident(name) => name.as_str() == wanted,
                 ObjectKey::Expression(name) => name.as_str() == Some(wanted),
             };
-            members.iter().find(|(key, _)| is_wanted(key)).map(|(_, member)| member.expr())
+            attributes.iter().find(|(key, _)| is_wanted(key)).map(|(_, attribute)| attribute.expr())
         }
         _ => None,
     }

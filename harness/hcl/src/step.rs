@@ -5,9 +5,7 @@ use serde_json::Value;
 /// One step down from a value to its child.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
-    /// A member of an object, spelled as the document spells it.
     Key(String),
-    /// An element of a list.
     Index(usize),
 }
 

@@ -1,16 +1,16 @@
 //! Quoted templates, heredocs and template files.
 
-use super::evaluator::{Evaluator, Frame};
-use super::module::Source;
-use super::value::Value;
+use crate::evaluator::{Evaluator, Frame};
+use crate::module::Source;
 use crate::text::Problem;
+use crate::value::Value;
 use hcl_edit::Span;
 use hcl_edit::template::{Directive, Element, HeredocTemplate, Strip, Template};
 use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Style {
+pub(crate) enum Style {
     Quoted,
     /// A heredoc or a file, in which a strip marker reaches no further than one line.
     Lines,
@@ -29,34 +29,28 @@ enum Token {
 type Literals = HashMap<Option<Range<usize>>, String>;
 
 impl Evaluator<'_> {
-    pub(super) fn quoted_template(
-        &mut self,
-        template: &Template,
-        frame: &Frame,
-    ) -> Result<Value, Problem> {
-        self.template(template, Style::Quoted, frame)
-    }
-
-    pub(super) fn heredoc(
+    pub(crate) fn heredoc(
         &mut self,
         node: &HeredocTemplate,
         frame: &Frame,
     ) -> Result<Value, Problem> {
         let is_indented = frame.source.text_of(node).starts_with("<<-");
-        self.template(
-            &node.template,
-            if is_indented { Style::Indented } else { Style::Lines },
-            frame,
-        )
+        let style = if is_indented { Style::Indented } else { Style::Lines };
+        self.template(&node.template, style, frame)
     }
 
     /// Renders the whole of the frame's file.
-    pub(super) fn template_file(&mut self, frame: &Frame) -> Result<Value, Problem> {
+    pub(crate) fn template_file(&mut self, frame: &Frame) -> Result<Value, Problem> {
         let template = frame.source.parse(hcl_edit::parser::parse_template)?;
         self.template(&template, Style::Lines, frame)
     }
 
-    fn template(&mut self, node: &Template, style: Style, frame: &Frame) -> Result<Value, Problem> {
+    pub(crate) fn template(
+        &mut self,
+        node: &Template,
+        style: Style,
+        frame: &Frame,
+    ) -> Result<Value, Problem> {
         if let (1, Some(Element::Interpolation(only))) = (node.len(), node.get(0)) {
             return self.evaluate(&only.expr, frame);
         }
@@ -69,13 +63,15 @@ impl Evaluator<'_> {
         literals: &Literals,
         frame: &Frame,
     ) -> Result<Value, Problem> {
-        self.deeper(node, frame, |this| {
+        self.within_limits(node, frame, |this| {
             let mut parts = Vec::new();
             for element in node.iter() {
                 match element {
                     Element::Literal(literal) => parts.push(literals.get(&literal.span()).cloned()),
                     Element::Interpolation(interpolation) => {
-                        parts.push(this.known(&interpolation.expr, frame, |value| value.text())?);
+                        parts.push(
+                            this.evaluate_as(&interpolation.expr, frame, |value| value.text())?,
+                        );
                     }
                     Element::Directive(directive) => {
                         let values = this.directive(directive, literals, frame)?;
@@ -96,7 +92,9 @@ impl Evaluator<'_> {
     ) -> Result<Vec<Value>, Problem> {
         match directive {
             Directive::If(node) => {
-                let branch = match self.known(&node.if_expr.cond_expr, frame, |test| test.flag())? {
+                let branch = match self
+                    .evaluate_as(&node.if_expr.cond_expr, frame, |test| test.boolean())?
+                {
                     None => return Ok(vec![Value::Unknown]),
                     Some(true) => Some(&node.if_expr.template),
                     Some(false) => node.else_expr.as_ref().map(|otherwise| &otherwise.template),
@@ -105,7 +103,8 @@ impl Evaluator<'_> {
             }
             Directive::For(node) => {
                 let node = &node.for_expr;
-                let Some(entries) = self.known(&node.collection_expr, frame, Value::entries)?
+                let Some(entries) =
+                    self.evaluate_as(&node.collection_expr, frame, Value::entries)?
                 else {
                     return Ok(vec![Value::Unknown]);
                 };
@@ -169,8 +168,9 @@ fn flatten(template: &Template, style: Style, source: &Source, tokens: &mut Vec<
                 let (parts, end) = match &**directive {
                     Directive::If(node) => {
                         let mut parts = vec![(node.if_expr.strip, &node.if_expr.template)];
-                        parts
-                            .extend(node.else_expr.iter().map(|part| (part.strip, &part.template)));
+                        if let Some(otherwise) = &node.else_expr {
+                            parts.push((otherwise.strip, &otherwise.template));
+                        }
                         (parts, node.endif_expr.strip)
                     }
                     Directive::For(node) => (
@@ -188,12 +188,15 @@ fn flatten(template: &Template, style: Style, source: &Source, tokens: &mut Vec<
     }
 }
 
-/// Removes the indentation that all lines share. Blank lines have no say, and stay as they are.
+/// Removes the indentation that all lines share. Blank lines do not count, and stay as they are.
 fn dedent(tokens: &mut [Token]) {
     let (mut starts, mut at_start, mut shared) = (Vec::new(), true, usize::MAX);
     for token in tokens {
         let Token::Text(_, text) = token else {
-            shared = if std::mem::take(&mut at_start) { 0 } else { shared };
+            if at_start {
+                shared = 0;
+            }
+            at_start = false;
             continue;
         };
         let ends_line = text.ends_with('\n');

@@ -91,7 +91,7 @@ fn blocks_become_lists_and_instances_get_addresses() {
     let [instance] = &evaluation.instances[..] else { panic!("{evaluation:?}") };
     assert_eq!(instance.address, r#"t.n["x"]"#);
     assert_eq!(instance.body.to_json(), Some(json!({"b": [{"v": "x"}, {"v": 5}]})));
-    assert_eq!(evaluation.gather([Value::Null]).to_json(), Some(json!({"x": null})));
+    assert_eq!(evaluation.gather([Value::NULL]).to_json(), Some(json!({"x": null})));
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn what_has_no_value_is_open_at_its_place() {
     let open: Vec<_> = evaluation.open.iter().map(|open| open.problem.to_string()).collect();
     assert_eq!(open[0], "main.tf:2:11: data.d.n.url comes from a data source");
     assert_eq!(open[1], "main.tf:2:29: this call of the function `uuid` is not supported");
-    let partly = Value::List(vec![Value::Unknown, Value::Unknown, 2.into()]);
+    let partly = Value::Tuple(vec![Value::Unknown, Value::Unknown, 2.into()]);
     assert_eq!(evaluation.instances[0].body.get("a"), Some(&partly));
 
     let filled = evaluate_with(&text, &|name| Value::String(name.to_owned())).unwrap();
@@ -147,6 +147,8 @@ fn runaway_configurations_are_refused() {
         format!("locals {{\n{}l{length} = 1\n}}", (0..length).map(local).collect::<String>())
     };
     assert!(refusal("local.l0", &chain("[@, @, @, @]", 40)).contains("more than 256 MiB"));
+    let doubled_type = chain("slice(tolist([[@, @]]), 0, 0)", 30);
+    assert!(refusal("local.l0", &doubled_type).contains("more than 256 MiB"));
     assert!(refusal("local.l0", &chain("try(@, @)", 500)).contains("nest more than"));
     assert!(refusal(&"[".repeat(10_000), "").contains("at most 64 nested levels"));
     assert!(refusal(&format!("[1]{}", "[*]".repeat(10_000)), "").contains("nest more than"));
@@ -158,6 +160,135 @@ fn settings_are_blanked_and_lines_kept() {
     let source = Source::new("main.tf", "provider \"é\" {\n}\nlocals {}\nterraform {}");
     let text = Module::without_settings(&source).unwrap();
     assert_eq!(text.split('\n').map(str::trim).collect::<Vec<_>>(), ["", "", "locals {}", ""]);
+}
+
+fn typed_value(expression: &str) -> Value {
+    let text = with_attribute(expression, include_str!("../testdata/variables.tf"));
+    evaluate(&text).unwrap().instances[0].body.get("a").unwrap().clone()
+}
+
+/// Each paragraph of the file is an expression, then the type and the value that OpenTofu 1.11
+/// stores for it as an output.
+#[test]
+fn types_agree_with_tofu_and_survive_json_and_writing() {
+    for paragraph in include_str!("../testdata/types.txt").split("\n\n") {
+        let lines: Vec<_> = paragraph.lines().collect();
+        let (expression, value) = (lines[0], typed_value(lines[0]));
+        assert_eq!(value.type_of().to_json().to_string(), lines[1], "{expression}");
+        assert_eq!(value.to_json().unwrap().to_string(), lines[2], "{expression}");
+        let json = value.to_typed_json(&json!("?"));
+        assert_eq!(Value::from_typed_json(&json, &json!("?")), value, "{expression}");
+        assert_eq!(typed_value(&write::literal(&json)), value, "{expression}");
+    }
+}
+
+fn wrap(declared: Json, value: Json) -> Json {
+    json!({"(type)": declared, "(value)": value})
+}
+
+#[test]
+fn only_the_outermost_collection_or_typed_null_is_wrapped() {
+    let value = typed_value(r#"[null, tobool(null), { a = tolist([toset([1]), data.d.n.x]) }]"#);
+    let list = wrap(json!(["list", ["set", "number"]]), json!([[1], "?"]));
+    let expected = json!([null, wrap(json!("bool"), Json::Null), {"a": list}]);
+    assert_eq!(value.to_typed_json(&json!("?")), expected);
+    assert_eq!(Value::from_typed_json(&expected, &json!("?")), value);
+}
+
+#[test]
+fn wrappers_may_nest_and_may_be_wrong() {
+    let read = |json| Value::from_typed_json(&json, &json!("?"));
+    let inner = wrap(json!(["set", "number"]), json!([10, 9]));
+    let outer = wrap(json!(["list", ["object", {"a": "dynamic"}]]), json!([{"a": inner}]));
+    assert_eq!(read(outer), typed_value("tolist([{ a = toset([9, 10]) }])"));
+    assert_eq!(read(wrap(json!("bool"), json!([1]))), typed_value("[1]"));
+    assert!(read(wrap(json!([]), json!(1))).get("(type)").is_some());
+}
+
+#[test]
+fn a_wrapper_is_written_as_a_block_but_not_within_a_json_document() {
+    let blocks = wrap(json!(["set", ["object", {"c": "number"}]]), json!([{"c": 1}]));
+    let written = write::block("a", &[], &json!({"b": blocks}), &|_| write::Form::Block);
+    assert_eq!(written, "a {\n  b {\n    c = 1\n  }\n}\n");
+    assert_eq!(write::json(&blocks.to_string()), write::quoted(&blocks.to_string()));
+}
+
+#[test]
+fn for_each_takes_the_set_of_another_resource_once_it_is_known() {
+    let module = module("resource \"t\" \"n\" { for_each = t.made.names }").unwrap();
+    let addresses = |names| {
+        let made = json!({"names": wrap(json!(["set", "string"]), names)});
+        let resources = &[("t.made".into(), Value::from_typed_json(&made, &json!("?")))].into();
+        let scope = Scope { files: &files, resources, stand_in: &|_| Value::Unknown };
+        let evaluation = module.resources().next().unwrap().evaluate(scope);
+        evaluation.map(|it| it.instances.into_iter().map(|it| it.address).collect::<Vec<_>>())
+    };
+    assert_eq!(addresses(json!(["b", "a"])).unwrap(), [r#"t.n["a"]"#, r#"t.n["b"]"#]);
+    assert_eq!(addresses(json!(["b", "?"])).unwrap_err().cause, "this is not known before apply");
+}
+
+#[test]
+fn a_stand_in_lends_no_type_to_the_other_branch() {
+    let expression = "[true ? [1] : local.l, local.l, true ? [1] : local.l]";
+    let text = with_attribute(expression, "locals { l = [data.d.n.x] }");
+    let evaluation = evaluate_with(&text, &|_| Value::String("?".into())).unwrap();
+    assert_eq!(evaluation.instances[0].body.to_json(), Some(json!({"a": [[1], ["?"], [1]]})));
+    assert_eq!(evaluation.open.len(), 1);
+}
+
+#[test]
+fn ephemeral_resources_and_provider_functions_are_parsed_and_left_open() {
+    let rest = "ephemeral \"e\" \"n\" {}\ndata \"d\" \"n\" {}\nresource \"t\" \"made\" {}";
+    let text = with_attribute("[ephemeral.e.n.value, provider::p::f(t.made.id)]", rest);
+    let module = module(&text).unwrap();
+    assert_eq!(Vec::from_iter(module.mentioned_types()), ["d", "e", "t"]);
+    assert_eq!(module.in_order().unwrap()[0].address(), "t.made");
+    let open = evaluate(&text).unwrap().open;
+    assert_eq!(open[0].problem.cause, "ephemeral.e.n.value comes from an ephemeral resource");
+    assert_eq!(open[1].name, "provider::p::f()");
+}
+
+fn provider(text: &str) -> Result<ProviderConfig, Problem> {
+    ProviderConfig::read(Source::new("p.tf", text), "pg", &files)
+}
+
+#[test]
+fn a_provider_is_configured_by_its_block_without_an_alias() {
+    let text = r#"provider "other" { host = var.missing }
+provider "pg" { alias = "second" }
+provider "pg" {
+  version = "1.0"
+  port    = var.port + 1
+  tls { key = file(local.path) }
+}
+variable "port" { default = 1 }
+locals { path = "./greeting.tpl" }
+terraform {
+  required_providers {
+    other = "1.0"
+    pg    = { source = "someone/pg" }
+  }
+}"#;
+    let config = provider(text).unwrap();
+    assert_eq!(config.body.to_json(), Some(json!({"port": 2, "tls": [{"key": "hello\n${who}"}]})));
+    assert_eq!(config.source.as_deref(), Some("someone/pg"));
+    assert_eq!(module(text).unwrap().provider_source("other"), None);
+    let places = ["port", "tls", "host"].map(|name| config.problem(name, "x").to_string());
+    assert_eq!(places, ["p.tf:5:3: x", "p.tf:6:3: x", "p.tf:3:1: x"]);
+}
+
+#[test]
+fn a_missing_repeated_or_unknown_provider_configuration_is_refused_with_help() {
+    for (text, start) in [
+        ("", "p.tf:1:1: there is no `provider \"pg\"` block"),
+        ("\nprovider \"pg\" { alias = \"a\" }", "p.tf:2:1: there is no"),
+        ("provider \"pg\" {}\nprovider \"pg\" {}", "p.tf:2:1: the provider `pg` is configured"),
+        ("variable \"v\" {}\nprovider \"pg\" { a = var.v }", "p.tf:2:21: var.v has no default"),
+        ("provider \"pg\" { a = uuid() }", "p.tf:1:21: this call of the function `uuid`"),
+    ] {
+        let problem = provider(text).unwrap_err();
+        assert!(problem.to_string().starts_with(start) && problem.help.is_some(), "{problem}");
+    }
 }
 
 fn documents() -> impl Strategy<Value = Json> {

@@ -7,9 +7,8 @@ use std::fmt;
 /// A position in a text. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
-    /// The line. LF, CRLF and a lone CR each end one.
+    /// LF, CRLF and a lone CR each end a line.
     pub line: usize,
-    /// The column.
     pub column: usize,
 }
 
@@ -59,7 +58,6 @@ pub struct Problem {
     pub place: Option<Place>,
     /// What is wrong. It quotes no value that may be a secret.
     pub cause: String,
-    /// What to do about it.
     pub help: Option<String>,
 }
 
@@ -74,7 +72,6 @@ impl Problem {
         Self { place: Some(Place::of(text, offset)), ..Self::new(cause) }
     }
 
-    /// Adds a way out.
     #[must_use]
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
@@ -96,16 +93,20 @@ impl fmt::Display for Problem {
             (None, None) => {}
         }
         f.write_str(&self.cause)?;
-        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        if let Some(help) = &self.help {
+            write!(f, "\n  help: {help}")?;
+        }
+        Ok(())
     }
 }
 
 /// The text in `bytes`: UTF-8, or whatever a byte order mark says. The mark is left out.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     let (text, encoding, malformed) = UTF_8.decode(bytes);
-    let (culprit, cause) = match malformed {
-        true => (char::REPLACEMENT_CHARACTER, format!("this is not valid {}", encoding.name())),
-        false => ('\0', "a NUL byte: this is not text, or is UTF-16 with no mark".to_owned()),
+    let (culprit, cause) = if malformed {
+        (char::REPLACEMENT_CHARACTER, format!("this is not valid {}", encoding.name()))
+    } else {
+        ('\0', "a NUL byte: this is not text, or is UTF-16 with no mark".to_owned())
     };
     match text.find(culprit) {
         Some(offset) => Err(Problem::at(&text, offset, cause).help("save the file as UTF-8")),

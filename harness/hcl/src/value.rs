@@ -1,58 +1,47 @@
-//! The values of expressions: JSON, with sets and unknowns.
+//! The values of expressions.
 
-use serde_json::{Number, Value as Json};
+use crate::types::{Type, add_child};
+use serde_json::Number;
 use std::collections::BTreeMap;
 use unicode_normalization::UnicodeNormalization;
 
 /// Whole numbers up to this size are exact as floats.
 const EXACT: f64 = 9_007_199_254_740_992.0;
 
-/// The value of an expression.
+/// A list, set or map holds the type of its elements, which matters even when it is empty.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     /// Not known until apply, or not known here at all.
     Unknown,
-    /// `null`.
-    Null,
-    /// `true` or `false`.
+    Null(Type),
     Bool(bool),
-    /// A number. A whole one is never a float.
+    /// A whole number is never stored as a float, so that equal numbers compare equal.
     Number(Number),
-    /// A string.
     String(String),
-    /// A list or a tuple.
-    List(Vec<Value>),
-    /// A set, sorted.
-    Set(Vec<Value>),
-    /// A map or an object.
+    Tuple(Vec<Value>),
+    List(Box<Type>, Vec<Value>),
+    /// The elements are in the order in which Terraform iterates over them.
+    Set(Box<Type>, Vec<Value>),
     Object(BTreeMap<String, Value>),
+    Map(Box<Type>, BTreeMap<String, Value>),
 }
 
 impl Value {
-    /// The same value as JSON, unless a part of it is unknown.
-    pub fn to_json(&self) -> Option<Json> {
-        Some(match self {
-            Self::Unknown => return None,
-            Self::Null => Json::Null,
-            Self::Bool(flag) => Json::Bool(*flag),
-            Self::Number(number) => Json::Number(number.clone()),
-            Self::String(text) => Json::String(text.clone()),
-            Self::List(items) | Self::Set(items) => {
-                Json::Array(items.iter().map(Self::to_json).collect::<Option<_>>()?)
-            }
-            Self::Object(members) => {
-                let member = |(key, value): (&String, &Self)| Some((key.clone(), value.to_json()?));
-                Json::Object(members.iter().map(member).collect::<Option<_>>()?)
-            }
-        })
+    /// A bare `null`, which has no type.
+    pub const NULL: Self = Self::Null(Type::Any);
+
+    /// The attribute of an object, or the element of a map.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.attributes().ok()?.get(key)
     }
 
-    /// The member `key` of an object.
-    pub fn get(&self, key: &str) -> Option<&Self> {
-        match self {
-            Self::Object(members) => members.get(key),
-            _ => None,
-        }
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self, Self::Null(_))
+    }
+
+    /// Terraform's `==`. Types must match, except that any null equals any other.
+    pub(crate) fn equals(&self, other: &Self) -> bool {
+        self == other || (self.is_null() && other.is_null())
     }
 
     /// Whether no part of it is unknown.
@@ -61,47 +50,81 @@ impl Value {
     }
 
     /// A string, with its accents composed as Terraform composes them.
-    pub(super) fn string(text: &str) -> Self {
+    pub(crate) fn string(text: &str) -> Self {
         Self::String(if text.is_ascii() { text.to_owned() } else { text.nfc().collect() })
     }
 
-    pub(super) fn float(number: f64) -> Result<Self, String> {
+    pub(crate) fn float(number: f64) -> Result<Self, String> {
         if number.fract() == 0.0 && number.abs() <= EXACT {
             return Ok(Self::Number((number as i64).into()));
         }
         Number::from_f64(number).map(Self::Number).ok_or("the result is no finite number".into())
     }
 
-    pub(super) fn set(mut items: Vec<Self>) -> Self {
-        items.sort_by_cached_key(|item| item.text().unwrap_or_else(|_| format!("{item:?}")));
-        if items.iter().all(|item| matches!(item, Self::Number(_))) {
-            items.sort_by(|a, b| a.number().unwrap_or(0.0).total_cmp(&b.number().unwrap_or(0.0)));
-        }
-        items.dedup_by(|a, b| a == b && a.is_known());
-        Self::Set(items)
+    pub(crate) fn string_list(texts: impl IntoIterator<Item = String>) -> Self {
+        Self::List(Box::new(Type::String), texts.into_iter().map(Self::String).collect())
     }
 
-    pub(super) fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+    pub(crate) fn set(element: Box<Type>, mut items: Vec<Self>) -> Self {
+        if *element == Type::Number {
+            let key = |item: &Self| item.number().unwrap_or(f64::INFINITY);
+            items.sort_by(|a, b| key(a).total_cmp(&key(b)));
+        } else {
+            let key = |item: &Self| item.text().unwrap_or_else(|_| item.sort_key());
+            items.sort_by_cached_key(|item| (item.is_null(), key(item)));
+        }
+        // Two unknown elements may turn out to differ.
+        items.dedup_by(|a, b| a == b && a.is_known());
+        Self::Set(element, items)
+    }
+
+    /// Terraform orders the objects and collections in a set by a text of this form.
+    fn sort_key(&self) -> String {
+        let children = || self.children().map(|child| child.sort_key() + ";").collect::<String>();
         match self {
-            Self::List(items) | Self::Set(items) => Box::new(items.iter()),
-            Self::Object(members) => Box::new(members.values()),
+            Self::Unknown => "?".to_owned(),
+            Self::Null(_) => "~".to_owned(),
+            Self::Bool(flag) => if *flag { "T" } else { "F" }.to_owned(),
+            Self::Number(number) => number.to_string(),
+            Self::String(text) => format!("{text:?}"),
+            Self::List(..) | Self::Set(..) => format!("[{}]", children()),
+            Self::Tuple(_) | Self::Object(_) => format!("<{}>", children()),
+            Self::Map(_, items) => {
+                let entries = items.iter().map(|(key, it)| format!("{key:?}:{};", it.sort_key()));
+                format!("{{{}}}", entries.collect::<String>())
+            }
+        }
+    }
+
+    fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+        match self {
+            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => {
+                Box::new(items.iter())
+            }
+            Self::Object(items) | Self::Map(_, items) => Box::new(items.values()),
             _ => Box::new(std::iter::empty()),
         }
     }
 
     /// Roughly the bytes that it takes, and how deeply it nests.
-    pub(super) fn measure(&self) -> (usize, usize) {
-        let own = match self {
+    pub(crate) fn measure(&self) -> (usize, usize) {
+        let text = match self {
             Self::String(text) => text.len(),
-            Self::Object(members) => members.keys().map(String::len).sum(),
+            Self::Object(items) | Self::Map(_, items) => items.keys().map(String::len).sum(),
             _ => 0,
         };
-        self.children().map(Self::measure).fold((own + size_of::<Self>(), 0), |all, child| {
-            (all.0 + child.0, all.1.max(child.1 + 1))
-        })
+        let (type_bytes, depth) = match self {
+            Self::Null(own) => own.measure(),
+            Self::List(element, _) | Self::Set(element, _) | Self::Map(element, _) => {
+                element.measure()
+            }
+            _ => (0, 0),
+        };
+        let own = (size_of::<Self>() + text + type_bytes, depth);
+        self.children().map(Self::measure).fold(own, add_child)
     }
 
-    pub(super) fn text(&self) -> Result<String, String> {
+    pub(crate) fn text(&self) -> Result<String, String> {
         match self {
             Self::String(text) => Ok(text.clone()),
             Self::Bool(flag) => Ok(flag.to_string()),
@@ -112,7 +135,7 @@ impl Value {
         }
     }
 
-    pub(super) fn number(&self) -> Result<f64, String> {
+    pub(crate) fn number(&self) -> Result<f64, String> {
         let number = match self {
             Self::Number(number) => number.as_f64(),
             Self::String(text) => text.parse().ok().filter(|number: &f64| number.is_finite()),
@@ -121,14 +144,14 @@ impl Value {
         number.ok_or_else(|| self.instead_of("a number"))
     }
 
-    pub(super) fn index(&self) -> Result<usize, String> {
+    pub(crate) fn index(&self) -> Result<usize, String> {
         match self.number()? {
             whole if whole.fract() == 0.0 && whole >= 0.0 => Ok(whole as usize),
             _ => Err("a whole number, 0 or more, is needed here".to_owned()),
         }
     }
 
-    pub(super) fn flag(&self) -> Result<bool, String> {
+    pub(crate) fn boolean(&self) -> Result<bool, String> {
         let flag = match self {
             Self::Bool(flag) => Some(*flag),
             Self::String(text) => text.parse().ok(),
@@ -137,43 +160,45 @@ impl Value {
         flag.ok_or_else(|| self.instead_of("true or false"))
     }
 
-    pub(super) fn items(&self) -> Result<&[Self], String> {
+    pub(crate) fn items(&self) -> Result<&[Self], String> {
         match self {
-            Self::List(items) | Self::Set(items) => Ok(items),
+            Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => Ok(items),
             _ => Err(self.instead_of("a list")),
         }
     }
 
-    pub(super) fn members(&self) -> Result<&BTreeMap<String, Self>, String> {
+    pub(crate) fn attributes(&self) -> Result<&BTreeMap<String, Self>, String> {
         match self {
-            Self::Object(members) => Ok(members),
+            Self::Object(attributes) | Self::Map(_, attributes) => Ok(attributes),
             _ => Err(self.instead_of("a map")),
         }
     }
 
     /// The keys and values that `for` goes through.
-    pub(super) fn entries(self) -> Result<Vec<(Self, Self)>, String> {
+    pub(crate) fn entries(self) -> Result<Vec<(Self, Self)>, String> {
         Ok(match self {
-            Self::List(items) => (0usize..).map(Self::from).zip(items).collect(),
-            Self::Set(items) => items.into_iter().map(|item| (item.clone(), item)).collect(),
-            Self::Object(members) => {
-                members.into_iter().map(|(key, member)| (Self::String(key), member)).collect()
+            Self::Tuple(items) | Self::List(_, items) => {
+                (0usize..).map(Self::from).zip(items).collect()
+            }
+            Self::Set(_, items) => items.into_iter().map(|item| (item.clone(), item)).collect(),
+            Self::Object(items) | Self::Map(_, items) => {
+                items.into_iter().map(|(key, item)| (Self::String(key), item)).collect()
             }
             _ => return Err(self.instead_of("a list or a map")),
         })
     }
 
-    /// Names the type alone: the value may be a secret.
-    pub(super) fn instead_of(&self, wanted: &str) -> String {
+    /// The message for a value of the wrong type. It omits the value, which may be a secret.
+    pub(crate) fn instead_of(&self, wanted: &str) -> String {
         let kind = match self {
             Self::Unknown => "an unknown value",
-            Self::Null => "null",
+            Self::Null(_) => "null",
             Self::Bool(_) => "a bool",
             Self::Number(_) => "a number",
             Self::String(_) => "a string",
-            Self::List(_) => "a list",
-            Self::Set(_) => "a set",
-            Self::Object(_) => "a map",
+            Self::Tuple(_) | Self::List(..) => "a list",
+            Self::Set(..) => "a set",
+            Self::Object(_) | Self::Map(..) => "a map",
         };
         format!("{wanted} is needed here, not {kind}")
     }
@@ -185,33 +210,14 @@ impl From<usize> for Value {
     }
 }
 
-impl From<&Json> for Value {
-    fn from(json: &Json) -> Self {
-        match json {
-            Json::Null => Self::Null,
-            Json::Bool(flag) => Self::Bool(*flag),
-            Json::Number(number) => number
-                .as_f64()
-                .filter(|_| number.is_f64())
-                .and_then(|float| Self::float(float).ok())
-                .unwrap_or_else(|| Self::Number(number.clone())),
-            Json::String(text) => Self::string(text),
-            Json::Array(items) => items.iter().map(Self::from).collect(),
-            Json::Object(members) => {
-                members.iter().map(|(key, member)| (key.clone(), member.into())).collect()
-            }
-        }
-    }
-}
-
 impl FromIterator<Self> for Value {
     fn from_iter<I: IntoIterator<Item = Self>>(items: I) -> Self {
-        Self::List(items.into_iter().collect())
+        Self::Tuple(items.into_iter().collect())
     }
 }
 
 impl FromIterator<(String, Self)> for Value {
-    fn from_iter<I: IntoIterator<Item = (String, Self)>>(members: I) -> Self {
-        Self::Object(members.into_iter().collect())
+    fn from_iter<I: IntoIterator<Item = (String, Self)>>(attributes: I) -> Self {
+        Self::Object(attributes.into_iter().collect())
     }
 }

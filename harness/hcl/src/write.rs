@@ -1,6 +1,8 @@
 //! Writes JSON values as HCL, laid out as `tofu fmt` leaves it.
 
-use serde_json::{Map, Value};
+use crate::json::unwrap;
+use crate::types::Type;
+use serde_json::{Value, json};
 use std::collections::HashSet;
 use unicode_normalization::{char::is_combining_mark, is_nfc};
 
@@ -9,7 +11,7 @@ const INDENT: &str = "  ";
 /// The longest list of plain values that stays on one line, in bytes.
 const SHORT_LIST: usize = 72;
 
-/// How a member of a body is written.
+/// How an entry of a body is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// `name = value`.
@@ -20,7 +22,7 @@ pub enum Form {
     Json,
 }
 
-/// Gives the form of a member from its path: the names of the blocks around it, then its own.
+/// Gives the form of an entry from its path: the names of the blocks around it, then its own.
 pub type Layout<'a> = &'a dyn Fn(&[&str]) -> Form;
 
 /// A `resource` block with its final line end.
@@ -35,12 +37,41 @@ pub fn block(keyword: &str, labels: &[&str], body: &Value, layout: Layout) -> St
 }
 
 /// `value` as an expression, on several lines if it holds objects or long lists.
+/// A wrapper from [`crate::Value::to_typed_json`] becomes an expression of the wrapper's type.
 pub fn literal(value: &Value) -> String {
-    match value {
-        Value::String(text) => quoted(text),
-        Value::Array(items) => list(items),
-        Value::Object(members) => object(members),
-        _ => value.to_string(),
+    typed(value, &Type::Any)
+}
+
+fn typed(value: &Value, wanted: &Type) -> String {
+    if let Some((wanted, inner)) = unwrap(value) {
+        return typed(inner, &wanted);
+    }
+    let (text, is_empty) = match value {
+        Value::String(text) => return quoted(text),
+        Value::Bool(_) | Value::Number(_) => return value.to_string(),
+        Value::Null => ("null".to_owned(), true),
+        Value::Array(items) => (tuple(items, wanted), items.is_empty()),
+        Value::Object(entries) => (object(entries, wanted), entries.is_empty()),
+    };
+    // HCL has no syntax for a type in an expression. Where a value has no element to show its
+    // type, a conditional lends it the type of a sample in the branch that is not taken.
+    let like = |sample: Value| format!("true ? {text} : {}", typed(&sample, wanted));
+    match wanted {
+        Type::List(element) | Type::Set(element) if is_empty && **element != Type::Any => {
+            like(json!([null]))
+        }
+        Type::Map(element) if is_empty && **element != Type::Any => like(json!({"key": null})),
+        Type::Tuple(types) if value.is_null() => like(vec![Value::Null; types.len()].into()),
+        Type::Object(types) if value.is_null() => {
+            like(types.keys().map(|name| (name, Value::Null)).collect())
+        }
+        Type::Any | Type::Tuple(_) | Type::Object(_) => text,
+        Type::Bool => format!("tobool({text})"),
+        Type::Number => format!("tonumber({text})"),
+        Type::String => format!("tostring({text})"),
+        Type::List(_) => format!("tolist({text})"),
+        Type::Set(_) => format!("toset({text})"),
+        Type::Map(_) => format!("tomap({text})"),
     }
 }
 
@@ -96,10 +127,12 @@ fn survives_encoding(value: &Value) -> bool {
             !number.is_f64() || number.as_f64().is_some_and(|n| n.fract() != 0.0)
         }
         Value::Array(items) => items.iter().all(survives_encoding),
-        Value::Object(members) => {
+        // `literal` would take this part of the document for a wrapper.
+        Value::Object(_) if unwrap(value).is_some() => false,
+        Value::Object(attributes) => {
             let mut seen = HashSet::new();
-            members.iter().all(|(key, member)| {
-                is_nfc(key) && seen.insert(key.to_lowercase()) && survives_encoding(member)
+            attributes.iter().all(|(key, attribute)| {
+                is_nfc(key) && seen.insert(key.to_lowercase()) && survives_encoding(attribute)
             })
         }
         Value::Null | Value::Bool(_) => true,
@@ -118,13 +151,13 @@ fn ascii_json(text: &str) -> String {
 
 fn braced_body(body: &Value, path: &[&str], layout: Layout) -> String {
     let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
-    for (name, value) in body.as_object().into_iter().flatten() {
+    for (name, value) in without_type(body).as_object().into_iter().flatten() {
         let path = [path, &[name.as_str()]].concat();
         let nested = |body| format!("{} {}", word(name), braced_body(body, &path, layout));
-        match (layout(&path), value) {
+        match (layout(&path), without_type(value)) {
             (Form::Block, Value::Null) => {}
             (Form::Block, Value::Array(bodies)) => blocks.extend(bodies.iter().map(nested)),
-            (Form::Block, Value::Object(_)) => blocks.push(nested(value)),
+            (Form::Block, body @ Value::Object(_)) => blocks.push(nested(body)),
             (Form::Json, Value::String(text)) => attributes.push((word(name), json(text))),
             _ => attributes.push((word(name), literal(value))),
         }
@@ -135,17 +168,23 @@ fn braced_body(body: &Value, path: &[&str], layout: Layout) -> String {
     enclosed('{', &blocks.join("\n\n"), '}')
 }
 
-fn object(members: &Map<String, Value>) -> String {
+/// A block takes its type from the provider's schema, so its wrapper is not needed.
+fn without_type(value: &Value) -> &Value {
+    unwrap(value).map_or(value, |(_, inner)| without_type(inner))
+}
+
+fn object(entries: &serde_json::Map<String, Value>, wanted: &Type) -> String {
     let key = |key: &str| match key {
         "for" | "null" | "true" | "false" => quoted(key),
         _ => word(key),
     };
-    let entries: Vec<_> = members.iter().map(|(name, value)| (key(name), literal(value))).collect();
-    enclosed('{', &aligned(&entries), '}')
+    let entries = entries.iter().map(|(name, it)| (key(name), typed(it, wanted.attribute(name))));
+    enclosed('{', &aligned(&entries.collect::<Vec<_>>()), '}')
 }
 
-fn list(items: &[Value]) -> String {
-    let items: Vec<String> = items.iter().map(literal).collect();
+fn tuple(items: &[Value], wanted: &Type) -> String {
+    let items = items.iter().enumerate().map(|(index, item)| typed(item, wanted.element(index)));
+    let items: Vec<_> = items.collect();
     let line = items.join(", ");
     if line.len() <= SHORT_LIST && !line.contains('\n') {
         return format!("[{line}]");
@@ -191,7 +230,6 @@ fn enclosed(open: char, inside: &str, close: char) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     #[test]
     fn attributes_are_aligned_and_come_before_blocks() {

@@ -1,34 +1,35 @@
 //! The functions on lists, maps and numbers, and the conversions.
 
 use super::{Outcome, Value};
+use crate::types::Type;
 use std::collections::{BTreeMap, HashSet};
 
 /// Terraform's own limit on the length of a range.
 const MAX_RANGE: usize = 1024;
 
-pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
-    let is_set = |value: &&Value| **value != Value::Null && **value != Value::string("");
+pub(crate) fn call(name: &str, arguments: &[Value]) -> Outcome {
+    let is_present = |value: &&Value| !value.is_null() && **value != Value::string("");
     Ok(Some(match (name, arguments) {
-        ("tostring" | "tonumber" | "tobool" | "tolist" | "toset" | "tomap", [Value::Null]) => {
-            Value::Null
-        }
-        ("tostring", [value]) => Value::String(value.text()?),
-        ("tonumber", [value]) => Value::float(value.number()?)?,
-        ("tobool", [value]) => Value::Bool(value.flag()?),
-        ("tolist", [list]) => Value::List(unified(list.items()?.to_vec())),
-        ("toset", [list]) => Value::set(unified(list.items()?.to_vec())),
-        ("tomap", [map]) => {
-            let values = unified(map.members()?.values().cloned().collect());
-            map.members()?.keys().cloned().zip(values).collect()
-        }
+        ("tostring", [value]) => value.convert(&Type::String)?,
+        ("tonumber", [value]) => value.convert(&Type::Number)?,
+        ("tobool", [value]) => value.convert(&Type::Bool)?,
+        ("tolist", [value]) => value.to_list()?,
+        ("toset", [value]) => value.convert(&Type::Set(Type::Any.into()))?,
+        ("tomap", [value]) => value.convert(&Type::Map(Type::Any.into()))?,
         ("nonsensitive", [value]) => value.clone(),
 
         ("length", [Value::String(text)]) => text.chars().count().into(),
-        ("length", [Value::Object(members)]) => members.len().into(),
+        ("length", [Value::Object(items) | Value::Map(_, items)]) => items.len().into(),
+        // An unknown element may turn out to equal another.
+        ("length", [set @ Value::Set(_, items)]) if items.len() > 1 && !set.is_known() => {
+            Value::Unknown
+        }
         ("length", [list]) => list.items()?.len().into(),
         ("concat", lists) => {
-            let lists = lists.iter().map(Value::items).collect::<Result<Vec<_>, _>>()?;
-            Value::List(lists.concat())
+            let items = lists.iter().map(Value::items).collect::<Result<Vec<_>, _>>()?;
+            let joined = Value::Tuple(items.concat());
+            let are_lists = lists.iter().all(|list| matches!(list, Value::List(..)));
+            if are_lists { joined.convert(&common_type(lists))? } else { joined }
         }
         ("flatten", [list]) => list.items()?.iter().flat_map(leaves).collect(),
         ("element", [list, index]) => {
@@ -37,40 +38,59 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
         }
         ("slice", [list, start, end]) => {
             let part = list.items()?.get(start.index()?..end.index()?);
-            Value::List(part.ok_or("the range lies outside the list")?.to_vec())
+            same_kind(list, part.ok_or("the range lies outside the list")?.to_vec())
         }
-        ("contains", [list, value]) => Value::Bool(list.items()?.contains(value)),
-        ("compact", [list]) => {
-            texts(list.items()?.iter().filter(is_set))?.into_iter().map(Value::String).collect()
+        ("contains", [list, value]) => {
+            Value::Bool(list.items()?.iter().any(|item| item.equals(value)))
         }
+        ("compact", [list]) => Value::string_list(texts(list.items()?.iter().filter(is_present))?),
         ("distinct", [list]) => {
-            let mut seen = HashSet::new();
-            list.items()?.iter().filter(|item| seen.insert(item.to_json())).cloned().collect()
+            let (list, mut seen) = (list.to_list()?, HashSet::new());
+            let firsts = list.items()?.iter().filter(|item| seen.insert(item.to_json()));
+            same_kind(&list, firsts.cloned().collect())
         }
         ("sort", [list]) => {
             let mut sorted = texts(list.items()?)?;
             sorted.sort();
-            sorted.into_iter().map(Value::String).collect()
+            Value::string_list(sorted)
         }
-        ("reverse", [list]) => list.items()?.iter().rev().cloned().collect(),
+        ("reverse", [list]) => same_kind(list, list.items()?.iter().rev().cloned().collect()),
         ("coalesce", values) => {
-            unified(values.to_vec()).iter().find(is_set).ok_or("every argument is empty")?.clone()
+            let first = values.iter().find(is_present).ok_or("every argument is empty")?;
+            // Next to a bare null, Terraform gives a common type only to primitive values.
+            let keeps_type = values.contains(&Value::NULL) && first.text().is_err();
+            if keeps_type { first.clone() } else { first.convert(&common_type(values))? }
         }
 
         ("merge", maps) => {
             let mut merged = BTreeMap::new();
-            for map in maps.iter().filter(|map| **map != Value::Null) {
-                merged.extend(map.members()?.clone());
+            for map in maps.iter().filter(|map| !map.is_null()) {
+                merged.extend(map.attributes()?.clone());
             }
-            Value::Object(merged)
+            let types: Vec<_> = maps.iter().map(Value::type_of).collect();
+            match types.first() {
+                Some(first @ Type::Map(element)) if types.iter().all(|each| each == first) => {
+                    Value::Map(element.clone(), merged)
+                }
+                _ => Value::Object(merged),
+            }
         }
         ("lookup", [map, key, default @ ..]) if default.len() <= 1 => {
-            map.members()?.get(&key.text()?).or(default.first()).ok_or("no such key")?.clone()
+            let found = map.attributes()?.get(&key.text()?).or(default.first());
+            match (map, found.ok_or("no such key")?) {
+                (Value::Map(element, _), found) => found.convert(element).unwrap_or(found.clone()),
+                (_, found) => found.clone(),
+            }
         }
-        ("keys", [map]) => map.members()?.keys().cloned().map(Value::String).collect(),
-        ("values", [map]) => map.members()?.values().cloned().collect(),
+        ("keys", [Value::Map(_, items)]) => Value::string_list(items.keys().cloned()),
+        ("keys", [object]) => object.attributes()?.keys().cloned().map(Value::String).collect(),
+        ("values", [map]) => same_kind(map, map.attributes()?.values().cloned().collect()),
         ("zipmap", [keys, values]) if keys.items()?.len() == values.items()?.len() => {
-            texts(keys.items()?)?.into_iter().zip(values.items()?.iter().cloned()).collect()
+            let pairs = texts(keys.items()?)?.into_iter().zip(values.items()?.iter().cloned());
+            match values {
+                Value::List(element, _) => Value::Map(element.clone(), pairs.collect()),
+                _ => pairs.collect(),
+            }
         }
 
         ("range", [end]) => range(0, end.index()?)?,
@@ -88,29 +108,37 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
     }))
 }
 
-pub(super) fn texts<'a>(
+pub(crate) fn texts<'a>(
     values: impl IntoIterator<Item = &'a Value>,
 ) -> Result<Vec<String>, String> {
     values.into_iter().map(Value::text).collect()
 }
 
-/// The elements of a list share a type, so one string among them makes strings of the rest.
-fn unified(values: Vec<Value>) -> Vec<Value> {
-    if !values.iter().any(|value| matches!(value, Value::String(_))) {
-        return values;
+fn common_type(values: &[Value]) -> Type {
+    let types: Vec<_> = values.iter().map(Value::type_of).collect();
+    Type::unify(types.iter().collect())
+}
+
+/// `items` as a list if they come from a list, set or map, and otherwise as a tuple.
+fn same_kind(origin: &Value, items: Vec<Value>) -> Value {
+    match origin {
+        Value::List(element, _) | Value::Set(element, _) | Value::Map(element, _) => {
+            Value::List(element.clone(), items)
+        }
+        _ => Value::Tuple(items),
     }
-    values.into_iter().map(|value| value.text().map_or(value, Value::String)).collect()
 }
 
 fn leaves(value: &Value) -> Vec<Value> {
-    value
-        .items()
-        .map_or_else(|_| vec![value.clone()], |items| items.iter().flat_map(leaves).collect())
+    match value.items() {
+        Ok(items) => items.iter().flat_map(leaves).collect(),
+        Err(_) => vec![value.clone()],
+    }
 }
 
 fn range(start: usize, end: usize) -> Result<Value, String> {
     if end - start > MAX_RANGE {
         return Err(format!("a range has at most {MAX_RANGE} numbers"));
     }
-    Ok((start..end).map(Value::from).collect())
+    Ok(Value::List(Type::Number.into(), (start..end).map(Value::from).collect()))
 }

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use std::net::Ipv4Addr;
 
-pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
+pub(crate) fn call(name: &str, arguments: &[Value]) -> Outcome {
     Ok(Some(match (name, arguments) {
         ("jsonencode", [value]) => Value::String(json(value)),
         ("jsondecode", [text]) => {
@@ -27,7 +27,7 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
     }))
 }
 
-pub(super) fn base64(bytes: &[u8]) -> Value {
+pub(crate) fn base64(bytes: &[u8]) -> Value {
     Value::String(BASE64_STANDARD.encode(bytes))
 }
 

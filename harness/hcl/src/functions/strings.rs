@@ -1,9 +1,9 @@
 //! The functions on strings.
 
 use super::collections::texts;
-use super::{Outcome, Value, afford};
+use super::{Outcome, Value, check_size};
 
-pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
+pub(crate) fn call(name: &str, arguments: &[Value]) -> Outcome {
     let text = match (name, arguments) {
         ("lower", [text]) => text.text()?.to_lowercase(),
         ("upper", [text]) => text.text()?.to_uppercase(),
@@ -22,12 +22,12 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
             text.text()?.chars().skip(start.index()?).take(length).collect()
         }
         ("join", [separator, list]) => {
-            afford(list.items()?.len(), separator.text()?.len())?;
+            check_size(list.items()?.len(), separator.text()?.len())?;
             texts(list.items()?)?.join(&separator.text()?)
         }
         ("replace", [text, old, new]) if !is_regex(&old.text()?) => {
             let (text, old, new) = (text.text()?, old.text()?, new.text()?);
-            afford(text.matches(&old).count(), new.len())?;
+            check_size(text.matches(&old).count(), new.len())?;
             text.replace(&old, &new)
         }
         ("format", [layout, values @ ..]) => match format(&layout.text()?, values)? {
@@ -36,8 +36,8 @@ pub(super) fn call(name: &str, arguments: &[Value]) -> Outcome {
         },
         ("split", [separator, text]) if !separator.text()?.is_empty() => {
             let (text, separator) = (text.text()?, separator.text()?);
-            afford(text.matches(&separator).count(), size_of::<Value>())?;
-            return Ok(Some(text.split(&separator).map(Value::string).collect()));
+            check_size(text.matches(&separator).count(), size_of::<Value>())?;
+            return Ok(Some(Value::string_list(text.split(&separator).map(str::to_owned))));
         }
         ("startswith", [text, affix]) => {
             return Ok(Some(Value::Bool(text.text()?.starts_with(&affix.text()?))));
