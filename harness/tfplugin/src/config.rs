@@ -3,7 +3,8 @@
 use crate::error::Locate;
 use crate::value::composed;
 use crate::{
-    Attribute, Block, Nested, Nesting, Number, Problem, Type, Value, ValueError, is_unknown,
+    Attribute, Block, Nested, Nesting, Number, Problem, Type, Value, ValueError, as_typed,
+    is_unknown,
 };
 use serde_json::{Map, Value as Json};
 use std::collections::BTreeMap;
@@ -16,12 +17,17 @@ impl Block {
     ///
     /// A nested block is an array of objects, or one object. Strings, numbers and bools convert to
     /// one another where Terraform allows it, and [`unknown`](crate::unknown) may stand for any
-    /// attribute or nested block.
+    /// attribute or nested block. Any node may be [`typed`](crate::typed).
     pub fn convert(&self, body: &Json) -> Result<Value, ValueError> {
+        let body = untyped(body);
         let given = body.as_object().ok_or(Problem::Expected("an object"))?;
         only_known(given, |name| {
             self.attributes.contains_key(name) || self.blocks.contains_key(name)
         })?;
+        self.convert_members(body)
+    }
+
+    fn convert_members(&self, body: &Json) -> Converted {
         let mut members = BTreeMap::new();
         for (name, schema) in &self.attributes {
             members.insert(name.clone(), attribute(&body[name], schema).in_attribute(name)?);
@@ -33,11 +39,35 @@ impl Block {
     }
 }
 
+fn untyped(json: &Json) -> &Json {
+    as_typed(json).map_or(json, |(_, value)| value)
+}
+
 fn attribute(json: &Json, schema: &Attribute) -> Converted {
+    if schema.required && untyped(json).is_null() {
+        return Err(Problem::Missing.into());
+    }
     match &schema.nested {
-        _ if json.is_null() && schema.required => Err(Problem::Missing.into()),
-        Some(nested) if !json.is_null() => block(json, nested),
-        _ => convert(json, &schema.ty),
+        Some(nested) => nested_attribute(untyped(json), nested),
+        None => convert(json, &schema.ty),
+    }
+}
+
+/// Unlike a block, this is an expression: an element may be null, and extra attributes are dropped.
+fn nested_attribute(json: &Json, schema: &Nested) -> Converted {
+    let body = |json: &Json| match untyped(json) {
+        Json::Null => Ok(Value::Null),
+        json if is_unknown(json) => Ok(Value::Unknown),
+        json if json.is_object() => schema.block.convert_members(json),
+        _ => Err(Problem::Expected("an object").into()),
+    };
+    match (schema.nesting, json) {
+        _ if json.is_null() || is_unknown(json) => body(json),
+        (Nesting::Single | Nesting::Group, _) => body(json),
+        (Nesting::List, Json::Array(items)) => elements(items, body).map(Value::List),
+        (Nesting::Set, Json::Array(items)) => elements(items, body).map(Value::Set),
+        (Nesting::Map, Json::Object(entries)) => map(entries, body),
+        _ => Err(Problem::Expected(schema.ty().noun()).into()),
     }
 }
 
@@ -45,6 +75,7 @@ fn block(json: &Json, schema: &Nested) -> Converted {
     let body = |json: &Json| {
         if is_unknown(json) { Ok(Value::Unknown) } else { schema.block.convert(json) }
     };
+    let json = untyped(json);
     let bodies = match json {
         _ if is_unknown(json) => return Ok(Value::Unknown),
         Json::Object(labelled) if schema.nesting == Nesting::Map => return map(labelled, body),
@@ -68,10 +99,16 @@ fn block(json: &Json, schema: &Nested) -> Converted {
     }
 }
 
-/// Converts JSON to a value of the given type.
 pub(crate) fn convert(json: &Json, ty: &Type) -> Converted {
     let mismatch = || ValueError::from(Problem::Expected(ty.noun()));
     let number = |text: &str| Number::parse(text).ok_or_else(mismatch);
+    if let Some((given, value)) = as_typed(json) {
+        if *ty != Type::Dynamic {
+            return convert(value, ty);
+        }
+        let given = Type::from_json(given).ok_or_else(mismatch)?;
+        return Value::dynamic(&given, convert(value, &given)?).ok_or_else(mismatch);
+    }
     Ok(match (ty, json) {
         (_, Json::Null) => Value::Null,
         _ if is_unknown(json) => Value::Unknown,
@@ -95,7 +132,7 @@ pub(crate) fn convert(json: &Json, ty: &Type) -> Converted {
                 (Json::Object(_), Type::Object(_)) => slice::from_ref(json),
                 _ => return Err(mismatch()),
             };
-            let item = |json: &Json| convert(json, element);
+            let item = |json: &Json| element_or_block(json, element);
             match ty {
                 Type::Set(_) => Value::Set(elements(items, item)?),
                 _ => Value::List(elements(items, item)?),
@@ -108,32 +145,51 @@ pub(crate) fn convert(json: &Json, ty: &Type) -> Converted {
         }
         (Type::Map(element), Json::Object(entries)) => map(entries, |it| convert(it, element))?,
         (Type::Object(types), Json::Object(given)) => {
-            only_known(given, |name| types.contains_key(name))?;
-            let members = types
-                .iter()
-                .map(|(name, ty)| Ok((name.clone(), convert(&json[name], ty).in_attribute(name)?)));
-            Value::Object(members.collect::<Result<_, ValueError>>()?)
+            if let Some(name) = types.keys().find(|name| !given.contains_key(*name)) {
+                return Err(Problem::Missing.into()).in_attribute(name);
+            }
+            object(json, types)?
         }
         (Type::Dynamic, _) => {
-            let actual = literal_type(json);
-            let value = convert(json, &actual)?;
-            Value::Dynamic(actual, Box::new(value))
+            let literal = literal_type(json);
+            Value::dynamic(&literal, convert(json, &literal)?).ok_or_else(mismatch)?
         }
         _ => return Err(mismatch()),
     })
 }
 
-/// The type that the same literal has in HCL.
+/// An object in a list or set may have been written as a block, which JSON does not show. An
+/// expression may have extra attributes and a block may lack some, but neither may do both.
+fn element_or_block(json: &Json, ty: &Type) -> Converted {
+    if let (Type::Object(types), Json::Object(given)) = (ty, json)
+        && !is_unknown(json)
+        && as_typed(json).is_none()
+        && types.keys().any(|name| !given.contains_key(name))
+    {
+        only_known(given, |name| types.contains_key(name))?;
+        return object(json, types);
+    }
+    convert(json, ty)
+}
+
+fn object(json: &Json, types: &BTreeMap<String, Type>) -> Converted {
+    let mut members = BTreeMap::new();
+    for (name, ty) in types {
+        members.insert(name.clone(), convert(&json[name], ty).in_attribute(name)?);
+    }
+    Ok(Value::Object(members))
+}
+
+/// The type that the same literal has in HCL, with the types of its parts left open.
 fn literal_type(json: &Json) -> Type {
     match json {
         Json::Null => Type::Dynamic,
         Json::Bool(_) => Type::Bool,
         Json::Number(_) => Type::Number,
         Json::String(_) => Type::String,
-        Json::Array(items) => Type::Tuple(items.iter().map(literal_type).collect()),
-        Json::Object(_) if is_unknown(json) => Type::Dynamic,
+        Json::Array(items) => Type::Tuple(vec![Type::Dynamic; items.len()]),
         Json::Object(members) => {
-            Type::Object(members.iter().map(|(k, json)| (k.clone(), literal_type(json))).collect())
+            Type::Object(members.keys().map(|name| (name.clone(), Type::Dynamic)).collect())
         }
     }
 }
@@ -178,6 +234,8 @@ mod tests {
             (r#"["set","number"]"#, json!(["1", 1.0]), json!([1])),
             (r#"["map","bool"]"#, json!({"a": "true", "b": "0"}), json!({"a": true, "b": false})),
             (r#"["list",["object",{"a":"bool"}]]"#, json!({}), json!([{"a": null}])),
+            (r#"["object",{"a":"bool"}]"#, json!({"a": true, "b": 1}), json!({"a": true})),
+            (r#"["set","number"]"#, crate::typed(json!("dynamic"), json!([10, 9])), json!([9, 10])),
             (r#""dynamic""#, json!([1, crate::unknown()]), json!([1, crate::unknown()])),
         ] {
             assert_eq!(converted(ty, &given), Ok(expected));
@@ -189,7 +247,7 @@ mod tests {
         let ty = r#"["object",{"a":["list",["map","number"]]}]"#;
         let error = |json| converted(ty, &json).unwrap_err();
         assert_eq!(error(json!({"a": [{}, {"k": "secret"}]})), r#"a[1]["k"]: expected a number"#);
-        assert_eq!(error(json!({"b": 1})), "b: the provider has no such attribute or block");
+        assert_eq!(error(json!({"b": 1})), "a: a value is required");
     }
 
     #[test]

@@ -77,7 +77,6 @@ impl Connection {
         Ok(Self { process, protocol, grpc, runtime, cancelled })
     }
 
-    /// Makes one call.
     pub(crate) fn call<Q, A>(
         &self,
         call: Call,

@@ -7,7 +7,6 @@ use std::fmt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-/// How many frames a crash keeps.
 const MAX_FRAMES: usize = 8;
 /// The status with which Go ends after a panic or a fatal error.
 const GO_PANIC_STATUS: i32 = 2;
@@ -15,7 +14,6 @@ const GO_PANIC_STATUS: i32 = 2;
 /// A crash, pinned on the call that caused it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Crash {
-    /// The call at fault.
     pub call: Call,
     /// The first line of the panic; or, if there was none, the exit status and last words.
     pub message: String,
@@ -48,8 +46,7 @@ impl Death {
 
     /// The first line of the traceback that ended the process. One that was only logged is none.
     fn headline(&self) -> Option<&String> {
-        let code = self.status.and_then(|status| status.code());
-        self.stderr.trace.first().filter(|_| code == Some(GO_PANIC_STATUS))
+        if self.status?.code()? == GO_PANIC_STATUS { self.stderr.trace.first() } else { None }
     }
 
     /// Whether another process ended it, with a signal that no fault of its own raises.
@@ -65,7 +62,7 @@ impl Death {
     }
 
     pub(crate) fn blame(&self, call: Call) -> Crash {
-        let frames = self.headline().map(|_| frames(&self.stderr.trace)).unwrap_or_default();
+        let frames = if self.headline().is_some() { frames(&self.stderr.trace) } else { vec![] };
         Crash { call, message: self.to_string(), frames }
     }
 }

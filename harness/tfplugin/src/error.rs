@@ -9,18 +9,11 @@ use std::{fmt, io};
 /// Why a call on a provider failed. Each message is complete, with no chain of sources.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// The binary could not be started as a provider.
     #[error("cannot start {} as a provider: {cause}", binary.display())]
-    Start {
-        /// The file that was run.
-        binary: PathBuf,
-        /// What happened.
-        cause: StartError,
-    },
+    Start { binary: PathBuf, cause: StartError },
     /// The provider ended and could not be brought back. Every later call fails likewise.
     #[error("the provider stopped and could not be restarted: {0}")]
     Restart(Box<Error>),
-    /// The provider has no such resource type.
     #[error("the provider has no resource type {0:?}")]
     UnknownResource(String),
     /// The configuration does not fit the schema, and the provider was not asked.
@@ -29,7 +22,6 @@ pub enum Error {
     /// The provider answered with errors.
     #[error("{call} failed: {}", joined(diagnostics))]
     Rejected {
-        /// The call that failed.
         call: Call,
         /// The errors, without the warnings.
         diagnostics: Vec<Diagnostic>,
@@ -39,9 +31,11 @@ pub enum Error {
     /// The provider reported success with a result that Terraform refuses.
     #[error("the provider gave an inconsistent result from {call}: {reason}")]
     Inconsistent {
-        /// The call that gave the result.
         call: Call,
-        /// What is wrong with it.
+        /// The summary of OpenTofu's diagnostic for the same fault.
+        summary: &'static str,
+        /// The attribute at fault, unless it is the resource as a whole.
+        path: Option<AttributePath>,
         reason: String,
         /// What exists after an apply or destroy, if anything does.
         partial: Option<Box<State>>,
@@ -51,20 +45,10 @@ pub enum Error {
     Crashed(Crash),
     /// This call had the provider to itself and got no answer. The next call restarts it.
     #[error("the provider did not answer {call} within {timeout:?}")]
-    Hung {
-        /// The call that hung.
-        call: Call,
-        /// How long it waited.
-        timeout: Duration,
-    },
+    Hung { call: Call, timeout: Duration },
     /// The provider's answer was not what the plugin protocol allows.
     #[error("the provider's answer to {call} cannot be used: {reason}")]
-    Protocol {
-        /// The call that was answered.
-        call: Call,
-        /// What is wrong with the answer.
-        reason: String,
-    },
+    Protocol { call: Call, reason: String },
     /// [`Launch::cancelled`](crate::Launch::cancelled) said to stop.
     #[error("interrupted")]
     Cancelled,
@@ -85,16 +69,12 @@ pub enum StartError {
     /// Something else ended it, every time. Holds its last status.
     #[error("it was killed before it was ready ({0}); the machine may be short of memory")]
     Killed(String),
-    /// It kept running and printed no line.
     #[error("it printed no plugin handshake within {0:?}")]
     Silent(Duration),
-    /// Its first line was something else.
     #[error("it printed {0:?} where a plugin handshake was expected")]
     NoHandshake(String),
-    /// It is a plugin of a kind that this client does not speak to.
     #[error("it speaks {0}, and only protocols 5 and 6 over gRPC on a Unix socket are supported")]
     Unsupported(String),
-    /// The socket that it named cannot be reached.
     #[error("cannot connect to its socket {}: {}", .0.display(), .1)]
     Unreachable(PathBuf, String),
     /// It shook hands, but did not answer its first calls as a provider does.
@@ -111,34 +91,29 @@ impl StartError {
 /// A call of the plugin protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
-    /// Fetching the schemas.
     Schema,
-    /// Validating the provider's own configuration.
     ValidateProvider,
-    /// Configuring the provider.
     Configure,
-    /// Validating a resource's configuration.
     Validate,
-    /// Loading stored state.
     Upgrade,
-    /// Reading a resource back.
     Read,
-    /// Planning a change.
     Plan,
     /// Creating or updating a resource.
     Apply,
     /// Deleting a resource, alone or as the first half of a replacement.
     Destroy,
-    /// Importing a resource.
     Import,
-    /// Checking a data source's configuration. Like those below, it comes only through a relay.
+    // The rest come only through a relay.
     ValidateData,
-    /// Reading a data source.
     ReadData,
-    /// Fetching the schemas of resource identities.
     IdentitySchemas,
-    /// Bringing a stored identity up to date.
     UpgradeIdentity,
+    ValidateEphemeral,
+    OpenEphemeral,
+    RenewEphemeral,
+    CloseEphemeral,
+    Functions,
+    Function,
 }
 
 impl fmt::Display for Call {
@@ -158,6 +133,12 @@ impl fmt::Display for Call {
             Self::ReadData => "the data source's read",
             Self::IdentitySchemas => "the identity schema request",
             Self::UpgradeIdentity => "the identity upgrade",
+            Self::ValidateEphemeral => "ephemeral resource validation",
+            Self::OpenEphemeral => "the opening of an ephemeral resource",
+            Self::RenewEphemeral => "the renewal of an ephemeral resource",
+            Self::CloseEphemeral => "the closing of an ephemeral resource",
+            Self::Functions => "the request for functions",
+            Self::Function => "a function call",
         })
     }
 }
@@ -165,11 +146,8 @@ impl fmt::Display for Call {
 /// An error in the provider's own words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// The headline.
     pub summary: String,
-    /// More about it; often empty.
     pub detail: String,
-    /// The attribute that it is about.
     pub path: Option<AttributePath>,
 }
 
@@ -194,16 +172,13 @@ fn joined(diagnostics: &[Diagnostic]) -> String {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{path}: {problem}")]
 pub struct ValueError {
-    /// Where it is.
     pub path: AttributePath,
-    /// What is wrong there.
     pub problem: Problem,
 }
 
 /// How a value fails to fit.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
-    /// The schema has nothing of this name.
     #[error("the provider has no such attribute or block")]
     UnknownAttribute,
     /// A required attribute is absent or null.
@@ -212,10 +187,8 @@ pub enum Problem {
     /// The value cannot be converted to the type described.
     #[error("expected {0}")]
     Expected(&'static str),
-    /// A block is given fewer times than this.
     #[error("too few blocks, the minimum is {0}")]
     TooFew(usize),
-    /// A block is given more times than this.
     #[error("too many blocks, the maximum is {0}")]
     TooMany(usize),
 }

@@ -21,6 +21,7 @@
 //! # }
 //! ```
 
+mod check;
 mod config;
 mod connection;
 mod crash;
@@ -42,6 +43,7 @@ mod schema_file;
 mod state;
 mod stderr;
 mod supervisor;
+mod typed;
 mod types;
 mod value;
 
@@ -56,5 +58,6 @@ pub use relay::{Relay, Unanswered};
 pub use resource::Resource;
 pub use schema::{Attribute, Block, Nested, Nesting, Schema};
 pub use state::State;
+pub use typed::{as_typed, typed};
 pub use types::Type;
 pub use value::{Set, Value, is_unknown, unknown};

@@ -14,7 +14,6 @@ const MAX_DEPTH: usize = 256;
 /// Any extension means unknown; this is the plain one.
 const UNKNOWN: Wire<'static> = Wire::Ext(0, &[0]);
 
-/// Encodes a value.
 pub fn encode(value: &Value) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(1024);
     write(&mut bytes, value).expect("a Vec accepts every write");
@@ -53,11 +52,14 @@ fn write(out: &mut Vec<u8>, value: &Value) -> Result<(), ValueWriteError> {
 }
 
 /// Decodes a value of the given type. Safe on any bytes.
-pub fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
-    match rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH) {
-        Ok(wire) if bytes.is_empty() => from_wire(&wire, ty),
-        _ => Err(Problem::Expected("one whole msgpack value of moderate depth").into()),
-    }
+pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
+    let wire = read(bytes).ok_or(Problem::Expected("one whole msgpack value of moderate depth"))?;
+    from_wire(&wire, ty)
+}
+
+pub(crate) fn read(mut bytes: &[u8]) -> Option<Wire<'_>> {
+    let wire = rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH).ok()?;
+    bytes.is_empty().then_some(wire)
 }
 
 fn from_wire(wire: &Wire<'_>, ty: &Type) -> Result<Value, ValueError> {
@@ -90,10 +92,7 @@ fn from_wire(wire: &Wire<'_>, ty: &Type) -> Result<Value, ValueError> {
             let [actual, item] = pair.as_slice() else { return Err(mismatch()) };
             let actual = text(actual).and_then(|json| Type::parse(json.as_bytes()));
             let actual = actual.ok_or_else(mismatch)?;
-            match from_wire(item, &actual)? {
-                untyped @ (Value::Null | Value::Unknown) => untyped,
-                value => Value::Dynamic(actual, Box::new(value)),
-            }
+            Value::dynamic(&actual, from_wire(item, &actual)?).ok_or_else(mismatch)?
         }
         _ => return Err(mismatch()),
     })
@@ -124,7 +123,7 @@ fn object(
     }
 }
 
-fn number(wire: &Wire<'_>) -> Option<Number> {
+pub(crate) fn number(wire: &Wire<'_>) -> Option<Number> {
     match wire {
         Wire::Integer(integer) => Number::parse(&integer.to_string()),
         Wire::F32(float) => Number::from_f64(f64::from(*float)),
@@ -133,7 +132,7 @@ fn number(wire: &Wire<'_>) -> Option<Number> {
     }
 }
 
-fn text<'a>(wire: &'a Wire<'_>) -> Option<&'a str> {
+pub(crate) fn text<'a>(wire: &'a Wire<'_>) -> Option<&'a str> {
     match wire {
         Wire::String(text) => text.as_str(),
         Wire::Binary(bytes) => str::from_utf8(bytes).ok(),

@@ -1,12 +1,13 @@
 //! Terraform's numbers, which are decimals of any precision.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 /// Far beyond any float, and small enough that `1e999999999` cannot exhaust memory.
 const MAX_EXPONENT: u32 = 1000;
 
 /// A number in one canonical spelling, so that `1`, `1.0` and `"10e-1"` are equal.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Number(String);
 
 impl Number {
@@ -52,6 +53,27 @@ impl Number {
     }
 }
 
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        // In the canonical spelling, digits compare as text once the points line up.
+        fn size(digits: &str) -> (usize, &str) {
+            (digits.find('.').unwrap_or(digits.len()), digits)
+        }
+        match (self.0.strip_prefix('-'), other.0.strip_prefix('-')) {
+            (None, None) => size(&self.0).cmp(&size(&other.0)),
+            (Some(own), Some(other)) => size(other).cmp(&size(own)),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
+        }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 impl From<i64> for Number {
     fn from(integer: i64) -> Self {
         Self(integer.to_string())
@@ -82,6 +104,12 @@ mod tests {
         ] {
             assert_eq!(Number::parse(text).unwrap().to_string(), canonical);
         }
+    }
+
+    #[test]
+    fn numbers_are_ordered_by_value() {
+        let texts = ["-10", "-9.5", "-9", "-0.1", "0", "0.05", "0.5", "9", "9.5", "10"];
+        assert!(texts.map(|text| Number::parse(text).unwrap()).is_sorted_by(|a, b| a < b));
     }
 
     #[test]

@@ -11,9 +11,7 @@ pub struct AttributePath(pub Vec<Step>);
 pub enum Step {
     /// An object's attribute, or a nested block.
     Attribute(String),
-    /// A map's element.
     Key(String),
-    /// A list's element.
     Index(usize),
 }
 

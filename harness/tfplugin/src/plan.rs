@@ -1,7 +1,7 @@
 //! Plans, and the judgements that Terraform makes of them.
 
-use crate::state::Memo;
-use crate::{AttributePath, State, Step, Value};
+use crate::state::Opaque;
+use crate::{AttributePath, Block, Problem, State, Value, ValueError};
 
 /// Whose way of planning to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,11 +17,8 @@ pub enum Planner {
 /// What applying a plan would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
-    /// Nothing: the plan is empty.
     NoOp,
-    /// Create the resource.
     Create,
-    /// Change it in place.
     Update,
     /// Destroy it, then create it.
     Replace,
@@ -30,19 +27,21 @@ pub enum Action {
 /// A planned change to one resource.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// What applying it would do.
     pub action: Action,
-    /// The state that it starts from.
     pub prior: Option<State>,
     /// The value after apply, as Terraform would print it.
     pub planned: Value,
     /// The value that was compared with the prior state. It differs from `planned` only in a
     /// replacement, which is then planned again from nothing.
     pub compared: Value,
-    /// The changed attributes that force a replacement.
+    /// The attributes that force a replacement.
     pub replace_paths: Vec<AttributePath>,
+    /// Whether the provider uses the legacy SDK, which cannot tell null from empty.
+    pub legacy_type_system: bool,
     pub(crate) config: Value,
-    pub(crate) memo: Memo,
+    /// `planned` as it came, which alone holds the refinements of its unknowns.
+    pub(crate) msgpack: Vec<u8>,
+    pub(crate) opaque: Opaque,
 }
 
 impl Plan {
@@ -52,54 +51,41 @@ impl Plan {
     }
 }
 
-/// The action, and those of the provider's replace paths whose value has changed.
+/// The action, and those of the provider's replace paths that count.
 pub(crate) fn decide(
+    block: &Block,
     prior: &Value,
     planned: &Value,
-    mut paths: Vec<AttributePath>,
-) -> (Action, Vec<AttributePath>) {
-    if *prior == Value::Null {
-        return (Action::Create, Vec::new());
+    requested: Vec<AttributePath>,
+) -> Result<(Action, Vec<AttributePath>), ValueError> {
+    if prior.is_null() {
+        return Ok((Action::Create, Vec::new()));
     }
-    // A prior state holds no unknowns, so an unknown in the plan always counts as a change.
-    paths.retain(|path| {
-        prior.at(path).unwrap_or(&Value::Null) != planned.at(path).unwrap_or(&Value::Null)
-    });
+    let mut paths = Vec::new();
+    for path in requested {
+        let (old, new) = match (prior.at(&path), planned.at(&path)) {
+            (None, None) => {
+                let problem = Problem::Expected("a value here, since it forces a replacement");
+                return Err(ValueError { path, problem });
+            }
+            (old, new) => (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null)),
+        };
+        // A prior state holds no unknowns, so an unknown in the plan always counts as a change.
+        let has_changed = old != new && !(old.is_null() && new.is_null());
+        // A write-only value is null on both sides, so the provider's word is taken for it.
+        if has_changed || block.is_write_only(&path) {
+            paths.push(path);
+        }
+    }
     // Providers list them in the order of a Go map, which changes from call to call.
     paths.sort();
     paths.dedup();
-    let action = match paths.as_slice() {
-        _ if prior == planned => Action::NoOp,
-        [] => Action::Update,
-        _ => Action::Replace,
+    let action = if !paths.is_empty() {
+        Action::Replace
+    } else if prior == planned {
+        Action::NoOp
+    } else {
+        Action::Update
     };
-    (action, paths)
-}
-
-/// The first place where an applied value breaks what the plan promised.
-pub(crate) fn broken_promise(planned: &Value, applied: &Value) -> Option<AttributePath> {
-    let inside = |step: Step, planned, applied| {
-        let mut path = broken_promise(planned, applied)?;
-        path.0.insert(0, step);
-        Some(path)
-    };
-    match (planned, applied) {
-        (Value::Unknown, _) => None,
-        (Value::Dynamic(_, planned), Value::Dynamic(_, applied)) => {
-            broken_promise(planned, applied)
-        }
-        (Value::Object(members), Value::Object(_)) => members
-            .iter()
-            .find_map(|(name, it)| inside(Step::Attribute(name.clone()), it, applied.member(name))),
-        (Value::Map(old), Value::Map(new)) if old.keys().eq(new.keys()) => {
-            old.iter().find_map(|(key, it)| inside(Step::Key(key.clone()), it, applied.member(key)))
-        }
-        (Value::List(old), Value::List(new)) if old.len() == new.len() => {
-            let mut pairs = old.iter().zip(new).enumerate();
-            pairs.find_map(|(index, (old, new))| inside(Step::Index(index), old, new))
-        }
-        // Nothing says which applied element an element with unknowns became.
-        (Value::Set(_), Value::Set(_)) if !planned.is_known() => None,
-        _ => (planned != applied).then(AttributePath::default),
-    }
+    Ok((action, paths))
 }

@@ -143,7 +143,9 @@ impl Process {
         let (send_stderr, kept_stderr) = mpsc::channel();
         background(move || {
             let mut kept = Stderr::default();
-            bounded_lines(BufReader::new(stderr)).for_each(|line| kept.record(line));
+            for line in bounded_lines(BufReader::new(stderr)) {
+                kept.record(line);
+            }
             let _ = send_stderr.send(kept);
         })?;
 
@@ -190,7 +192,8 @@ impl Process {
             let mut child = lock(&self.child);
             // It may have left the group.
             let _ = child.kill();
-            let status = child.wait().ok().filter(|_| ended_by_itself);
+            let status = child.wait().ok();
+            let status = if ended_by_itself { status } else { None };
             Death { status, stderr: lock(&self.stderr).recv_timeout(GRACE).unwrap_or_default() }
         })
     }

@@ -25,9 +25,7 @@ fn body(block: &Block, prior: &Value, config: &Value) -> Value {
     let members = members.iter().map(|(name, config)| {
         let prior = prior.member(name);
         let proposed = match (block.attributes.get(name), block.nested(name)) {
-            (Some(attribute), _) if *config == Value::Null && is_kept(attribute, prior) => {
-                prior.clone()
-            }
+            (Some(attribute), _) if config.is_null() && is_kept(attribute, prior) => prior.clone(),
             (_, Some(nested)) => collection(nested, prior, config),
             _ => config.clone(),
         };
@@ -94,9 +92,7 @@ fn could_come_from(block: &Block, prior: &Value, config: &Value) -> bool {
             Some(nested) => could_all_come_from(nested, prior, config),
             // Terraform pairs nothing across a set that differs, even a computed one.
             None => attribute.is_some_and(|attribute| {
-                attribute.computed
-                    && *config == Value::Null
-                    && !matches!(attribute.ty, Type::Set(_))
+                attribute.computed && config.is_null() && !matches!(attribute.ty, Type::Set(_))
             }),
         }
     })
@@ -113,13 +109,6 @@ fn could_all_come_from(nested: &Nested, prior: &Value, config: &Value) -> bool {
             bodies.iter().enumerate().all(|(index, old)| pairs(old, config.elements().get(index)))
         }
         _ => pairs(prior, Some(config)),
-    }
-}
-
-impl Block {
-    /// The nested block or nested attribute of this name.
-    fn nested(&self, name: &str) -> Option<&Nested> {
-        self.blocks.get(name).or_else(|| self.attributes.get(name)?.nested.as_ref())
     }
 }
 

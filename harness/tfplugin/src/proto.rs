@@ -16,20 +16,27 @@ pub(crate) enum Protocol {
 impl Protocol {
     /// The gRPC path of a call.
     pub(crate) fn method(self, call: Call) -> String {
+        let both = |name| (name, name);
         let (in_5, in_6) = match call {
             Call::Schema => ("GetSchema", "GetProviderSchema"),
             Call::ValidateProvider => ("PrepareProviderConfig", "ValidateProviderConfig"),
             Call::Configure => ("Configure", "ConfigureProvider"),
             Call::Validate => ("ValidateResourceTypeConfig", "ValidateResourceConfig"),
-            Call::Upgrade => ("UpgradeResourceState", "UpgradeResourceState"),
-            Call::Read => ("ReadResource", "ReadResource"),
-            Call::Plan => ("PlanResourceChange", "PlanResourceChange"),
-            Call::Apply | Call::Destroy => ("ApplyResourceChange", "ApplyResourceChange"),
-            Call::Import => ("ImportResourceState", "ImportResourceState"),
+            Call::Upgrade => both("UpgradeResourceState"),
+            Call::Read => both("ReadResource"),
+            Call::Plan => both("PlanResourceChange"),
+            Call::Apply | Call::Destroy => both("ApplyResourceChange"),
+            Call::Import => both("ImportResourceState"),
             Call::ValidateData => ("ValidateDataSourceConfig", "ValidateDataResourceConfig"),
-            Call::ReadData => ("ReadDataSource", "ReadDataSource"),
-            Call::IdentitySchemas => ("GetResourceIdentitySchemas", "GetResourceIdentitySchemas"),
-            Call::UpgradeIdentity => ("UpgradeResourceIdentity", "UpgradeResourceIdentity"),
+            Call::ReadData => both("ReadDataSource"),
+            Call::IdentitySchemas => both("GetResourceIdentitySchemas"),
+            Call::UpgradeIdentity => both("UpgradeResourceIdentity"),
+            Call::ValidateEphemeral => both("ValidateEphemeralResourceConfig"),
+            Call::OpenEphemeral => both("OpenEphemeralResource"),
+            Call::RenewEphemeral => both("RenewEphemeralResource"),
+            Call::CloseEphemeral => both("CloseEphemeralResource"),
+            Call::Functions => both("GetFunctions"),
+            Call::Function => both("CallFunction"),
         };
         match self {
             Self::V5 => format!("/tfplugin5.Provider/{in_5}"),
@@ -112,7 +119,7 @@ pub(crate) struct Diagnostic {
 const SEVERITY_ERROR: i32 = 1;
 
 /// Fails if any of the diagnostics is an error. `partial` is what the call left in existence.
-pub(crate) fn check(
+pub(crate) fn accept(
     call: Call,
     diagnostics: Vec<Diagnostic>,
     partial: Option<&State>,

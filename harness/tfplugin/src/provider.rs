@@ -1,7 +1,7 @@
 //! A provider, started and ready for calls.
 
 use crate::process::lock;
-use crate::proto::{Encoded, Protocol, calls, check, schema};
+use crate::proto::{Encoded, Protocol, accept, calls, schema};
 use crate::resource::Kind;
 use crate::supervisor::Supervisor;
 use crate::{Call, Error, Launch, Resource, Schema};
@@ -48,7 +48,7 @@ impl Provider {
         let request = calls::ValidateProviderRequest { config };
         let response: calls::ValidateProviderResponse =
             self.supervisor.call(Call::ValidateProvider, &request)?;
-        check(Call::ValidateProvider, response.diagnostics, None)
+        accept(Call::ValidateProvider, response.diagnostics, None)
     }
 
     /// Applies the body of a `provider` block, which must be valid. Each restart applies it again.
@@ -78,7 +78,6 @@ impl Provider {
         Ok(Resource { supervisor: Arc::clone(&self.supervisor), kind })
     }
 
-    /// How many times the provider has been restarted.
     pub fn restarts(&self) -> u64 {
         self.supervisor.restarts()
     }
@@ -96,6 +95,7 @@ impl Provider {
         Ok(Kind {
             name,
             ty: schema.block.ty(),
+            has_write_only: schema.block.has_write_only(),
             schema,
             plans_destroy: self.schemas.capabilities.plans_destroy,
         })

@@ -2,7 +2,7 @@
 //!
 //! Each of their commands starts a provider and loads all its schemas, which for a large provider
 //! takes many seconds. The relay offers only the schemas that are wanted, and passes the calls on
-//! resources and data sources through unchanged.
+//! them through unchanged.
 
 mod server;
 
@@ -19,7 +19,13 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex};
 
-const PASSED_ON: [Call; 9] = [
+/// The calls that the relay serves. It answers the first five itself.
+const SERVED: &[Call] = &[
+    Call::Schema,
+    Call::IdentitySchemas,
+    Call::Functions,
+    Call::ValidateProvider,
+    Call::Configure,
     Call::Validate,
     Call::Upgrade,
     Call::Read,
@@ -29,24 +35,28 @@ const PASSED_ON: [Call; 9] = [
     Call::ValidateData,
     Call::ReadData,
     Call::UpgradeIdentity,
+    Call::ValidateEphemeral,
+    Call::OpenEphemeral,
+    Call::RenewEphemeral,
+    Call::CloseEphemeral,
+    Call::Function,
 ];
 
 /// A socket that stands for a configured [`Provider`]. To its clients the `provider` block is empty.
 pub struct Relay {
     server: Server,
-    exchange: Arc<Exchange>,
+    handler: Arc<Handler>,
 }
 
 /// A call that the provider did not answer.
 #[derive(Clone, Debug)]
 pub struct Unanswered {
-    /// The type of the resource or data source.
+    /// The type of the resource or data source, or the name of the function.
     pub type_name: String,
-    /// What became of it.
     pub error: Error,
 }
 
-struct Exchange {
+struct Handler {
     supervisor: Arc<Supervisor>,
     protocol: Protocol,
     schemas: schema::Response,
@@ -54,7 +64,8 @@ struct Exchange {
 }
 
 impl Relay {
-    /// Offers the resource types and data sources of `provider` that are `wanted`.
+    /// Offers the resource types, data sources and ephemeral resources of `provider` that are
+    /// `wanted`, and all its functions, which are few.
     pub fn start(provider: &Provider, wanted: impl Fn(&str) -> bool) -> io::Result<Self> {
         let chosen = |all: &BTreeMap<String, Vec<u8>>| {
             let kept = all.iter().filter(|(name, _)| wanted(name));
@@ -64,22 +75,25 @@ impl Relay {
             provider: schema::Schema::default().encode_to_vec(),
             resources: chosen(&provider.schemas.resources),
             data_sources: chosen(&provider.schemas.data_sources),
+            ephemeral_resources: chosen(&provider.schemas.ephemeral_resources),
+            functions: provider.schemas.functions.clone(),
             diagnostics: Vec::new(),
             capabilities: provider.schemas.capabilities.clone(),
         };
-        let exchange = Arc::new(Exchange {
+        let handler = Arc::new(Handler {
             supervisor: Arc::clone(&provider.supervisor),
             protocol: provider.protocol,
             schemas,
             unanswered: Mutex::default(),
         });
-        let shared = Arc::clone(&exchange);
-        Ok(Self { server: Server::start(move |path| shared.route(path))?, exchange })
+        let shared = Arc::clone(&handler);
+        Ok(Self { server: Server::start(move |path| shared.route(path))?, handler })
     }
 
-    /// The value of `TF_REATTACH_PROVIDERS` that makes this the provider from `source`.
+    /// The value of `TF_REATTACH_PROVIDERS` that makes this the provider from `source`, such as
+    /// `cyrilgdn/postgresql`, whether or not the configuration has `required_providers`.
     pub fn reattach(&self, source: &str) -> String {
-        let version = match self.exchange.protocol {
+        let version = match self.handler.protocol {
             Protocol::V5 => 5,
             Protocol::V6 => 6,
         };
@@ -91,38 +105,42 @@ impl Relay {
             "Test": true,
             "Addr": {"Network": "unix", "String": self.server.socket().to_string_lossy()},
         });
-        json!({ source: plugin }).to_string()
+        let name = source.rsplit('/').next().unwrap_or(source);
+        let implied = format!("hashicorp/{name}");
+        json!({ source: plugin, implied: plugin }).to_string()
     }
 
     /// The first call that has gone unanswered since this was last asked.
     pub fn take_unanswered(&self) -> Option<Unanswered> {
-        lock(&self.exchange.unanswered).take()
+        lock(&self.handler.unanswered).take()
     }
 }
 
-impl Exchange {
+impl Handler {
     fn route(self: &Arc<Self>, path: &str) -> Option<server::Method> {
-        let own = [Call::Schema, Call::IdentitySchemas, Call::ValidateProvider, Call::Configure];
-        let call =
-            own.into_iter().chain(PASSED_ON).find(|&call| self.protocol.method(call) == path)?;
-        let exchange = Arc::clone(self);
-        Some(Box::new(move |request| exchange.answer(call, request)))
+        let call = *SERVED.iter().find(|&&call| self.protocol.method(call) == path)?;
+        let handler = Arc::clone(self);
+        Some(Box::new(move |request| handler.answer(call, request)))
     }
 
     fn answer(&self, call: Call, request: Vec<u8>) -> Result<Vec<u8>, String> {
         match call {
             Call::Schema => Ok(self.schemas.encode_to_vec()),
+            Call::Functions => {
+                Ok(Named { schemas: self.schemas.functions.clone() }.encode_to_vec())
+            }
             Call::ValidateProvider | Call::Configure => Ok(Vec::new()),
             Call::IdentitySchemas => {
                 // Providers from before resource identity refuse the call, and have none.
-                let mut all: Identities = self.supervisor.call(call, &()).unwrap_or_default();
+                let mut all: Named = self.supervisor.call(call, &()).unwrap_or_default();
                 all.schemas.retain(|name, _| self.schemas.resources.contains_key(name));
                 Ok(all.encode_to_vec())
             }
             _ => {
                 let request = Raw(request);
                 self.supervisor.call(call, &request).map(|Raw(answer)| answer).map_err(|error| {
-                    let Typed { type_name } = Typed::decode(&request.0[..]).unwrap_or_default();
+                    let Addressed { type_name } =
+                        Addressed::decode(&request.0[..]).unwrap_or_default();
                     let message = error.to_string();
                     lock(&self.unanswered).get_or_insert(Unanswered { type_name, error });
                     message
@@ -132,15 +150,16 @@ impl Exchange {
     }
 }
 
-/// What every request about a resource or a data source starts with.
+/// What every request that is passed on starts with.
 #[derive(Message)]
-struct Typed {
+struct Addressed {
     #[prost(string, tag = "1")]
     type_name: String,
 }
 
+/// The answer to a request for identity schemas or for functions.
 #[derive(Message)]
-struct Identities {
+struct Named {
     #[prost(btree_map = "string, bytes", tag = "1")]
     schemas: BTreeMap<String, Vec<u8>>,
 }

@@ -1,11 +1,15 @@
 //! The life of a resource, in the calls that Terraform makes.
 
-use crate::plan::{broken_promise, decide};
+mod calls;
+
+use crate::check::{self, blame, require};
+use crate::config::convert;
+use crate::plan::decide;
 use crate::proposal::propose;
-use crate::proto::{Encoded, calls, check};
-use crate::state::{self, Memo};
+use crate::proto::{Encoded, accept, calls as wire};
+use crate::state::Opaque;
 use crate::supervisor::Supervisor;
-use crate::{Action, AttributePath, Call, Error, Plan, Planner, Schema, State, Type, Value};
+use crate::{Action, Call, Error, Plan, Planner, Schema, State, Type, Value};
 use serde_json::Value as Json;
 use std::sync::Arc;
 
@@ -18,7 +22,6 @@ pub struct Resource {
     pub(crate) kind: Arc<Kind>,
 }
 
-/// What is known of a resource type.
 #[derive(Debug)]
 pub(crate) struct Kind {
     pub(crate) name: String,
@@ -26,35 +29,27 @@ pub(crate) struct Kind {
     pub(crate) ty: Type,
     /// Whether the provider wants to plan a deletion before it is applied.
     pub(crate) plans_destroy: bool,
-}
-
-/// The provider's answer to one plan call.
-struct Planned {
-    value: Value,
-    replace_paths: Vec<AttributePath>,
-    memo: Memo,
+    pub(crate) has_write_only: bool,
 }
 
 impl Resource {
-    /// The resource type's name.
     pub fn name(&self) -> &str {
         &self.kind.name
     }
 
-    /// The resource type's schema.
     pub fn schema(&self) -> &Schema {
         &self.kind.schema
     }
 
     /// Checks a configuration against the schema, then has the provider check it.
     pub fn validate(&self, config: &Json) -> Result<(), Error> {
-        let request = calls::ValidateRequest {
+        let request = wire::ValidateRequest {
             type_name: self.kind.name.clone(),
             config: Encoded::from(&self.schema().block.convert(config)?),
-            capabilities: calls::ClientCapabilities { write_only_attributes: true },
+            capabilities: wire::ClientCapabilities { write_only_attributes: true },
         };
-        let response: calls::Verdict = self.supervisor.call(Call::Validate, &request)?;
-        check(Call::Validate, response.diagnostics, None)
+        let response: wire::Verdict = self.supervisor.call(Call::Validate, &request)?;
+        accept(Call::Validate, response.diagnostics, None)
     }
 
     /// Plans a configuration, without refreshing. Terraform plans only what has passed
@@ -67,9 +62,11 @@ impl Resource {
     ) -> Result<Plan, Error> {
         let mut plan = self.compare(config, prior, planner)?;
         if plan.action == Action::Replace {
-            let memo = Memo { identity: None, ..plan.memo };
-            let planned = self.plan_call(&Value::Null, &plan.config, &plan.config, memo)?;
-            (plan.planned, plan.memo) = (existing(planned.value)?, planned.memo);
+            let opaque = Opaque { identity: None, ..plan.opaque };
+            let planned = self.plan_call(&Value::Null, &plan.config, &plan.config, opaque)?;
+            plan.planned = planned.value;
+            plan.msgpack = planned.msgpack;
+            plan.opaque = planned.opaque;
         }
         Ok(plan)
     }
@@ -88,22 +85,57 @@ impl Resource {
             Some(state) if state.refreshed && self.wrote(state) => Some(state.clone()),
             other => other.map(|state| self.upgrade(state)).transpose()?,
         };
-        let (before, memo) = parts(prior.as_ref());
+        let before = prior.as_ref().map_or(&Value::Null, |state| &state.value);
+        let opaque = prior.as_ref().map(|state| state.opaque.clone()).unwrap_or_default();
 
         let proposed = propose(planner, block, before, &config);
-        let Planned { value, replace_paths, memo } =
-            self.plan_call(before, &proposed, &config, memo)?;
-        let compared = existing(value)?;
-        let (action, replace_paths) = decide(before, &compared, replace_paths);
-        Ok(Plan { action, prior, planned: compared.clone(), compared, replace_paths, config, memo })
+        let planned = self.plan_call(before, &proposed, &config, opaque)?;
+        let invalid = blame(Call::Plan, check::INVALID_PLAN);
+        if !planned.legacy_type_system && planner == Planner::Core {
+            check::valid_plan(block, before, &config, &planned.value).map_err(&invalid)?;
+        }
+        let (action, replace_paths) =
+            decide(block, before, &planned.value, planned.replace_paths).map_err(invalid)?;
+        Ok(Plan {
+            action,
+            prior,
+            planned: planned.value.clone(),
+            compared: planned.value,
+            replace_paths,
+            legacy_type_system: planned.legacy_type_system,
+            config,
+            msgpack: planned.msgpack,
+            opaque: planned.opaque,
+        })
+    }
+
+    /// Plans again as Terraform does just before it applies, when `config` holds no more unknowns,
+    /// and checks that the result keeps to `first`. Not even the legacy SDK is excused from that.
+    pub fn final_plan(&self, first: &Plan, config: &Json, planner: Planner) -> Result<Plan, Error> {
+        let second = match first.action {
+            Action::NoOp => return Ok(first.clone()),
+            Action::Create | Action::Update => {
+                self.compare(config, first.prior.as_ref(), planner)?
+            }
+            // By this time Terraform has destroyed the old resource.
+            Action::Replace => Plan {
+                action: Action::Replace,
+                prior: first.prior.clone(),
+                compared: first.compared.clone(),
+                replace_paths: first.replace_paths.clone(),
+                ..self.compare(config, None, planner)?
+            },
+        };
+        // An update may vanish, if an unknown turns out to be the prior value.
+        require(second.action == first.action || second.is_empty(), "the planned action")
+            .and_then(|()| self.keeps_to(first, &second.planned))
+            .map_err(blame(Call::Plan, check::INCONSISTENT_PLAN))?;
+        Ok(second)
     }
 
     /// Carries out a plan, whose configuration must hold no unknowns.
     pub fn apply(&self, plan: &Plan) -> Result<State, Error> {
-        if !plan.config.is_known() {
-            let problem = crate::Problem::Expected("no unknown values in what is applied");
-            return Err(Error::Config(problem.into()));
-        }
+        check::known(&plan.config)?;
         let prior = match (plan.action, &plan.prior) {
             (Action::NoOp, Some(prior)) => return Ok(prior.clone()),
             (Action::Replace, Some(prior)) => {
@@ -112,21 +144,28 @@ impl Resource {
             }
             (_, prior) => prior.as_ref(),
         };
-        self.apply_call(Call::Apply, prior, &plan.planned, &plan.config, plan.memo.clone())?
-            .ok_or_else(|| inconsistent(Call::Apply, "it returned no resource".into(), None))
+        self.apply_call(prior, Some(plan), plan.opaque.clone())
+    }
+
+    /// Loads the `attributes` of a resource in a state file, through the provider's state upgrade.
+    pub fn adopt(&self, attributes: &Json, schema_version: u64) -> Result<State, Error> {
+        // The schema that wrote them may be gone, so they are passed on as they are.
+        let value = convert(attributes, &Type::Dynamic)?.bare().clone();
+        let opaque = Opaque::default();
+        self.upgrade(&State { value, schema_version, opaque, writer: None, refreshed: false })
     }
 
     /// Reads a resource back, as a plan does first. `None` means that it no longer exists.
     pub fn refresh(&self, state: &State) -> Result<Option<State>, Error> {
-        let State { value, memo, .. } = self.upgrade(state)?;
-        self.read(Encoded::from(&value), memo)
+        let State { value, opaque, .. } = self.upgrade(state)?;
+        self.read(Encoded::from(&value), opaque)
     }
 
     /// As [`refresh`](Self::refresh), but a state that this provider wrote is not first passed
     /// through its state upgrade, as Terraform would pass it.
     pub fn reread(&self, state: &State) -> Result<Option<State>, Error> {
         if self.wrote(state) {
-            self.read(Encoded::from(&state.value), state.memo.clone())
+            self.read(Encoded::from(&state.value), state.opaque.clone())
         } else {
             self.refresh(state)
         }
@@ -134,170 +173,30 @@ impl Resource {
 
     /// Imports a resource and reads it. `None` means that nothing has this id.
     pub fn import(&self, id: &str) -> Result<Option<State>, Error> {
-        let request = calls::ImportRequest { type_name: self.kind.name.clone(), id: id.to_owned() };
-        let response: calls::ImportResponse = self.supervisor.call(Call::Import, &request)?;
-        check(Call::Import, response.diagnostics, None)?;
+        let request = wire::ImportRequest { type_name: self.kind.name.clone(), id: id.to_owned() };
+        let response: wire::ImportResponse = self.supervisor.call(Call::Import, &request)?;
+        accept(Call::Import, response.diagnostics, None)?;
         match response.resources.into_iter().find(|found| found.type_name == self.kind.name) {
-            Some(calls::Imported { state, private, identity, .. }) => {
-                self.read(state, Memo { private, identity })
+            Some(wire::Imported { state, private, identity, .. }) => {
+                self.read(state, Opaque { private, identity })
             }
             None => Ok(None),
         }
     }
 
-    /// Deletes a resource.
     pub fn destroy(&self, state: &State) -> Result<(), Error> {
         let state = if self.wrote(state) { state } else { &self.upgrade(state)? };
-        let mut memo = state.memo.clone();
+        let mut opaque = state.opaque.clone();
         if self.kind.plans_destroy {
-            let planned = self.plan_call(&state.value, &Value::Null, &Value::Null, memo.clone())?;
-            memo.private = planned.memo.private;
+            let planned =
+                self.plan_call(&state.value, &Value::Null, &Value::Null, opaque.clone())?;
+            opaque.private = planned.opaque.private;
         }
-        match self.apply_call(Call::Destroy, Some(state), &Value::Null, &Value::Null, memo)? {
-            None => Ok(()),
-            left => Err(inconsistent(Call::Destroy, "the resource is still there".into(), left)),
-        }
-    }
-
-    /// Loads a state as Terraform loads it from a state file.
-    fn upgrade(&self, state: &State) -> Result<State, Error> {
-        let mut stored = state.clone();
-        let (written, current) = (state.schema_version, self.schema().version);
-        if written > current {
-            let diagnostics = vec![crate::Diagnostic {
-                summary: "the state comes from a newer version of the provider".to_owned(),
-                detail: format!(
-                    "its schema version is {written}, and this provider's is {current}"
-                ),
-                path: None,
-            }];
-            return Err(Error::Rejected { call: Call::Upgrade, diagnostics, partial: None });
-        }
-        if written == current {
-            stored.value = state::without_removed_attributes(&self.kind.ty, stored.value);
-        }
-        if !self.wrote(state) {
-            // Its layout may have changed, and a read supplies a missing one.
-            stored.memo.identity = None;
-        }
-        let request = calls::UpgradeRequest {
-            type_name: self.kind.name.clone(),
-            version: written,
-            state: calls::StoredState { json: stored.stored_json() },
-        };
-        let response: calls::UpgradeResponse = self.supervisor.call(Call::Upgrade, &request)?;
-        check(Call::Upgrade, response.diagnostics, None)?;
-        self.state(response.state.decode_as(&self.kind.ty, Call::Upgrade)?, stored.memo)
-            .ok_or_else(|| inconsistent(Call::Upgrade, "it returned no resource".into(), None))
-    }
-
-    fn read(&self, state: Encoded, memo: Memo) -> Result<Option<State>, Error> {
-        let request = calls::ReadRequest {
-            type_name: self.kind.name.clone(),
-            state,
-            private: memo.private,
-            provider_meta: Encoded::from(&Value::Null),
-            identity: memo.identity,
-        };
-        let calls::ReadResponse { state, diagnostics, private, identity } =
-            self.supervisor.call(Call::Read, &request)?;
-        check(Call::Read, diagnostics, None)?;
-        let value = state.decode_as(&self.kind.ty, Call::Read)?;
-        let value = state::with_absent_blocks_empty(&self.schema().block, value);
-        let state = self.state(value, Memo { private, identity });
-        Ok(state.map(|state| State { refreshed: true, ..state }))
-    }
-
-    fn plan_call(
-        &self,
-        prior: &Value,
-        proposed: &Value,
-        config: &Value,
-        memo: Memo,
-    ) -> Result<Planned, Error> {
-        let request = calls::PlanRequest {
-            type_name: self.kind.name.clone(),
-            prior: prior.into(),
-            proposed: proposed.into(),
-            config: config.into(),
-            private: memo.private,
-            provider_meta: Encoded::from(&Value::Null),
-            identity: memo.identity,
-        };
-        let calls::PlanResponse { planned, requires_replace, private, diagnostics, identity } =
-            self.supervisor.call(Call::Plan, &request)?;
-        check(Call::Plan, diagnostics, None)?;
-        Ok(Planned {
-            value: planned.decode_as(&self.kind.ty, Call::Plan)?,
-            replace_paths: requires_replace.into_iter().map(Into::into).collect(),
-            memo: Memo { private, identity },
-        })
-    }
-
-    fn apply_call(
-        &self,
-        call: Call,
-        prior: Option<&State>,
-        planned: &Value,
-        config: &Value,
-        memo: Memo,
-    ) -> Result<Option<State>, Error> {
-        let request = calls::ApplyRequest {
-            type_name: self.kind.name.clone(),
-            prior: prior.map_or(&Value::Null, |state| &state.value).into(),
-            planned: planned.into(),
-            config: config.into(),
-            private: memo.private,
-            provider_meta: Encoded::from(&Value::Null),
-            identity: memo.identity,
-        };
-        let calls::ApplyResponse { state, private, diagnostics, legacy_type_system, identity } =
-            self.supervisor.call(call, &request)?;
-        let value = state.decode_as(&self.kind.ty, call)?;
-        let fault = if !value.is_known() {
-            Some("it left a value unknown".to_owned())
-        } else if legacy_type_system || call == Call::Destroy {
-            // The legacy SDK cannot keep to its plans, and Terraform excuses it.
-            None
-        } else {
-            broken_promise(planned, &value).map(|path| format!("{path} is not what it planned"))
-        };
-        let state = self.state(value, Memo { private, identity });
-        // A failure that returns no state leaves the prior one standing.
-        check(call, diagnostics, state.as_ref().or(prior))?;
-        match fault {
-            Some(reason) => Err(inconsistent(call, reason, state)),
-            None => Ok(state),
-        }
-    }
-
-    fn state(&self, value: Value, memo: Memo) -> Option<State> {
-        let value = state::without_unknowns(value);
-        (value != Value::Null).then(|| State {
-            value,
-            schema_version: self.schema().version,
-            memo,
-            writer: self.supervisor.binary().into(),
-            refreshed: false,
-        })
+        self.apply_call(Some(state), None, opaque).map(drop)
     }
 
     fn wrote(&self, state: &State) -> bool {
-        *state.writer == *self.supervisor.binary() && state.schema_version == self.schema().version
+        state.writer.as_deref() == Some(self.supervisor.binary())
+            && state.schema_version == self.schema().version
     }
-}
-
-fn existing(planned: Value) -> Result<Value, Error> {
-    match planned {
-        Value::Null => Err(inconsistent(Call::Plan, "it planned no resource".into(), None)),
-        value => Ok(value),
-    }
-}
-
-fn parts(state: Option<&State>) -> (&Value, Memo) {
-    state.map_or((&Value::Null, Memo::default()), |state| (&state.value, state.memo.clone()))
-}
-
-fn inconsistent(call: Call, reason: String, partial: Option<State>) -> Error {
-    Error::Inconsistent { call, reason, partial: partial.map(Box::new) }
 }

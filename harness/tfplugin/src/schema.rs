@@ -1,7 +1,7 @@
 //! What a provider or a resource can be configured with.
 
 use crate::proto::{Protocol, schema as wire};
-use crate::{Call, Error, Type, Value};
+use crate::{AttributePath, Call, Error, Step, Type, Value};
 use prost::Message;
 use std::collections::BTreeMap;
 
@@ -13,33 +13,25 @@ const MAX_DEPTH: usize = 60;
 pub struct Schema {
     /// The version of the stored state's layout.
     pub version: u64,
-    /// The body.
     pub block: Block,
 }
 
 /// A body of attributes and nested blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Block {
-    /// The attributes by name.
     pub attributes: BTreeMap<String, Attribute>,
-    /// The nested blocks by name.
     pub blocks: BTreeMap<String, Nested>,
 }
 
-/// One attribute of a block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attribute {
-    /// The type of its value.
     pub ty: Type,
     /// The attributes inside it, where protocol 6 describes them one by one.
     pub nested: Option<Nested>,
-    /// A configuration must set it.
     pub required: bool,
-    /// A configuration may set it.
     pub optional: bool,
     /// The provider may set it where the configuration does not.
     pub computed: bool,
-    /// Its value should not be shown.
     pub sensitive: bool,
     /// Its value is never kept in a plan or a state.
     pub write_only: bool,
@@ -48,13 +40,9 @@ pub struct Attribute {
 /// A nested block, or the inside of a nested attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Nested {
-    /// How the bodies are collected.
     pub nesting: Nesting,
-    /// Each body's schema.
     pub block: Block,
-    /// The fewest bodies allowed.
     pub min_items: usize,
-    /// The most bodies allowed.
     pub max_items: Option<usize>,
 }
 
@@ -65,9 +53,7 @@ pub enum Nesting {
     Single,
     /// One body, which is empty where it is left out.
     Group,
-    /// Bodies in order.
     List,
-    /// Distinct bodies in no order.
     Set,
     /// Bodies under labels.
     Map,
@@ -88,6 +74,30 @@ impl Block {
         let attributes = self.attributes.iter().map(|(name, it)| (name.clone(), it.ty.clone()));
         let blocks = self.blocks.iter().map(|(name, nested)| (name.clone(), nested.ty()));
         Type::Object(attributes.chain(blocks).collect())
+    }
+
+    /// The nested block or nested attribute of this name.
+    pub(crate) fn nested(&self, name: &str) -> Option<&Nested> {
+        self.blocks.get(name).or_else(|| self.attributes.get(name)?.nested.as_ref())
+    }
+
+    pub(crate) fn has_write_only(&self) -> bool {
+        let nested_attributes = self.attributes.values().filter_map(|it| it.nested.as_ref());
+        self.attributes.values().any(|attribute| attribute.write_only)
+            || self.blocks.values().chain(nested_attributes).any(|it| it.block.has_write_only())
+    }
+
+    pub(crate) fn is_write_only(&self, path: &AttributePath) -> bool {
+        let mut block = self;
+        for step in &path.0 {
+            let Step::Attribute(name) = step else { continue };
+            if block.attributes.get(name).is_some_and(|attribute| attribute.write_only) {
+                return true;
+            }
+            let Some(nested) = block.nested(name) else { break };
+            block = &nested.block;
+        }
+        false
     }
 
     /// The value of a body that sets nothing.

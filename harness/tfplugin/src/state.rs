@@ -12,9 +12,9 @@ pub struct State {
     pub value: Value,
     /// The version of the schema that `value` follows.
     pub schema_version: u64,
-    pub(crate) memo: Memo,
-    /// The binary that wrote it.
-    pub(crate) writer: Arc<Path>,
+    pub(crate) opaque: Opaque,
+    /// The binary that wrote it, if that is known.
+    pub(crate) writer: Option<Arc<Path>>,
     /// Whether it comes from a read. Terraform plans from such a state as it is, and passes any
     /// other through the provider's state upgrade first.
     pub(crate) refreshed: bool,
@@ -22,7 +22,7 @@ pub struct State {
 
 /// What a provider hands over with a state or a plan, to be handed back unread.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Memo {
+pub(crate) struct Opaque {
     pub(crate) private: Vec<u8>,
     pub(crate) identity: Option<Vec<u8>>,
 }

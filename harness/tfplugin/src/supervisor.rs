@@ -5,7 +5,7 @@
 
 use crate::connection::{Connection, Failure};
 use crate::process::lock;
-use crate::proto::{Protocol, calls, check, schema};
+use crate::proto::{Protocol, accept, calls, schema};
 use crate::{Call, Error, Launch, StartError, schema_file};
 use prost::Message;
 use std::path::Path;
@@ -56,9 +56,9 @@ struct Instance {
 
 /// How one try at a call ended.
 enum Attempt<A> {
-    Settled(Result<A, Error>),
+    Done(Result<A, Error>),
     /// The process was lost while other calls were on it.
-    Crowded,
+    Overlapped,
     /// The process died under this call alone, with no panic to show that the call was the cause.
     Unexplained(Error),
 }
@@ -66,10 +66,12 @@ enum Attempt<A> {
 impl Supervisor {
     /// Starts the provider and fetches its schemas.
     pub(crate) fn start(launch: Launch) -> Result<(Self, Protocol, schema::Response), Error> {
-        let (instance, schemas) = despite_kills(|| {
+        let (instance, schemas) = retry_if_killed(|| {
             let instance = Instance::start(&launch)?;
-            let kept = launch.schema_file.as_deref().and_then(schema_file::load);
-            let schemas = kept.map_or_else(|| instance.fetch_schemas(&launch), Ok)?;
+            let schemas = match launch.schema_file.as_deref().and_then(schema_file::load) {
+                Some(saved) => saved,
+                None => instance.fetch_schemas(&launch)?,
+            };
             Ok((instance, schemas))
         })?;
         let protocol = instance.connection.protocol;
@@ -100,7 +102,7 @@ impl Supervisor {
     /// Configures this process, and every later one.
     pub(crate) fn configure(&self, request: calls::ConfigureRequest) -> Result<(), Error> {
         let verdict: calls::Verdict = self.call(Call::Configure, &request)?;
-        check(Call::Configure, verdict.diagnostics, None)?;
+        accept(Call::Configure, verdict.diagnostics, None)?;
         lock(&self.setup).configuration = Some(request);
         Ok(())
     }
@@ -118,10 +120,10 @@ impl Supervisor {
         let mut deaths = 0;
         loop {
             match attempt {
-                Attempt::Settled(outcome) => return outcome,
+                Attempt::Done(outcome) => return outcome,
                 Attempt::Unexplained(crash) if deaths + 1 == REPEATS => return Err(crash),
                 Attempt::Unexplained(_) => deaths += 1,
-                Attempt::Crowded => {}
+                Attempt::Overlapped => {}
             }
             let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
             attempt = self.attempt(call, request, true)?;
@@ -153,16 +155,16 @@ impl Supervisor {
                 let death = instance.connection.process.stop();
                 let crash = Error::Crashed(death.blame(call));
                 return Ok(match failure {
-                    _ if (self.launch.cancelled)() => Attempt::Settled(Err(Error::Cancelled)),
-                    _ if !was_alone() => Attempt::Crowded,
-                    Failure::TimedOut => Attempt::Settled(Err(Error::Hung { call, timeout })),
-                    _ if death.is_panic() => Attempt::Settled(Err(crash)),
+                    _ if (self.launch.cancelled)() => Attempt::Done(Err(Error::Cancelled)),
+                    _ if !was_alone() => Attempt::Overlapped,
+                    Failure::TimedOut => Attempt::Done(Err(Error::Hung { call, timeout })),
+                    _ if death.is_panic() => Attempt::Done(Err(crash)),
                     _ => Attempt::Unexplained(crash),
                 });
             }
         };
         instance.answered.fetch_add(1, SeqCst);
-        Ok(Attempt::Settled(outcome))
+        Ok(Attempt::Done(outcome))
     }
 
     /// The current process, after a restart if it needs one.
@@ -175,10 +177,11 @@ impl Supervisor {
             && !instance.is_usable()
         {
             instance.connection.process.stop();
-            *current = match despite_kills(|| self.start_again())
-                .inspect(|_| _ = self.restarts.fetch_add(1, SeqCst))
-            {
-                Ok(instance) => Ok(Arc::new(instance)),
+            *current = match retry_if_killed(|| self.start_again()) {
+                Ok(instance) => {
+                    self.restarts.fetch_add(1, SeqCst);
+                    Ok(Arc::new(instance))
+                }
                 Err(Error::Cancelled) => return Err(Error::Cancelled),
                 Err(cause) => Err(Error::Restart(Box::new(cause))),
             };
@@ -195,17 +198,21 @@ impl Supervisor {
         if let Some(request) = configuration {
             let verdict: calls::Verdict =
                 instance.prepare(&self.launch, Call::Configure, &request)?;
-            check(Call::Configure, verdict.diagnostics, None)?;
+            accept(Call::Configure, verdict.diagnostics, None)?;
         }
         Ok(instance)
     }
 }
 
-/// Takes the steps of starting again whenever something kills the process in the middle of them.
-fn despite_kills<T>(start: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
-    let is_killed =
-        |outcome: &_| matches!(outcome, Err(Error::Start { cause: StartError::Killed(_), .. }));
-    (1..STARTS).map(|_| start()).find(|outcome| !is_killed(outcome)).unwrap_or_else(start)
+/// Starts over whenever something else kills the process before it is ready.
+fn retry_if_killed<T>(start: impl Fn() -> Result<T, Error>) -> Result<T, Error> {
+    for _ in 1..STARTS {
+        match start() {
+            Err(Error::Start { cause: StartError::Killed(_), .. }) => {}
+            outcome => return outcome,
+        }
+    }
+    start()
 }
 
 impl Instance {
@@ -220,7 +227,7 @@ impl Instance {
 
     fn fetch_schemas(&self, launch: &Launch) -> Result<schema::Response, Error> {
         let mut schemas: schema::Response = self.prepare(launch, Call::Schema, &())?;
-        check(Call::Schema, std::mem::take(&mut schemas.diagnostics), None)?;
+        accept(Call::Schema, std::mem::take(&mut schemas.diagnostics), None)?;
         if let Some(file) = &launch.schema_file {
             // Without the file the next start is only slower.
             let _ = schema_file::save(file, &schemas);

@@ -3,26 +3,17 @@
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
 
-/// The type of a [`Value`](crate::Value).
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
-    /// True or false.
     Bool,
-    /// A decimal of any precision.
     Number,
-    /// Unicode text.
     String,
     /// Any type: each value carries its own.
     Dynamic,
-    /// Ordered elements of one type.
     List(Box<Type>),
-    /// Distinct, unordered elements of one type.
     Set(Box<Type>),
-    /// Elements of one type under any keys.
     Map(Box<Type>),
-    /// Fixed attributes, each with its own type.
     Object(BTreeMap<String, Type>),
-    /// A fixed number of elements, each with its own type.
     Tuple(Vec<Type>),
 }
 
@@ -33,7 +24,7 @@ impl Type {
         Self::from_json(&serde_json::from_slice(json).ok()?)
     }
 
-    fn from_json(json: &Json) -> Option<Self> {
+    pub(crate) fn from_json(json: &Json) -> Option<Self> {
         if let Some(name) = json.as_str() {
             return match name {
                 "bool" => Some(Self::Bool),
@@ -81,13 +72,49 @@ impl Type {
         }
     }
 
+    /// The type of an object's attribute or of a map's element.
+    pub(crate) fn member(&self, name: &str) -> &Self {
+        match self {
+            Self::Object(types) => types.get(name).unwrap_or(&Self::Dynamic),
+            Self::Map(element) => element,
+            _ => &Self::Dynamic,
+        }
+    }
+
+    /// The type of an element of a list, set or tuple.
+    pub(crate) fn element(&self, index: usize) -> &Self {
+        match self {
+            Self::Tuple(types) => types.get(index).unwrap_or(&Self::Dynamic),
+            Self::List(element) | Self::Set(element) => element,
+            _ => &Self::Dynamic,
+        }
+    }
+
+    /// Whether this is `wanted`, with any type where that is dynamic.
+    pub(crate) fn conforms_to(&self, wanted: &Self) -> bool {
+        match (self, wanted) {
+            (_, Self::Dynamic) => true,
+            (Self::List(own), Self::List(wanted))
+            | (Self::Set(own), Self::Set(wanted))
+            | (Self::Map(own), Self::Map(wanted)) => own.conforms_to(wanted),
+            (Self::Object(own), Self::Object(types)) => {
+                own.keys().eq(types.keys())
+                    && own.iter().all(|(name, ty)| ty.conforms_to(wanted.member(name)))
+            }
+            (Self::Tuple(own), Self::Tuple(types)) => {
+                own.len() == types.len() && own.iter().zip(types).all(|(a, b)| a.conforms_to(b))
+            }
+            _ => self == wanted,
+        }
+    }
+
     /// What a message calls a value of this type.
     pub(crate) fn noun(&self) -> &'static str {
         match self {
             Self::Bool => "a bool",
             Self::Number => "a number",
             Self::String => "a string",
-            Self::Dynamic => "a value with its type",
+            Self::Dynamic => "a value of one consistent type",
             Self::List(_) => "a list",
             Self::Set(_) => "a set",
             Self::Map(_) => "a map",

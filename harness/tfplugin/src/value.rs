@@ -14,7 +14,6 @@ pub fn unknown() -> Json {
     json!({ UNKNOWN_KEY: true })
 }
 
-/// Whether this JSON is [`unknown`].
 pub fn is_unknown(json: &Json) -> bool {
     json.get(UNKNOWN_KEY).is_some()
 }
@@ -24,25 +23,21 @@ pub fn is_unknown(json: &Json) -> bool {
 /// Equality is structural, with sets unordered: one unknown equals another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
-    /// Not set.
     Null,
     /// Known only after apply.
     Unknown,
-    /// True or false.
     Bool(bool),
-    /// A number.
     Number(Number),
     /// Text. [`Value::string`] normalizes it as Terraform does.
     String(String),
     /// A list or a tuple.
     List(Vec<Value>),
-    /// A set.
     Set(Set),
-    /// A map.
     Map(BTreeMap<String, Value>),
     /// An object or a block, with every attribute of its type.
     Object(BTreeMap<String, Value>),
-    /// A value where the schema allows any type, with the type that it has.
+    /// A value where the schema allows any type, with its concrete type. It holds no other
+    /// `Dynamic`, and a null or an unknown is wrapped only if it has a type.
     Dynamic(Type, Box<Value>),
 }
 
@@ -66,12 +61,10 @@ pub(crate) fn composed(text: &str) -> String {
 }
 
 impl Value {
-    /// Text, in Unicode's composed form.
     pub fn string(text: &str) -> Self {
         Self::String(composed(text))
     }
 
-    /// The text, if this is a string.
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::String(text) => Some(text),
@@ -99,8 +92,8 @@ impl Value {
 
     /// The value at a path. All that lies inside an unknown is unknown, and no path enters a set.
     pub fn at(&self, path: &AttributePath) -> Option<&Self> {
-        path.0.iter().try_fold(self, |value, step| match (value, step) {
-            (Self::Unknown, _) => Some(value),
+        path.0.iter().try_fold(self, |value, step| match (value.bare(), step) {
+            (Self::Unknown, _) => Some(&Self::Unknown),
             (Self::Set(_), _) => None,
             (_, Step::Attribute(name) | Step::Key(name)) => value.get(name),
             (_, Step::Index(index)) => value.elements().get(*index),
@@ -127,6 +120,11 @@ impl Value {
         }
     }
 
+    /// Whether the value is null, with or without a type.
+    pub fn is_null(&self) -> bool {
+        matches!(self.bare(), Self::Null)
+    }
+
     /// Whether no part of the value is unknown.
     pub fn is_known(&self) -> bool {
         match self {
@@ -137,7 +135,7 @@ impl Value {
         }
     }
 
-    /// The value as JSON, in the form that a configuration takes. Unknowns become [`unknown`].
+    /// The value as plain JSON. Unknowns become [`unknown`].
     pub fn to_json(&self) -> Json {
         match self {
             Self::Null => Json::Null,
@@ -150,6 +148,14 @@ impl Value {
                 members.iter().map(|(name, value)| (name, value.to_json())).collect()
             }
             Self::Dynamic(_, value) => value.to_json(),
+        }
+    }
+
+    /// The value without the type that a dynamic attribute adds.
+    pub(crate) fn bare(&self) -> &Self {
+        match self {
+            Self::Dynamic(_, value) => value,
+            _ => self,
         }
     }
 

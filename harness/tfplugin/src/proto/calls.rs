@@ -126,6 +126,8 @@ pub(crate) struct PlanResponse {
     pub(crate) private: Vec<u8>,
     #[prost(message, repeated, tag = "4")]
     pub(crate) diagnostics: Vec<Diagnostic>,
+    #[prost(bool, tag = "5")]
+    pub(crate) legacy_type_system: bool,
     #[prost(bytes = "vec", optional, tag = "7")]
     pub(crate) identity: Option<Vec<u8>>,
 }

@@ -17,6 +17,10 @@ pub(crate) struct Response {
     pub(crate) diagnostics: Vec<Diagnostic>,
     #[prost(message, required, tag = "6")]
     pub(crate) capabilities: Capabilities,
+    #[prost(btree_map = "string, bytes", tag = "7")]
+    pub(crate) functions: BTreeMap<String, Vec<u8>>,
+    #[prost(btree_map = "string, bytes", tag = "8")]
+    pub(crate) ephemeral_resources: BTreeMap<String, Vec<u8>>,
 }
 
 #[derive(Clone, Message)]

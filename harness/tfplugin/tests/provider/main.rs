@@ -151,7 +151,7 @@ fn a_failed_apply_carries_what_it_left() -> Outcome {
     assert_eq!(left.value.to_json()["note"], "half");
     assert_eq!(
         apply("ignored", Some(&left)).err().ok_or("it was applied")?.to_string(),
-        "the provider gave an inconsistent result from apply: note is not what it planned"
+        "the provider gave an inconsistent result from apply: note: expected the planned value"
     );
     Ok(())
 }
