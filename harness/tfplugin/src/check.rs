@@ -16,9 +16,9 @@ pub(crate) const INVALID_PLAN: &str = "Provider produced invalid plan";
 pub(crate) const INCONSISTENT_PLAN: &str = "Provider produced inconsistent final plan";
 pub(crate) const INCONSISTENT_RESULT: &str = "Provider produced inconsistent result after apply";
 pub(crate) const INVALID_RESULT: &str = "Provider returned invalid result object after apply";
-pub(crate) const INVALID_OBJECT: &str = "Provider produced invalid object";
 pub(crate) const INVALID_RESPONSE: &str = "Invalid provider response";
-pub(crate) const INVALID_UPGRADE: &str = "Failed to encode result of resource state transformation";
+/// OpenTofu has no check for an unknown from a read, and fails only when it prints the plan.
+pub(crate) const UNPRINTABLE_PLAN: &str = "Failed to marshal plan to json";
 
 pub(crate) type Checked = Result<(), ValueError>;
 

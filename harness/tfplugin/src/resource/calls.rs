@@ -47,8 +47,7 @@ impl Resource {
         let value = response.state.decode_as(&self.kind.ty, Call::Upgrade)?;
         self.check_write_only(Call::Upgrade, &value)?;
         require(!value.is_null(), "a resource")
-            .and_then(|()| check::known(&value))
-            .map_err(blame(Call::Upgrade, check::INVALID_UPGRADE))?;
+            .map_err(blame(Call::Upgrade, check::INVALID_RESPONSE))?;
         Ok(self.state(value, stored.opaque))
     }
 
@@ -68,7 +67,7 @@ impl Resource {
             return Ok(None);
         }
         self.check_write_only(Call::Read, &value)?;
-        check::known(&value).map_err(blame(Call::Read, check::INVALID_OBJECT))?;
+        check::known(&value).map_err(blame(Call::Read, check::UNPRINTABLE_PLAN))?;
         let value = state::with_absent_blocks_empty(&self.schema().block, value);
         Ok(Some(State { refreshed: true, ..self.state(value, Opaque { private, identity }) }))
     }
@@ -123,11 +122,8 @@ impl Resource {
         };
         let calls::ApplyResponse { state, private, diagnostics, legacy_type_system, identity } =
             self.supervisor.call(call, &request)?;
-        let mut value = state.decode_as(&self.kind.ty, call)?;
+        let value = state.decode_as(&self.kind.ty, call)?;
         let mut checked = self.check_result(call, plan, &value, legacy_type_system);
-        if checked.is_err() {
-            value = state::without_unknowns(value);
-        }
         let state = self.state(value, Opaque { private, identity });
         // A failure that returns no state leaves the prior one standing.
         let left = if state.value.is_null() { prior } else { Some(&state) };
@@ -173,7 +169,7 @@ impl Resource {
 
     fn state(&self, value: Value, opaque: Opaque) -> State {
         State {
-            value,
+            value: if value.is_known() { value } else { state::without_unknowns(value) },
             schema_version: self.schema().version,
             opaque,
             writer: Some(self.supervisor.binary().into()),
