@@ -1,7 +1,7 @@
 //! Values survive the msgpack codec, and hostile bytes do it no harm.
 
 use permadiff_tfplugin::msgpack::{decode, encode};
-use permadiff_tfplugin::{Number, Type, Value};
+use permadiff_tfplugin::{Attribute, Block, Number, Type, Value};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -87,6 +87,32 @@ fn endless_nesting_and_false_lengths_are_refused() {
         assert!(decode(bytes, &Type::Dynamic).is_err());
     }
     assert_eq!(Type::parse(&br#"["list","#.repeat(100_000)), None);
+}
+
+#[test]
+fn a_dynamic_value_keeps_its_type_through_json() {
+    use permadiff_tfplugin::{typed, unknown};
+    use serde_json::json;
+    let any = Attribute {
+        ty: Type::Dynamic,
+        nested: None,
+        required: false,
+        optional: true,
+        computed: false,
+        sensitive: false,
+        write_only: false,
+    };
+    let block = Block { attributes: [("any".into(), any)].into(), ..Block::default() };
+    let config = json!({ "any": {
+        "null": typed(json!("string"), json!(null)),
+        "plain": [1, "a", null, unknown()],
+        "sets": typed(json!(["map", ["set", "number"]]), json!({ "a": [9, 10] })),
+        "unknown": typed(json!("bool"), unknown()),
+    }});
+    let value = block.convert(&config).unwrap();
+    assert_eq!(value.to_config_json(), config);
+    assert_eq!(value.to_json()["any"]["sets"], json!({ "a": [9, 10] }));
+    assert_eq!(decode(&encode(&value), &block.ty()), Ok(value));
 }
 
 #[test]

@@ -1,20 +1,4 @@
-//! The client against real processes: shell scripts, and this binary as a fake provider.
-
-mod fake;
-
-use fake::Outcome;
-use libtest_mimic::{Arguments, Trial};
-use permadiff_tfplugin::{Action, Call, Error, Frame, Launch, Planner, Provider, Resource};
-use rustix::process::{Pid, Signal, kill_process};
-use serde_json::json;
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
-use std::{env, fs, thread};
-use tempfile::TempDir;
+//! The client against real processes: shell scripts, and this binary as the fake provider.
 
 macro_rules! trials {
     ($($test:ident),* $(,)?) => {
@@ -22,285 +6,51 @@ macro_rules! trials {
     };
 }
 
+mod resources;
+mod supervision;
+
+use libtest_mimic::Arguments;
+use permadiff_tfplugin::{Launch, Provider};
+use serde_json::json;
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+use tempfile::TempDir;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
 fn main() -> Outcome<ExitCode> {
-    if let Ok(protocol) = env::var("FAKE_PROTOCOL") {
-        fake::serve(&protocol)?;
-    }
+    permadiff_fake_provider::serve_if_launched();
     if let Some(marks) = env::var_os("HOLD_A_PROVIDER") {
-        let provider = Provider::start(launch(Path::new(&marks), "5")?)?;
-        println!("{}", provider.pid().ok_or("no process")?);
-        std::io::stdin().read_line(&mut String::new())?;
+        supervision::hold_a_provider(Path::new(&marks))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let tests = trials![
-        a_resource_lives_its_whole_life_under_both_protocols,
-        a_failed_apply_carries_what_it_left,
-        a_file_that_is_no_provider_says_why,
-        the_provider_inherits_no_environment,
-        a_panic_is_pinned_on_its_call_and_the_other_succeeds,
-        a_hang_is_pinned_on_its_call_and_the_other_succeeds,
-        a_kill_from_outside_is_no_crash,
-        a_start_outlasts_kills_but_not_for_ever,
-        kept_schemas_are_used_only_if_whole_and_optional,
-        a_repeated_exit_is_a_crash,
-        a_provider_that_cannot_come_back_is_its_own_error,
-        cancelling_ends_a_waiting_call,
-        dropping_leaves_no_process_or_folder,
-        a_killed_client_leaves_no_process_or_folder,
-    ];
+    let tests = resources::trials().into_iter().chain(supervision::trials()).collect();
     Ok(libtest_mimic::run(&Arguments::from_args(), tests).exit_code())
 }
 
-fn launch(marks: &Path, protocol: &str) -> Outcome<Launch> {
-    let binary = marks.join("provider");
-    symlink(env::current_exe()?, &binary)?;
-    let env = [("FAKE_PROTOCOL".into(), protocol.into()), ("MARKS".into(), marks.into())].into();
-    Ok(Launch { env, ..Launch::new(binary) })
+fn launch(marks: &Path, version: &str, protocol: &str) -> Outcome<Launch> {
+    let env = [("FAKE_PROTOCOL".into(), protocol.into()), ("FAKE_MARKS".into(), marks.into())];
+    Ok(Launch { env: env.into(), ..Launch::new(permadiff_fake_provider::install(marks, version)?) })
 }
 
 struct Fake {
     provider: Provider,
-    thing: Resource,
     marks: TempDir,
 }
 
 impl Fake {
     fn start(protocol: &str, adjust: impl FnOnce(&mut Launch)) -> Outcome<Self> {
-        let marks = TempDir::new()?;
-        let mut launch = launch(marks.path(), protocol)?;
+        let marks = TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let mut launch = launch(marks.path(), "1.0.0", protocol)?;
         adjust(&mut launch);
         let provider = Provider::start(launch)?;
         provider.validate(&json!({}))?;
-        provider.configure(&json!({}))?;
-        Ok(Self { thing: provider.resource("thing")?, provider, marks })
+        provider.configure(&json!({ "directory": marks.path().join("server") }))?;
+        Ok(Self { provider, marks })
     }
 
     fn plain() -> Outcome<Self> {
-        Self::start("5", |_| {})
+        Self::start("6", |_| {})
     }
-
-    fn validate(&self, name: &str) -> Result<(), Error> {
-        self.thing.validate(&json!({ "name": name }))
-    }
-
-    /// Does something while an innocent call is in flight, and returns the outcomes of both.
-    fn during_a_call<T: Send>(&self, act: impl FnOnce() -> T + Send) -> (T, Result<(), Error>) {
-        thread::scope(|scope| {
-            let acted = scope.spawn(|| {
-                wait_until(|| self.marks.path().join("stalled").exists());
-                act()
-            });
-            let innocent = self.validate("stall-once");
-            (acted.join().expect("the action does not panic"), innocent)
-        })
-    }
-}
-
-#[track_caller]
-fn wait_until(condition: impl Fn() -> bool) {
-    let mut pauses = (0..3000).map(|_| thread::sleep(Duration::from_millis(10)));
-    assert!(pauses.any(|()| condition()), "it never happened");
-}
-
-/// An orphan stays a zombie where nothing reaps it, as in many containers.
-fn is_running(pid: u32) -> bool {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    let exists = Pid::from_raw(pid.cast_signed()).map(rustix::process::test_kill_process);
-    exists == Some(Ok(())) && !stat.contains(") Z ")
-}
-
-fn private_folder(marks: &TempDir) -> Outcome<PathBuf> {
-    let folder = PathBuf::from(fs::read_to_string(marks.path().join("folder"))?);
-    assert!(folder.join("socket").exists());
-    Ok(folder)
-}
-
-fn a_resource_lives_its_whole_life_under_both_protocols() -> Outcome {
-    for protocol in ["5", "6"] {
-        let Fake { thing, marks, .. } = &Fake::start(protocol, |_| {})?;
-        let extra = &thing.schema().block.attributes["extra"];
-        assert_eq!((extra.write_only, extra.nested.is_some()), (protocol == "5", protocol == "6"));
-
-        let mut state = None;
-        for (config, action) in [
-            (json!({ "name": "a" }), Action::Create),
-            (json!({ "name": "a" }), Action::NoOp),
-            (json!({ "name": "a", "note": 1 }), Action::Update),
-            (json!({ "name": "b" }), Action::Replace),
-        ] {
-            thing.validate(&config)?;
-            let plan = thing.plan(&config, state.as_ref(), Planner::Core)?;
-            assert_eq!(plan.action, action);
-            state = thing.refresh(&thing.apply(&plan)?)?;
-            assert_eq!(marks.path().join("destroyed").exists(), action == Action::Replace);
-        }
-        let open = json!({ "name": permadiff_tfplugin::unknown() });
-        assert_eq!(thing.plan(&open, state.as_ref(), Planner::Core)?.action, Action::Replace);
-    }
-    Ok(())
-}
-
-fn a_failed_apply_carries_what_it_left() -> Outcome {
-    let Fake { thing, .. } = &Fake::plain()?;
-    let apply =
-        |note, prior| thing.apply(&thing.plan(&json!({ "note": note }), prior, Planner::Core)?);
-    let Err(Error::Rejected { call: Call::Apply, partial: Some(left), .. }) = apply("half", None)
-    else {
-        return Err("the apply was not rejected with a state".into());
-    };
-    assert_eq!(left.value.to_json()["note"], "half");
-    assert_eq!(
-        apply("ignored", Some(&left)).err().ok_or("it was applied")?.to_string(),
-        "the provider gave an inconsistent result from apply: note: expected the planned value"
-    );
-    Ok(())
-}
-
-fn a_file_that_is_no_provider_says_why() -> Outcome {
-    for (mode, script, expected) in [
-        (0o600, "", "it cannot be run: Permission denied"),
-        (0o700, "echo hello", r#"it printed "hello" where a plugin handshake was expected"#),
-        (0o700, "while :; do printf xxxx; done", r#"it printed "xxxx"#),
-        (0o700, "echo oops >&2; exit 3", r#"(exit status: 3, after printing "oops")"#),
-        (0o700, "sleep 600", "it printed no plugin handshake within 2s"),
-        (
-            0o700,
-            "echo '1|4|unix|x|netrpc|'; sleep 600",
-            "it speaks plugin protocol 4 (netrpc, unix)",
-        ),
-        (0o700, r#"echo "1|5|unix|$TMPDIR/x|grpc|"; sleep 600"#, "cannot connect to its socket"),
-    ] {
-        let folder = TempDir::new()?;
-        let file = folder.path().join("file");
-        fs::write(&file, format!("#!/bin/sh\n{script}\n"))?;
-        fs::set_permissions(&file, fs::Permissions::from_mode(mode))?;
-        let launch = Launch { start_timeout: Duration::from_secs(2), ..Launch::new(&file) };
-        let message = Provider::start(launch).err().ok_or("it started")?.to_string();
-        assert!(message.contains(expected) && message.contains("/file"), "{message}");
-    }
-    Ok(())
-}
-
-fn the_provider_inherits_no_environment() -> Outcome {
-    let Err(Error::Rejected { diagnostics, .. }) = Fake::plain()?.validate("environment") else {
-        return Err("the environment was not reported".into());
-    };
-    let expected = "FAKE_PROTOCOL MARKS PLUGIN_PROTOCOL_VERSIONS TF_PLUGIN_MAGIC_COOKIE TMPDIR";
-    assert_eq!(diagnostics[0].summary, expected);
-    Ok(())
-}
-
-fn a_panic_is_pinned_on_its_call_and_the_other_succeeds() -> Outcome {
-    let fake = Fake::plain()?;
-    assert!(matches!(fake.validate("panic"), Err(Error::Crashed(_))));
-    assert_eq!((fake.provider.restarts(), fake.provider.pid()), (0, None), "no retry is needed");
-
-    let (guilty, innocent) = fake.during_a_call(|| fake.validate("panic"));
-    innocent?;
-    let Err(Error::Crashed(crash)) = guilty else { return Err(format!("{guilty:?}").into()) };
-    assert_eq!((crash.call, crash.message.as_str()), (Call::Validate, "panic: boom"));
-    let function = "example.com/thing.(*Thing).Check".into();
-    assert_eq!(crash.frames, [Frame { function, location: "thing/check.go:12".into() }]);
-    Ok(())
-}
-
-fn a_hang_is_pinned_on_its_call_and_the_other_succeeds() -> Outcome {
-    let fake = Fake::start("5", |launch| launch.call_timeout = Duration::from_secs(2))?;
-    let (guilty, innocent) = fake.during_a_call(|| fake.validate("hang"));
-    assert!(matches!(guilty, Err(Error::Hung { call: Call::Validate, .. })), "{guilty:?}");
-    Ok(innocent?)
-}
-
-fn a_kill_from_outside_is_no_crash() -> Outcome {
-    let fake = Fake::plain()?;
-    let pid =
-        fake.provider.pid().and_then(|pid| Pid::from_raw(pid.cast_signed())).ok_or("no pid")?;
-    let (killed, innocent) = fake.during_a_call(|| kill_process(pid, Signal::KILL));
-    killed?;
-    innocent?;
-    assert_eq!(fake.provider.restarts(), 1);
-    Ok(())
-}
-
-fn a_start_outlasts_kills_but_not_for_ever() -> Outcome {
-    let start = |kills: &str| {
-        Fake::start("5", |launch| drop(launch.env.insert("KILLED_STARTS".into(), kills.into())))
-    };
-    start("5")?.validate("fine")?;
-    let message = start("100").err().ok_or("it started")?.to_string();
-    assert!(message.contains("it was killed before it was ready"), "{message}");
-    Ok(())
-}
-
-fn kept_schemas_are_used_only_if_whole_and_optional() -> Outcome {
-    let folder = TempDir::new()?;
-    let file = folder.path().join("schemas");
-    let asks = |protocol| -> Outcome<bool> {
-        let fake = Fake::start(protocol, |launch| launch.schema_file = Some(file.clone()))?;
-        fake.validate("fine")?;
-        Ok(fake.marks.path().join("asked-for-schemas").exists())
-    };
-    assert_eq!([asks("5")?, asks("5")?, asks("6")?, asks("6")?], [true, true, true, false]);
-    let whole = fs::read(&file)?;
-    for length in [0, whole.len() / 2, whole.len() - 4] {
-        fs::write(&file, &whole[..length])?;
-        assert!(asks("6")?);
-        assert_eq!(fs::read(&file)?, whole);
-    }
-    Ok(())
-}
-
-fn a_repeated_exit_is_a_crash() -> Outcome {
-    let fake = Fake::plain()?;
-    assert_eq!(
-        fake.validate("exit").err().ok_or("it survived")?.to_string(),
-        r#"the provider crashed in validate: exit status: 1, after printing "giving up""#
-    );
-    assert_eq!(fake.provider.restarts(), 2);
-    Ok(())
-}
-
-fn a_provider_that_cannot_come_back_is_its_own_error() -> Outcome {
-    let fake = Fake::plain()?;
-    fs::remove_file(fake.marks.path().join("provider"))?;
-    assert!(matches!(fake.validate("panic"), Err(Error::Crashed(_))));
-    assert!(matches!(fake.validate("fine"), Err(Error::Restart(_))));
-    Ok(())
-}
-
-fn cancelling_ends_a_waiting_call() -> Outcome {
-    static CANCELLED: AtomicBool = AtomicBool::new(false);
-    let fake = Fake::start("5", |launch| launch.cancelled = || CANCELLED.load(SeqCst))?;
-    let ((), waiting) = fake.during_a_call(|| CANCELLED.store(true, SeqCst));
-    assert!(matches!(waiting, Err(Error::Cancelled)), "{waiting:?}");
-    Ok(())
-}
-
-fn dropping_leaves_no_process_or_folder() -> Outcome {
-    let Fake { provider, thing, marks } = Fake::plain()?;
-    let (pid, folder) = (provider.pid().ok_or("no pid")?, private_folder(&marks)?);
-    assert!(is_running(pid));
-    drop((provider, thing));
-    assert!(!is_running(pid) && !folder.exists());
-    Ok(())
-}
-
-fn a_killed_client_leaves_no_process_or_folder() -> Outcome {
-    let marks = TempDir::new()?;
-    let too_long_for_a_socket = marks.path().join("x".repeat(120));
-    fs::create_dir(&too_long_for_a_socket)?;
-    let mut client = Command::new(env::current_exe()?)
-        .env("HOLD_A_PROVIDER", marks.path())
-        .env("TMPDIR", too_long_for_a_socket)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()?;
-    let mut line = String::new();
-    BufReader::new(client.stdout.take().ok_or("no output")?).read_line(&mut line)?;
-    let (pid, folder) = (line.trim().parse()?, private_folder(&marks)?);
-    assert!(is_running(pid));
-    client.kill()?;
-    client.wait()?;
-    wait_until(|| !is_running(pid) && !folder.exists());
-    Ok(())
 }
