@@ -9,6 +9,7 @@ mod fuzz;
 mod kills;
 mod model;
 mod providers;
+mod released;
 mod reports;
 mod repro;
 mod run;

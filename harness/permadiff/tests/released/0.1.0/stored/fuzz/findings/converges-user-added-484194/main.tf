@@ -1,0 +1,16 @@
+resource "aws_ecs_task_definition" "example" {
+  family = "example"
+  container_definitions = jsonencode([
+    {
+      name   = "app"
+      image  = "nginx"
+      memory = 128
+      logConfiguration = {
+        logDriver = "awsfirelens"
+      }
+      firelensConfiguration = {
+        type = "fluentd"
+      }
+    },
+  ])
+}

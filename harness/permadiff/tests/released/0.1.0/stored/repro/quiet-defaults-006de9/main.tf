@@ -1,0 +1,19 @@
+terraform {
+  required_providers {
+    aws = {
+      source  = "hashicorp/aws"
+      version = "6.46.0"
+    }
+  }
+}
+
+resource "aws_ecs_task_definition" "this" {
+  family = "example"
+  container_definitions = jsonencode([
+    {
+      name   = "app"
+      image  = "registry.example/app:1.2"
+      memory = 128
+    },
+  ])
+}
