@@ -35,6 +35,14 @@ fn report_gives_back_every_member_and_scenario_of_a_released_output_folder() {
 }
 
 #[test]
+fn a_released_report_of_a_crash_opens() {
+    // The release wrote the symptom's `kind` twice, as "failure" and then as "crash". JSON readers
+    // keep the last, so that is the one which programs rely on.
+    let merged = assert_opens_whole(&fixtures(), "stored/crash", 0);
+    assert_eq!(merged["findings"][0]["symptom"]["kind"], "crash");
+}
+
+#[test]
 fn every_saved_finding_meets_its_expectation_and_keeps_its_id() {
     let command = "run stored/fuzz stored/run stored/check stored/repro --json";
     let report = run(&fixtures(), command).exits(0).json();
