@@ -2,14 +2,14 @@
 
 use criterion::{Criterion, Throughput};
 use permadiff_benches::{Result, accepted, generated, pinned};
-use permadiff_core::case::Case;
-use permadiff_core::diff::diff;
-use permadiff_core::ecs::{TASK, terraform};
-use permadiff_core::lab::Lab;
-use permadiff_core::laws::Trial;
-use permadiff_core::normalize::{Normalizer, Reference};
-use permadiff_core::shrink::shrink;
-use permadiff_core::twin::{self, Rules};
+use permadiff_ecs::normalize::{Normalizer, Reference};
+use permadiff_ecs::twin::{self, Rules};
+use permadiff_ecs::{TASK, terraform};
+use permadiff_engine::Lab;
+use permadiff_engine::case::Case;
+use permadiff_engine::diff::diff;
+use permadiff_engine::laws::Trial;
+use permadiff_engine::shrink::shrink;
 use permadiff_tfplugin::{Planner, Resource, msgpack};
 use serde_json::Value;
 use std::hint::black_box;
@@ -52,7 +52,7 @@ fn in_process(criterion: &mut Criterion, tasks: &[Value]) {
     each(criterion, "diff", &pairs, |(stored, sent)| diff(sent, stored, &TASK));
     // The shrinker's own cost, down to the least that the twin accepts.
     each(criterion, "shrink", &pairs, |(_, sent)| {
-        let is_accepted = |case: &Case| Ok::<_, ()>(register(&case.definition).is_ok());
+        let is_accepted = |case: &Case| Ok::<_, ()>(register(&case.configuration).is_ok());
         shrink(&Case::new(sent.clone()), &TASK, is_accepted)
     });
 }

@@ -4,9 +4,9 @@ use arbitrary::Unstructured;
 use clap::Parser;
 use permadiff::report::Report;
 use permadiff_benches::{Fuzzing, Permadiff, Result};
-use permadiff_core::campaign::{ROUND, Stats};
-use permadiff_core::finding::Finding;
-use permadiff_core::generate;
+use permadiff_ecs::generate;
+use permadiff_engine::campaign::{ROUND, Stats};
+use permadiff_engine::finding::Finding;
 use procfs::process::{Process, Stat};
 use rustix::process::{Pid, Signal, kill_process};
 use std::collections::HashMap;
@@ -116,7 +116,7 @@ impl Soak {
 
         let Stats { cases, seconds, unreproduced, .. } = killed.stats;
         let claim = format!(
-            "{kills} kills in {seconds:.0} s and {cases} cases; {unreproduced} breaches did not \
+            "{kills} kills in {seconds:.0} s and {cases} cases; {unreproduced} violations did not \
              reproduce; {status}"
         );
         self.verdict(kills > 0 && killed.unfinished.is_none() && status.code() == Some(1), &claim);

@@ -4,9 +4,9 @@ use crate::Result;
 use arbitrary::Unstructured;
 use permadiff::backend::{Backend, Twin};
 use permadiff::bench::{Bench, Choice, SubjectSpec};
-use permadiff_core::generate;
-use permadiff_core::lab::{Lab, unless_refused};
-use permadiff_core::twin::Rules;
+use permadiff_ecs::generate;
+use permadiff_ecs::twin::Rules;
+use permadiff_engine::{Lab, unless_refused};
 use serde_json::Value;
 use std::sync::Arc;
 

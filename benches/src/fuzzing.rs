@@ -2,7 +2,7 @@
 
 use crate::{Permadiff, Result};
 use permadiff::report::{REPORT_JSON, Report};
-use permadiff_core::campaign::Stats;
+use permadiff_engine::campaign::Stats;
 use procfs::process::{Process, Stat};
 use procfs::{CurrentSI, KernelStats};
 use rustix::process::{Pid, Signal, kill_process};

@@ -1,7 +1,7 @@
 //! Any `.tf` file or lock file is read or refused without a panic.
 #![no_main]
 
-use permadiff_core::input;
+use permadiff_ecs::input;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let no_files = |path: &str| Err(format!("there is no {path}"));

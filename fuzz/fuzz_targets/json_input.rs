@@ -1,7 +1,7 @@
 //! Any file is read or refused, and a definition that is written back unchanged keeps every byte.
 #![no_main]
 
-use permadiff_core::input;
+use permadiff_ecs::input;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(read) = input::parse("file", bytes)

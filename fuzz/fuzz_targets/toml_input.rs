@@ -1,8 +1,8 @@
 //! A scenario's manifest reads back as it was written, and a known list keeps its text.
 #![no_main]
 
-use permadiff_core::known::KnownList;
-use permadiff_core::scenario::Manifest;
+use crate::format::known::KnownList;
+use crate::format::manifest::Manifest;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(manifest) = Manifest::parse(text) {

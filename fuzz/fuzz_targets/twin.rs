@@ -2,8 +2,8 @@
 #![no_main]
 
 use arbitrary::Unstructured;
-use permadiff_core::generate;
-use permadiff_core::twin::{Request, Service};
+use permadiff_ecs::generate;
+use permadiff_ecs::twin::{Request, Service};
 use std::time::Duration;
 
 const OPERATIONS: [&str; 9] = [

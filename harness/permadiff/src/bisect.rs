@@ -4,41 +4,33 @@ mod search;
 
 pub(crate) use search::Boundary;
 
-use crate::error::{Error, Result};
-use crate::interrupt;
+use crate::cases::Cases;
+use crate::format::{OnVersion, ReportedFinding, TriedVersion};
 use crate::providers::{self, Address, Installed, ProviderSpec, Release, Source};
-use crate::specimen::{Presence, Specimen, Stand};
-use crate::terminal::{self, inert};
-use permadiff_core::finding::Finding;
-use permadiff_core::lab::Fault;
+use crate::run::Found;
+use crate::target::Targets;
+use permadiff_common::terminal::{self, inert};
+use permadiff_common::{Error, Result, interrupt};
+use permadiff_engine::Fault;
 use search::MOST_SKIPS;
 use semver::Version;
-use serde::Serialize;
 use std::cell::Cell;
-
-/// One version that was tried.
-#[derive(Serialize)]
-pub(crate) struct Step {
-    pub(crate) version: Version,
-    #[serde(flatten)]
-    pub(crate) presence: Presence,
-}
 
 /// What a bisection found out.
 pub(crate) struct Bisection {
     /// The finding that was followed, masked.
-    pub(crate) finding: Finding,
+    pub(crate) finding: ReportedFinding,
     /// Whether the oldest version has it.
     pub(crate) oldest_has_it: bool,
     /// Where it comes or goes; nothing if both ends have it.
     pub(crate) boundary: Option<Boundary>,
     /// Each version that was tried, in order.
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<TriedVersion>,
 }
 
-/// Tries a specimen on the releases of its provider.
+/// Tries the cases on the releases of its provider.
 pub(crate) struct Bisector<'a> {
-    specimen: &'a Specimen,
+    cases: &'a Cases,
     address: Address,
     /// Whether the versions that it fetches stay in the cache.
     keep: bool,
@@ -47,9 +39,9 @@ pub(crate) struct Bisector<'a> {
 }
 
 /// A provider that is removed from the cache on drop, if this bisection put it there.
-struct Borrowed(Installed, bool);
+struct Fetched(Installed, bool);
 
-impl Drop for Borrowed {
+impl Drop for Fetched {
     fn drop(&mut self) {
         let Self(provider, keep) = self;
         if provider.fetched
@@ -61,23 +53,27 @@ impl Drop for Borrowed {
     }
 }
 
-/// One version, running. The stand comes first, so that it stops before its binary goes.
-struct Visit<'a> {
-    stand: Stand<'a>,
-    _provider: Borrowed,
+/// One version, running. The targets come first, so that they stop before its binary goes.
+struct Started {
+    targets: Targets,
+    _provider: Fetched,
 }
 
 impl<'a> Bisector<'a> {
-    pub(crate) fn new(specimen: &'a Specimen, keep: bool) -> Result<Self> {
-        Ok(Self { specimen, address: specimen.address()?, keep, failure: Cell::default() })
+    pub(crate) fn new(cases: &'a Cases, keep: bool) -> Result<Self> {
+        Ok(Self { cases, address: cases.address()?, keep, failure: Cell::default() })
     }
 
     /// What `version` says of each of `findings`.
-    pub(crate) fn probe(&self, version: &Version, findings: &[Finding]) -> Result<Vec<Presence>> {
-        match self.visit(version)? {
-            Ok(visit) => findings.iter().map(|finding| visit.stand.probe(finding)).collect(),
-            Err(reason) => Ok(vec![Presence::Skipped(reason); findings.len()]),
+    pub(crate) fn probe(&self, version: &Version, findings: &[&Found]) -> Result<Vec<OnVersion>> {
+        match self.start(version)? {
+            Ok(one) => findings.iter().map(|finding| self.probe_one(&one, finding)).collect(),
+            Err(reason) => Ok(vec![OnVersion::Skipped(reason); findings.len()]),
         }
+    }
+
+    fn probe_one(&self, version: &Started, found: &Found) -> Result<OnVersion> {
+        self.cases.probe(&version.targets, found, None).map(OnVersion::from)
     }
 
     /// Follows a finding through `versions`, oldest first; nothing if neither end has one.
@@ -98,9 +94,9 @@ impl<'a> Bisector<'a> {
             match self.ends(&versions[0], &versions[last])? {
                 Ends::Clean => return Ok(None),
                 Ends::Judged(finding, [oldest, newest]) => break (*finding, oldest, newest),
-                Ends::Mute(end, reason) => {
+                Ends::Skipped(end, reason) => {
                     let version = versions.remove(end * last);
-                    record(&mut steps, &version, Presence::Skipped(reason));
+                    record(&mut steps, &version, OnVersion::Skipped(reason));
                 }
             }
         };
@@ -111,29 +107,29 @@ impl<'a> Bisector<'a> {
             providers::on_disk(source)?.into_iter().filter(|it| it.name == self.address.name());
         let at_hand: Vec<Version> = at_hand.filter_map(|it| it.version).collect();
         let probe = |version: &Version| {
-            let presence = self.probe(version, std::slice::from_ref(&finding))?.remove(0);
+            let presence = self.probe(version, &[&finding])?.remove(0);
             record(&mut steps, version, presence.clone());
             Ok(presence)
         };
         let boundary = (oldest != newest)
             .then(|| search::narrow(&versions, &oldest, &at_hand, probe))
             .transpose()?;
-        let finding = self.specimen.masked(&finding);
-        Ok(Some(Bisection { finding, oldest_has_it: oldest == Presence::With, boundary, steps }))
+        let finding = finding.reported;
+        Ok(Some(Bisection { finding, oldest_has_it: oldest == OnVersion::With, boundary, steps }))
     }
 
     /// Picks the finding to follow: the most harmful of those that only one end has.
     fn ends(&self, oldest: &Version, newest: &Version) -> Result<Ends> {
-        let mut visits = Vec::new();
+        let mut started = Vec::new();
         for (end, version) in [oldest, newest].into_iter().enumerate() {
-            match self.visit(version)? {
-                Ok(visit) => visits.push(visit),
-                Err(reason) => return Ok(Ends::Mute(end, reason)),
+            match self.start(version)? {
+                Ok(one) => started.push(one),
+                Err(reason) => return Ok(Ends::Skipped(end, reason)),
             }
         }
         let (mut judged, mut refusals) = (Vec::new(), Vec::new());
-        for (end, visit) in visits.iter().enumerate() {
-            let findings = match self.specimen.findings(&visit.stand) {
+        for (end, one) in started.iter().enumerate() {
+            let findings = match self.cases.findings(&one.targets, false) {
                 Err(Error::Usage(refusal)) => {
                     refusals.push((end, refusal));
                     continue;
@@ -141,57 +137,57 @@ impl<'a> Bisector<'a> {
                 other => other?,
             };
             for finding in findings {
-                let mut both = [Presence::With, Presence::With];
-                both[1 - end] = visits[1 - end].stand.probe(&finding)?;
+                let mut both = [OnVersion::With, OnVersion::With];
+                both[1 - end] = self.probe_one(&started[1 - end], &finding)?;
                 judged.push((finding, both));
             }
         }
-        let rank = |both: &[Presence; 2]| match both {
-            [Presence::With, Presence::With] => 2,
-            [Presence::Skipped(_), _] | [_, Presence::Skipped(_)] => 1,
+        let rank = |both: &[OnVersion; 2]| match both {
+            [OnVersion::With, OnVersion::With] => 2,
+            [OnVersion::Skipped(_), _] | [_, OnVersion::Skipped(_)] => 1,
             _ => 0,
         };
-        judged.sort_by_key(|(finding, both)| (rank(both), finding.harm()));
+        judged.sort_by_key(|(finding, both)| (rank(both), finding.reported.harm()));
         let mut judged = judged.into_iter();
         let Some((finding, both)) = judged.next() else {
             return match (refusals.pop(), refusals.is_empty()) {
                 (None, _) => Ok(Ends::Clean),
-                (Some((end, refusal)), true) => Ok(Ends::Mute(end, refusal)),
+                (Some((end, refusal)), true) => Ok(Ends::Skipped(end, refusal)),
                 (Some((_, refusal)), false) => Err(Error::Usage(refusal)),
             };
         };
-        if let [Presence::Skipped(reason), _] | [_, Presence::Skipped(reason)] = &both {
-            return Ok(Ends::Mute(usize::from(both[0] == Presence::With), reason.clone()));
+        if let [OnVersion::Skipped(reason), _] | [_, OnVersion::Skipped(reason)] = &both {
+            return Ok(Ends::Skipped(usize::from(both[0] == OnVersion::With), reason.clone()));
         }
-        terminal::note(format_args!("following {}", finding.id));
+        terminal::note(format_args!("following {}", finding.reported.id));
         for (other, _) in judged.filter(|(_, both)| rank(both) == 0) {
             terminal::note(format_args!(
                 "note: the ends also differ in {0}; follow it with --finding {0}",
-                other.id
+                other.reported.id
             ));
         }
         Ok(Ends::Judged(Box::new(finding), both))
     }
 
     /// Fetches and starts `version`, or says why it cannot be had or will not run.
-    fn visit(&self, version: &Version) -> Result<Result<Visit<'a>, String>> {
+    fn start(&self, version: &Version) -> Result<Result<Started, String>> {
         let spec = ProviderSpec::Published(self.address.clone(), Release::Exact(version.clone()));
-        let visit = self.specimen.locate(&spec).and_then(|installed| {
-            let provider = Borrowed(installed, self.keep);
-            Ok(Visit { stand: self.specimen.on(&provider.0, None)?, _provider: provider })
+        let one = self.cases.locate(&spec).and_then(|installed| {
+            let provider = Fetched(installed, self.keep);
+            Ok(Started { targets: self.cases.start(&spec)?, _provider: provider })
         });
         if interrupt::requested() {
             return Err(Fault::Interrupted.into());
         }
         // A version's own failure names it. One that comes twice alike would come for them all.
-        if let Err(Error::Environment(failure)) = &visit
+        if let Err(Error::Environment(failure)) = &one
             && self.failure.replace(Some(failure.clone())).as_ref() == Some(failure)
         {
             return Err(Error::Environment(failure.clone()));
         }
-        match self.specimen.trouble() {
-            Some(trouble) => Err(Error::Environment(trouble)),
-            None => Ok(visit.map_err(|error| error.to_string())),
+        match self.cases.backend_failure() {
+            Some(failure) => Err(Error::Environment(failure)),
+            None => Ok(one.map_err(|error| error.to_string())),
         }
     }
 }
@@ -201,12 +197,12 @@ enum Ends {
     /// Neither has a finding.
     Clean,
     /// The oldest (0) or the newest (1) cannot tell, for this reason.
-    Mute(usize, String),
+    Skipped(usize, String),
     /// A finding, with what the oldest and the newest say of it.
-    Judged(Box<Finding>, [Presence; 2]),
+    Judged(Box<Found>, [OnVersion; 2]),
 }
 
-fn record(steps: &mut Vec<Step>, version: &Version, presence: Presence) {
+fn record(steps: &mut Vec<TriedVersion>, version: &Version, presence: OnVersion) {
     terminal::note(inert(&format!("  {version:9} {presence}")));
-    steps.push(Step { version: version.clone(), presence });
+    steps.push(TriedVersion { version: version.clone(), result: presence });
 }

@@ -14,9 +14,9 @@ mod repro;
 mod run;
 mod serve;
 
-use crate::error::{Error, Exit, Result};
-use crate::{backend, interrupt, terminal};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use permadiff_common::{Error, Exit, Result};
+use permadiff_common::{interrupt, terminal};
 
 /// Finds, shrinks and explains perpetual diffs in Terraform providers.
 #[derive(Parser)]
@@ -63,7 +63,7 @@ pub fn main() -> Exit {
         terminal::error(&error);
         error.exit()
     });
-    if backend::left_something_behind() { Exit::Environment } else { exit }
+    if terminal::has_left_something_behind() { Exit::Environment } else { exit }
 }
 
 fn run(cli: Cli) -> Result<Exit> {

@@ -5,13 +5,13 @@ mod live;
 mod report;
 
 pub(crate) use folder::{Recorder, read_recordings};
-pub(crate) use live::Live;
+pub(crate) use live::LiveBackend;
 pub(crate) use report::Report;
 
-use crate::interrupt;
 use indicatif::ProgressBar;
-use permadiff_core::compare::{Comparison, Outcome, Probe, Recording, Side};
-use permadiff_core::lab::Fault;
+use permadiff_common::interrupt;
+use permadiff_ecs::compare::{Comparison, Outcome, Probe, Recording, Side};
+use permadiff_engine::Fault;
 use serde_json::Value;
 
 /// A comparison under way. Whatever stops it, what it has found stays here.
@@ -32,7 +32,7 @@ impl Run {
     /// Sends each probe to both sides.
     pub(crate) fn send(
         &mut self,
-        [a, b]: &mut [Live; 2],
+        [a, b]: &mut [LiveBackend; 2],
         probes: impl Iterator<Item = Probe>,
     ) -> Result<(), Fault> {
         for Probe { name, request } in probes {
@@ -45,7 +45,11 @@ impl Run {
     }
 
     /// Shrinks each gap. This comes last, so that a limited `allowance` costs no coverage.
-    pub(crate) fn shrink(&mut self, [a, b]: &mut [Live; 2], allowance: usize) -> Result<(), Fault> {
+    pub(crate) fn shrink(
+        &mut self,
+        [a, b]: &mut [LiveBackend; 2],
+        allowance: usize,
+    ) -> Result<(), Fault> {
         let count = self.comparison.gaps().len();
         let mut left = allowance;
         for index in 0..count {
@@ -68,7 +72,7 @@ impl Run {
     /// Sends each recording's request to `a`.
     pub(crate) fn replay(
         &mut self,
-        a: &mut Live,
+        a: &mut LiveBackend,
         recordings: &[(String, Recording)],
     ) -> Result<(), Fault> {
         for (name, recording) in recordings {
@@ -93,6 +97,6 @@ impl Run {
     }
 }
 
-fn ask(side: &mut Live, request: &Value) -> Result<Outcome, Fault> {
+fn ask(side: &mut LiveBackend, request: &Value) -> Result<Outcome, Fault> {
     if interrupt::requested() { Err(Fault::Interrupted) } else { side.answer(request) }
 }

@@ -1,8 +1,7 @@
 //! Reads users' files, and standard input, within the limits.
 
-use crate::error::{Error, Result};
-use permadiff_core::input::{self, Definition, Input, Kind, MAX_FILE_BYTES};
-use permadiff_core::text::Problem;
+use permadiff_common::{Error, Result};
+use permadiff_ecs::input::{self, Definition, Input, Kind, MAX_FILE_BYTES};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -120,10 +119,4 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(size as usize);
     source.take(limit + 1).read_to_end(&mut bytes).map_err(failed)?;
     Ok(bytes)
-}
-
-impl From<Problem> for Error {
-    fn from(problem: Problem) -> Self {
-        Self::Usage(problem.to_string())
-    }
 }

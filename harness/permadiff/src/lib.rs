@@ -4,38 +4,38 @@
 //! definitions ([`normalize`], [`equivalent`], [`diff`]), and the fuzzer for a [`Normalizer`] of
 //! your own ([`fuzz_normalizer`]). What this page does not show is not part of the API.
 
-#[doc(hidden)]
-pub mod backend;
-#[doc(hidden)]
-pub mod bench;
 mod bisect;
+mod cases;
 mod check;
-#[doc(hidden)]
-pub mod cli;
+mod cli;
 mod compare;
-#[doc(hidden)]
-pub mod error;
-#[doc(hidden)]
-pub mod input;
-mod interrupt;
+mod driver;
+mod format;
+mod input;
 mod normalizer;
-#[doc(hidden)]
-pub mod providers;
-#[doc(hidden)]
-pub mod report;
+mod providers;
+mod report;
 mod repro;
+mod run;
+mod target;
+mod tofu;
+
+/// What the binary, the tests and the benchmarks use. It changes without notice.
 #[doc(hidden)]
-pub mod run;
-#[doc(hidden)]
-pub mod server;
-mod specimen;
-#[doc(hidden)]
-pub mod subject;
-mod terminal;
-#[doc(hidden)]
-pub mod tofu;
+pub mod internal {
+    pub use crate::cli::main;
+    pub use crate::driver::{AttachedWorkspace, RunningProvider};
+    pub use crate::format::known::KnownList;
+    pub use crate::format::manifest::{Manifest, Planner};
+    pub use crate::format::{Engine, Outcome, Report, ReportedFinding, ReportedStats, Status};
+    pub use crate::providers::PINNED;
+    pub use crate::report::REPORT_JSON;
+    pub use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
+    pub use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};
+    pub use crate::tofu::{Action, Program, Refresh, Setup, Workspace};
+}
 
 pub use normalizer::{Counterexample, diff, equivalent, fuzz_normalizer, normalize};
-pub use permadiff_core::diff::{Change, Difference, Form};
-pub use permadiff_core::law::Law;
-pub use permadiff_core::normalize::Normalizer;
+pub use permadiff_ecs::normalize::Normalizer;
+pub use permadiff_engine::diff::{Change, Difference, Form};
+pub use permadiff_engine::law::Law;

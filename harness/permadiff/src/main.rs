@@ -7,5 +7,5 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    ExitCode::from(permadiff::cli::main() as u8)
+    ExitCode::from(permadiff::internal::main() as u8)
 }

@@ -1,12 +1,13 @@
 //! The library: the reference normalizer, and the fuzzer for a normalizer of your own.
 
-use permadiff_core::campaign::{self, Campaign};
-use permadiff_core::diff::Difference;
-use permadiff_core::ecs::TASK;
-use permadiff_core::finding::Finding;
-use permadiff_core::law::Law;
-use permadiff_core::normalize::{Normalizer, Reference};
-use permadiff_core::reference::NormalizerLab;
+use crate::format::ReportedFinding;
+use permadiff_ecs::TASK;
+use permadiff_ecs::normalize::{Normalizer, Reference};
+use permadiff_ecs::reference::NormalizerTarget;
+use permadiff_engine::campaign::{self, Campaign};
+use permadiff_engine::diff::Difference;
+use permadiff_engine::law::Law;
+use permadiff_engine::redact::Redactor;
 use serde_json::Value;
 use std::fmt;
 
@@ -45,7 +46,7 @@ pub fn equivalent(one: &Value, other: &Value) -> bool {
 /// assert_eq!(differences[0].place, "containerDefinitions[app].memory");
 /// ```
 pub fn diff(before: &Value, after: &Value) -> Vec<Difference> {
-    permadiff_core::diff::diff(&normalize(before), &normalize(after), &TASK)
+    permadiff_engine::diff::diff(&normalize(before), &normalize(after), &TASK)
 }
 
 /// Fuzzes `normalizer` against the twin, in this process, and gives each fault once, shrunk.
@@ -71,15 +72,19 @@ pub fn fuzz_normalizer(
     seed: u64,
     cases: usize,
 ) -> Vec<Counterexample> {
-    let lab = NormalizerLab::on_twin(normalizer);
-    let campaign = Campaign { lab: &lab, laws: Law::ALL, jobs: 1 };
+    let normalizer = NormalizerTarget::on_twin(normalizer);
+    let campaign = Campaign { target: normalizer.target(), laws: Law::ALL, jobs: 1 };
     let findings = campaign.run(campaign::seeded(seed).take(cases), &()).findings;
-    findings.into_iter().filter(Finding::is_firm).map(Counterexample).collect()
+    let firm = findings.iter().filter(|finding| finding.is_firm());
+    let mut reported =
+        Vec::from_iter(firm.map(|it| ReportedFinding::new(it, &Redactor::without_secrets())));
+    reported.sort_by_key(ReportedFinding::harm);
+    reported.into_iter().map(Counterexample).collect()
 }
 
 /// A smallest case on which a normalizer breaks a law. It prints as `permadiff fuzz` prints it.
 #[derive(Clone)]
-pub struct Counterexample(Finding);
+pub struct Counterexample(ReportedFinding);
 
 impl Counterexample {
     /// The same for one fault across seeds and releases.

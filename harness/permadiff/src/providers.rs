@@ -11,9 +11,9 @@ mod waiting;
 
 pub use spec::{Address, PINNED, ProviderSpec, Release};
 
-use crate::error::{Error, Result};
-use crate::terminal;
 use cache::Cache;
+use permadiff_common::terminal;
+use permadiff_common::{Error, Result};
 use remote::Remote;
 use semver::Version;
 use std::collections::BTreeSet;
@@ -77,7 +77,7 @@ impl Installed {
 
     /// Where its schemas may be kept: beside it, if it is in the cache. Any other binary may change.
     pub fn schema_file(&self) -> Option<PathBuf> {
-        Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v1"))
+        Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v2"))
     }
 
     fn is(&self, address: &Address) -> bool {

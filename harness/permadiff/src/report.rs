@@ -1,4 +1,4 @@
-//! The result of a command: one document for `--json` and report.json, and its form for people.
+//! The result of a command: its exit status, and its forms for a terminal, a browser and CI.
 
 pub(crate) mod escape;
 mod folder;
@@ -10,66 +10,19 @@ mod load;
 mod markdown;
 mod merge;
 mod scenarios;
-mod shard;
-mod standing;
+mod sections;
 mod text;
 pub(crate) mod wording;
 
-pub use folder::{Origin, OutputFolder, REPORT_JSON, task_as_hcl};
+pub use folder::{OutputFolder, REPORT_JSON, manifest_of};
 pub use known::KnownFile;
-pub use merge::{Run, Seen};
-pub use shard::Shard;
 pub(crate) use text::{block, titled};
 
-use crate::error::{Error, Exit, Result};
-use crate::terminal;
-use permadiff_core::campaign::Stats;
-use permadiff_core::finding::Finding;
-use permadiff_core::known::Entry;
-use serde::{Deserialize, Serialize};
-
-/// The version of this document's format.
-pub const FORMAT_VERSION: u32 = 1;
+use crate::format::{FORMAT_VERSION, Report, ReportedFinding};
+use permadiff_common::{Error, Exit, Result, terminal};
 
 /// What a report says of itself until its run has ended.
 pub const STILL_GOING: &str = "the run is still going, or was killed";
-
-/// What a command checked, and what it found.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Report {
-    /// See [`FORMAT_VERSION`].
-    pub format_version: u32,
-    /// The subject: `aws@6.46.0`, or `reference`.
-    pub provider: String,
-    /// The backend's name.
-    pub backend: String,
-    /// The container image that the backend ran in.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub image: Option<String>,
-    /// The seed of the generated cases, if there were any.
-    pub seed: Option<u64>,
-    /// Its part of those cases, if they were split.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
-    /// Whether advisory and unsure findings fail it.
-    #[serde(default)]
-    pub strict: bool,
-    /// What was checked.
-    pub stats: Stats,
-    /// Why the run did not reach its end, or has not yet.
-    pub unfinished: Option<String>,
-    /// The findings, the most harmful first.
-    pub findings: Vec<Finding>,
-    /// For `run`: each run of a scenario, and whether its findings were expected.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub scenarios: Vec<crate::run::Outcome>,
-    /// The entries of the known list that were searched for and not found.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub not_reproduced: Vec<Entry>,
-    /// For `report`: each run that was merged.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub runs: Vec<Run>,
-}
 
 impl Report {
     /// A report of nothing so far.
@@ -78,10 +31,10 @@ impl Report {
     }
 
     /// Adds `finding` in its place, instead of any with its id.
-    pub fn insert(&mut self, finding: Finding) {
+    pub fn insert(&mut self, finding: ReportedFinding) {
         self.findings.retain(|other| other.id != finding.id);
         self.findings.push(finding);
-        self.findings.sort_by_key(Finding::harm);
+        self.findings.sort_by_key(ReportedFinding::harm);
     }
 
     /// What the findings alone make the exit status.
@@ -107,6 +60,9 @@ impl Report {
                 self.stats.cases,
                 self.stats.rejected,
             ),
+            _ if verdict == Exit::Clean && self.strict && !self.unconfirmed.is_empty() => {
+                "some violations could not be confirmed, which fails a strict run".to_owned()
+            }
             _ if self.stats.cases == 0 => "nothing was checked".to_owned(),
             _ => return Ok(verdict),
         };

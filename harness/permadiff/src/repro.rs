@@ -7,61 +7,59 @@ mod procedure;
 mod pulumi;
 mod script;
 
-pub(crate) use confirm::Confirmation;
 pub(crate) use draft::index;
 
-use crate::error::{Error, Result};
+use crate::cases::Cases;
+use crate::format::manifest::Manifest;
+use crate::format::{Confirmation, OnVersion};
 use crate::providers::Installed;
-use crate::report::task_as_hcl;
-use crate::run::Scenario;
-use crate::specimen::{Presence, Specimen, Stand, leads_of};
-use crate::subject::ProviderLab;
-use crate::tofu::{Program, Refresh, StateFile};
-use permadiff_core::breach::Symptom;
-use permadiff_core::case::Case;
-use permadiff_core::finding::Finding;
-use permadiff_core::investigate::Investigator;
-use permadiff_core::lab::Fault;
-use permadiff_core::law::Law;
-use permadiff_core::neutral::neutralize;
-use permadiff_core::scenario::Manifest;
-use permadiff_core::twin::Rules;
+use crate::run::Found;
+use crate::target::Targets;
+use crate::tofu::{Program, StateFile};
+use permadiff_common::{Error, Result};
+use permadiff_ecs::neutral::neutralize;
+use permadiff_engine::case::Case;
+use permadiff_engine::finding::Finding;
+use permadiff_engine::investigate::Investigator;
+use permadiff_engine::law::Law;
+use permadiff_engine::{Fault, Target};
 use procedure::Step;
 use semver::Version;
 use serde_json::Value;
-use std::path::Path;
 
 /// One finding, with all that its folder says of it.
 pub(crate) struct Repro {
-    /// The finding, on its smallest and neutral case.
-    pub(crate) finding: Finding,
+    /// The finding, on its smallest case.
+    pub(crate) found: Found,
     /// The real program's verdict, if it was asked.
     pub(crate) confirmation: Option<Confirmation>,
     /// What other versions say of it.
-    pub(crate) others: Vec<(Version, Presence)>,
+    pub(crate) others: Vec<(Version, OnVersion)>,
     /// The paths at which a value of the user's was kept, since the finding needs it.
     pub(crate) kept: Vec<String>,
+    /// Whether its names and values are the scenario's own, as against neutral ones.
+    pub(crate) is_verbatim: bool,
     provider: Installed,
-    /// For `upgrades`, the provider that writes the state.
+    /// The provider that writes the state, if the steps begin with another.
     earlier: Option<Installed>,
     /// Where it was seen, with the scenario's expectations that it meets.
     manifest: Manifest,
-    form: Form,
+    /// The text of the resources, and of those that the steps go over to.
+    resources: (String, Option<String>),
+    /// For the laws that feed a result back in: that result.
+    second_pass: Option<Value>,
     steps: Vec<Step>,
 }
 
-/// What a repro's configuration is made from.
-enum Form {
-    /// The finding's task definition, and the one that the steps go over to.
-    Task { next: Option<Value> },
-    /// A scenario of other resources.
-    Whole(Box<Scenario>),
+pub(crate) enum Built {
+    Repro(Box<Repro>),
+    /// The finding cannot do without the user's values at these paths.
+    NeedsValues(Vec<String>),
 }
 
-/// Makes the repros of one specimen on one provider.
-pub(crate) struct Maker<'a> {
-    pub(crate) specimen: &'a Specimen,
-    pub(crate) stand: &'a Stand<'a>,
+pub(crate) struct ReproBuilder<'a> {
+    pub(crate) cases: &'a Cases,
+    pub(crate) targets: &'a Targets,
     pub(crate) provider: &'a Installed,
     /// The program that is to confirm each finding.
     pub(crate) program: Option<&'a Program>,
@@ -69,91 +67,91 @@ pub(crate) struct Maker<'a> {
     pub(crate) keep_values: bool,
 }
 
-impl Maker<'_> {
-    /// The repro of `finding`; or, if it cannot do without the user's values, their paths.
-    pub(crate) fn make(&self, finding: &Finding) -> Result<Result<Repro, Vec<String>>> {
-        let mut manifest = self.specimen.manifest.clone();
-        manifest.expectations = self.specimen.ranges(finding).cloned().collect();
-        if finding.law != Law::Upgrades {
+impl ReproBuilder<'_> {
+    pub(crate) fn build(&self, mut found: Found) -> Result<Built> {
+        let resource_type = found.finding.resource_type.clone();
+        let (target, masked) = (self.targets.get(&resource_type), |fault| self.cases.error(&fault));
+        let mut manifest = Manifest {
+            expectations: self.cases.expectations(&found.reported),
+            ..self.cases.manifest.clone()
+        };
+        if found.finding.law != Law::Upgrades && !procedure::follows_upgrade(&found.finding) {
             manifest.upgrade_from = None;
         }
-        // A local build's file may be called anything; the resources say which provider it is.
-        let name = finding.resource_type.split('_').next().unwrap_or_default();
-        let named = |provider: Installed| Installed { name: name.to_owned(), ..provider };
-        let mut repro = Repro {
-            finding: finding.clone(),
-            confirmation: None,
-            others: Vec::new(),
-            kept: Vec::new(),
-            provider: named(self.provider.clone()),
-            earlier: self
-                .specimen
-                .earlier()?
-                .filter(|_| manifest.upgrade_from.is_some())
-                .map(named),
-            manifest,
-            form: Form::Task { next: None },
-            steps: procedure::steps(finding, Refresh::Yes),
-        };
-        match self.stand {
-            Stand::Tasks(_, lab) => {
-                let masked = |fault: Fault| self.specimen.error(&fault);
-                (repro.finding, repro.kept) = neutral(finding, lab).map_err(masked)?;
-                if !repro.kept.is_empty() && !self.keep_values {
-                    return Ok(Err(repro.kept));
-                }
-                let finding = &repro.finding;
-                let second = procedure::second_pass(&**lab, finding).map_err(masked)?;
-                repro.form = Form::Task { next: second.or(finding.edit.clone()) };
-                repro.steps =
-                    procedure::steps(finding, procedure::refresh(&**lab, finding).map_err(masked)?);
-                let confirm = |program| Confirmation::of_task(finding, lab, program);
-                repro.confirmation = self.program.map(confirm).transpose()?;
+        let (is_verbatim, mut kept) = (self.cases.scenario.is_some(), Vec::new());
+        if !is_verbatim {
+            (found.finding, kept) = neutral(&found.finding, target).map_err(masked)?;
+            if !kept.is_empty() && !self.keep_values {
+                return Ok(Built::NeedsValues(kept));
             }
-            Stand::Whole(_) if finding.symptom == Symptom::Rewritten => {
+            found =
+                Found::alone(found.finding, &permadiff_engine::redact::Redactor::without_secrets());
+        }
+        let (mut resources, mut second_pass) = (found.texts(self.targets, StateFile::ALONE), None);
+        if procedure::has_second_pass(&found.finding) {
+            if found.within.is_some() {
                 return Err(Error::Usage(format!(
-                    "repro can write the second pass of {} only for a task definition",
-                    finding.id
+                    "repro can write the second pass of {} only for a resource that needs no other",
+                    found.finding.id
                 )));
             }
-            Stand::Whole(_) => {
-                let folder = finding.scenario.as_ref().unwrap_or(&self.specimen.name);
-                let load = || Scenario::load(Path::new(folder));
-                repro.form = Form::Whole(Box::new(load()?));
-                let confirm = |program| {
-                    Confirmation::of_scenario(
-                        finding,
-                        (self.specimen, load()?),
-                        self.provider,
-                        program,
-                    )
-                };
-                repro.confirmation = self.program.map(confirm).transpose()?;
-            }
+            let case = &found.finding.case;
+            second_pass = Some(procedure::second_pass(target, &found.finding).map_err(masked)?);
+            let both = case.with(case.configuration.clone(), second_pass.clone());
+            resources = self.targets.to_hcl(&resource_type, StateFile::ALONE, &both);
         }
-        Ok(Ok(repro))
+        let refresh = procedure::refresh(target, &found.finding).map_err(masked)?;
+        let steps = procedure::steps(&found.finding, resources.1.is_some(), refresh);
+        let earlier = self.cases.earlier()?.filter(|_| manifest.upgrade_from.is_some());
+        Ok(Built::Repro(Box::new(Repro {
+            confirmation: self.program.map(|program| self.confirm(&found, program)).transpose()?,
+            others: Vec::new(),
+            provider: self.published(self.provider.clone())?,
+            earlier: earlier.map(|spec| self.published(self.cases.locate(&spec)?)).transpose()?,
+            found,
+            kept,
+            is_verbatim,
+            manifest,
+            resources,
+            second_pass,
+            steps,
+        })))
+    }
+
+    /// `provider` under the address that a registry has it at. A local build's file may be called
+    /// anything, and conda-forge's packages do not name their publisher.
+    fn published(&self, provider: Installed) -> Result<Installed> {
+        let address = self.cases.published_address()?;
+        Ok(Installed {
+            namespace: address.namespace().to_owned(),
+            name: address.name().to_owned(),
+            ..provider
+        })
     }
 }
 
 /// `finding` on a case with nothing of the user's in it, but at the paths that are also given.
 /// Each replacement is replayed, and what the finding says is taken afresh from the last.
-fn neutral(finding: &Finding, lab: &ProviderLab) -> Result<(Finding, Vec<String>), Fault> {
-    let (investigator, leads) = (Investigator::new(lab), leads_of(finding));
-    let Some(lead) = leads.first() else {
+fn neutral(finding: &Finding, target: Target) -> Result<(Finding, Vec<String>), Fault> {
+    let (investigator, signatures) = (Investigator::new(target), finding.signatures());
+    let Some(first) = signatures.first() else {
         return Err(Fault::Environment("the finding has no cause".into()));
     };
     let mut last = None;
-    let found = neutralize(&finding.case(), |case: &Case| {
-        let breach = investigator.replay(case, lead, &Rules::default())?;
-        let breach = breach.filter(|breach| leads.iter().all(|lead| breach.shows(lead)));
-        Ok::<_, Fault>(breach.map(|breach| last = Some(breach)).is_some())
-    })?;
-    let Some(mut breach) = last else { return Ok((finding.clone(), found.needed)) };
-    breach.causes.retain(|cause| {
-        finding.causes.iter().any(|own| own.signature().is_like(&cause.signature()))
-    });
-    let bystanders = finding.bystanders.clone();
-    Ok((Finding { bystanders, ..investigator.explain(&found.case, breach)? }, found.needed))
+    let neutral =
+        neutralize(&finding.case, |case: &Case| match investigator.replay(case, first)? {
+            Some(violation) if signatures.iter().all(|it| violation.shows(it)) => {
+                last = Some(violation);
+                Ok(true)
+            }
+            _ => Ok::<_, Fault>(false),
+        })?;
+    let Some(mut violation) = last else { return Ok((finding.clone(), neutral.needed)) };
+    violation
+        .causes
+        .retain(|cause| finding.causes.iter().any(|own| own.kind().is_like(&cause.kind())));
+    let explained = investigator.explain_replayed(&neutral.case, violation)?;
+    Ok((Finding { other_causes: finding.other_causes.clone(), ..explained }, neutral.needed))
 }
 
 impl Repro {
@@ -162,22 +160,7 @@ impl Repro {
         self.confirmation.as_ref().is_some_and(|it| it.objection.is_some())
     }
 
-    /// Whether its names and values are the scenario's own, as against neutral ones.
-    pub(crate) fn is_verbatim(&self) -> bool {
-        matches!(self.form, Form::Whole(_))
-    }
-
-    /// The resources of the first configuration, and of the one that the steps go over to.
-    fn resources(&self) -> (String, Option<String>) {
-        match &self.form {
-            Form::Task { next } => {
-                let hcl = |task| task_as_hcl(StateFile::ALONE, task);
-                (hcl(&self.finding.task), next.as_ref().map(hcl))
-            }
-            Form::Whole(scenario) => {
-                let mut texts = scenario.configurations().map(|source| source.text().to_owned());
-                (texts.next().unwrap_or_default(), texts.next())
-            }
-        }
+    fn is_on_aws(&self) -> bool {
+        self.provider.name == "aws"
     }
 }

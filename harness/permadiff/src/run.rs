@@ -3,32 +3,29 @@
 mod cli_engine;
 mod deployment;
 mod direct_engine;
-mod explain;
-mod folder;
+mod findings;
 mod job;
-mod observe;
-mod outcome;
-mod rig;
+mod lifecycle;
+mod scenario;
 mod shrink;
-mod stage;
 
-pub use folder::{Scenario, discover};
-pub use job::{Engine, Job, Overrides};
-pub use outcome::{Outcome, Status};
+pub(crate) use findings::Found;
+pub use job::{Job, Overrides};
+pub(crate) use lifecycle::{Examined, Run};
+pub use scenario::{Scenario, discover};
 
-use crate::backend::Launch;
-use crate::error::{Error, Result};
-use crate::interrupt;
+use crate::format::manifest::{Conditions, Manifest, Origin, REFERENCE, Surprise};
+use crate::format::{Acceptance, Engine, Outcome, SkippedLaw};
 use crate::providers::Source;
 use crate::report::OutputFolder;
+use crate::target::{BackendChoice, Pool, ProviderFile, Targets};
 use crate::tofu::Program;
-use permadiff_core::finding::Acceptance;
-use permadiff_core::lab::{Fault, Ground};
-use permadiff_core::law::Law;
-use permadiff_core::scenario::{Conditions, Surprise};
-use rig::Rigs;
-use std::collections::BTreeSet;
-use std::sync::Mutex;
+use permadiff_backends::{Launch, OwnServer, Spec};
+use permadiff_common::{Error, Result, interrupt};
+use permadiff_engine::Fault;
+use permadiff_engine::law::Law;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// What holds for every run of a [`Runner`].
@@ -36,9 +33,8 @@ use std::time::{Duration, Instant};
 pub struct Settings {
     /// The one source to take providers from.
     pub source: Option<Source>,
-    /// How backends are started.
     pub launch: Launch,
-    /// How long one call of a provider may take.
+    pub provider_file: Option<ProviderFile>,
     pub call_timeout: Duration,
     /// Laws to check besides each scenario's own.
     pub laws: Vec<Law>,
@@ -48,30 +44,48 @@ pub struct Settings {
     pub shrink_into: Option<OutputFolder>,
 }
 
+impl Settings {
+    /// Refuses an option that none of `backends` heeds, since the user then expects another.
+    pub(crate) fn check(&self, backends: &[&BackendChoice]) -> Result<()> {
+        let specs = Vec::from_iter(backends.iter().filter_map(|backend| match backend {
+            BackendChoice::Aws(spec, _) => Some(spec),
+            _ => None,
+        }));
+        if self.provider_file.is_some() && !specs.is_empty() && specs.len() == backends.len() {
+            let cause =
+                "--provider-config is for other providers than AWS's, which takes --backend";
+            return Err(Error::Usage(cause.into()));
+        }
+        self.launch.check(&specs)
+    }
+}
+
 /// Runs jobs, from any number of threads.
 pub struct Runner {
     settings: Settings,
-    rigs: Rigs,
-    /// The Docker engine is one for all jobs, and names on it would collide.
-    docker: Mutex<()>,
-    program: Option<Program>,
+    pool: Pool,
+    /// A lock for each server. Scenarios make their resources under the names that they give, so
+    /// on one server they take turns, unless they hold only task definitions.
+    turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
 }
 
 impl Runner {
-    /// A runner that has started nothing yet.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, rigs: Rigs::default(), docker: Mutex::default(), program: None }
-    }
-
-    /// Has the engine `cli` use `program`, in place of the one on PATH.
-    pub fn using(self, program: Program) -> Self {
-        Self { program: Some(program), ..self }
+        Self { settings, pool: Pool::default(), turns: Mutex::default() }
     }
 
     /// Runs `job`. Jobs that share a provider should come together: see [`Job::locality`].
     pub fn run(&self, job: &Job) -> Outcome {
-        let (start, mut outcome) = (Instant::now(), Outcome::pending(job));
-        outcome.reason = job.obstacle();
+        let start = Instant::now();
+        let mut outcome = Outcome {
+            scenario: job.scenario.folder.display().to_string(),
+            provider: job.provider.to_string(),
+            backend: job.backend(&self.settings).map_or(job.backend.clone(), |it| it.name()),
+            planner: job.planner,
+            engine: job.engine,
+            reason: job.obstacle(&self.settings),
+            ..Outcome::default()
+        };
         if outcome.reason.is_none()
             && let Err(error) = self.fill_in(job, &mut outcome)
         {
@@ -82,58 +96,124 @@ impl Runner {
     }
 
     fn fill_in(&self, job: &Job, outcome: &mut Outcome) -> Result<()> {
-        let (scenario, manifest) = (&*job.scenario, &job.scenario.manifest);
-        let find = || self.program.clone().map_or_else(Program::find, Ok);
-        let program = (job.engine == Engine::Cli).then(find).transpose()?;
+        let (scenario, settings) = (&job.scenario, &self.settings);
+        let program = if job.engine == Engine::Cli { Some(Program::find()?) } else { None };
         if program.is_none() {
-            scenario.configurations().try_for_each(|each| direct_engine::vet(each, scenario))?;
+            scenario.vet()?;
         }
-        let stage = self.rigs.stage(job, &self.settings)?;
-        let _turn = manifest.docker.then(|| self.docker.lock());
-        if interrupt::received() {
-            return Err(Error::Environment(Fault::Interrupted.to_string()));
+        let (backend, types) = (job.backend(settings)?, scenario.resource_types()?);
+        let types = Vec::from_iter(types.iter().map(String::as_str));
+        let targets = self.pool.get(&job.choice(settings)?, &backend, &settings.launch, &types)?;
+        let turn = self.turn(job, &backend);
+        let _turn = turn.lock();
+        if interrupt::requested() {
+            return Err(Fault::Interrupted.into());
         }
-        // What is made on a real system must be destroyed, even if the user asks to stop.
-        let _finishing = (manifest.docker || stage.ground == Ground::Aws).then(interrupt::defer);
 
-        let mut laws = BTreeSet::from([Law::Converges, Law::Survives]);
-        laws.extend(Law::ALL.iter().filter(|law| law.needs_edit() && scenario.edit.is_some()));
-        laws.extend(manifest.named_laws().iter().chain(&self.settings.laws));
-        let play = observe::Play { stage: &stage, scenario, program: program.as_ref() };
-        let seen = play.observe(&scenario.main, scenario.edit.as_ref(), &laws, true)?;
-        // Refusing an input is one way to survive it.
-        if let Some(reason) = seen.refusal.as_ref()
-            && !manifest.named_laws().contains(&Law::Survives)
-        {
-            return Err(Error::Usage(reason.clone()));
+        let run =
+            Run { targets: &targets, scenario, program: program.as_ref(), laws: &settings.laws };
+        let examined = run.examine(true)?;
+        let conditions = Conditions {
+            version: targets.origin.version.clone(),
+            backend: job.backend.clone(),
+            planner: job.planner,
+        };
+        if let Some(refusal) = &examined.refusal {
+            run.excuse(refusal, &examined, &conditions)?;
         }
-        outcome.refusal = seen.refusal;
-        outcome.notes = seen.notes;
-        outcome.checked = seen.checked;
+        let mut found = run.findings(&examined)?;
+        describe(&examined, outcome);
+        outcome.findings = found.iter().map(|it| it.reported.clone()).collect();
+        outcome.conclude(scenario.manifest.surprises(
+            &conditions,
+            &outcome.findings,
+            settings.strict,
+        ));
 
-        let findings =
-            seen.breaches.iter().map(|breach| explain::finding(&stage, scenario, breach));
-        outcome.findings = findings.collect::<Result<_>>()?;
-        let (backend, planner) = (job.backend.clone(), job.planner);
-        let run = Conditions { version: stage.origin.version.clone(), backend, planner };
-        outcome.conclude(manifest.surprises(&run, &outcome.findings, self.settings.strict));
-
-        if let Some(out) = &self.settings.shrink_into {
-            let mut small = Vec::new();
-            for (breach, finding) in seen.breaches.iter().zip(&outcome.findings) {
-                small.extend(shrink::save_smallest(&play, breach, finding, out)?);
-            }
-            outcome.findings = small;
+        if let Some(out) = &settings.shrink_into {
+            found = run.shrink(&examined, found)?;
+            let origin = origin(job, &targets, &backend);
+            found.iter_mut().try_for_each(|it| it.save(&targets, &origin, out))?;
+            outcome.findings = found.into_iter().map(|it| it.reported).collect();
         }
         for finding in &mut outcome.findings {
-            let surprises = manifest.surprises(&run, std::slice::from_ref(finding), true);
+            let surprises =
+                scenario.manifest.surprises(&conditions, std::slice::from_ref(finding), true);
             if !surprises.iter().any(|it| matches!(it, Surprise::Unexpected { .. })) {
                 let reason = format!("expected by the scenario {}", outcome.scenario);
-                finding.known = Some(Acceptance { reason, link: manifest.source.clone() });
+                finding.known = Some(Acceptance { reason, link: scenario.manifest.source.clone() });
             }
         }
-        let findings = std::mem::take(&mut outcome.findings).into_iter();
-        outcome.findings = findings.map(|finding| explain::masked(&stage, finding)).collect();
-        Ok(())
+        require_verdicts(&scenario.manifest, outcome)
     }
+
+    /// The lock that `job` must hold.
+    fn turn(&self, job: &Job, backend: &BackendChoice) -> Arc<Mutex<()>> {
+        let server = match backend {
+            _ if job.scenario.is_only_task_definitions() => return Arc::default(),
+            // Each provider version gets a container of its own.
+            BackendChoice::Aws(Spec::Container(_), _) => {
+                format!("{} {}", backend.name(), job.provider)
+            }
+            _ => format!("{} {}", backend.name(), job.scenario.provider_name()),
+        };
+        Arc::clone(
+            self.turns.lock().unwrap_or_else(PoisonError::into_inner).entry(server).or_default(),
+        )
+    }
+}
+
+fn describe(examined: &Examined, outcome: &mut Outcome) {
+    outcome.refusal.clone_from(&examined.refusal);
+    outcome.notes.clone_from(&examined.notes);
+    for (address, (_, examination)) in &examined.instances {
+        outcome.checked.extend(&examination.checked);
+        for (&law, reason) in &examination.skipped {
+            outcome.skipped.push(SkippedLaw {
+                law,
+                address: address.clone(),
+                reason: reason.to_string(),
+            });
+        }
+    }
+}
+
+/// A scenario does not pass if a law that it is about has judged nothing. A finding that counts, or
+/// a refusal that is expected, is reason enough for that.
+fn require_verdicts(manifest: &Manifest, outcome: &Outcome) -> Result<()> {
+    let is_stopped = outcome.refusal.is_some()
+        || !outcome.surprises.is_empty()
+        || outcome
+            .findings
+            .iter()
+            .any(|it| it.known.is_some() && matches!(it.law, Law::Converges | Law::Survives));
+    let mut named = [Law::Converges].into_iter().chain(manifest.named_laws());
+    match named.find(|law| !outcome.checked.contains(law)) {
+        Some(law) if !is_stopped => {
+            let reason = outcome
+                .skipped
+                .iter()
+                .find(|it| it.law == law)
+                .map_or("there is no resource", |it| &it.reason);
+            Err(Error::Environment(format!("the law `{law}` judged nothing: {reason}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What a scenario that is cut from that of `job` says of where it was seen.
+fn origin(job: &Job, targets: &Targets, backend: &BackendChoice) -> Origin {
+    if targets.provider().is_none() {
+        return targets.origin.clone();
+    }
+    let mut manifest = job.scenario.manifest.clone();
+    if manifest.provider == REFERENCE {
+        manifest.provider = job.scenario.provider_name().to_owned();
+    }
+    manifest.backend = match backend {
+        BackendChoice::Configured(_) => OwnServer::CONFIGURED.to_owned(),
+        _ => job.backend.clone(),
+    };
+    let manifest = Manifest { planner: job.planner, without: Vec::new(), ..manifest };
+    Origin { manifest, version: targets.origin.version.clone() }
 }

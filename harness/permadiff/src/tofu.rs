@@ -1,4 +1,4 @@
-//! The real `tofu` or `terraform`, driven in a temporary folder: the independent witness.
+//! The real `tofu` or `terraform`, driven in a temporary folder.
 
 mod plan;
 mod process;
@@ -9,8 +9,8 @@ pub use plan::{Action, Plan, ResourcePlan};
 pub use state::StateFile;
 pub use transcript::Transcript;
 
-use crate::error::{Error, Result};
-use permadiff_core::hcl::write::quoted;
+use permadiff_common::{Error, Result};
+use permadiff_hcl::write::quoted;
 use process::Urgency;
 use serde_json::{Value, json};
 use std::ffi::OsString;
@@ -87,6 +87,15 @@ pub enum Failure {
     /// The program could not run, hung or was interrupted.
     #[error(transparent)]
     Broken(#[from] Error),
+}
+
+impl Failure {
+    /// The type of the resource that the first error is about, if it says.
+    pub fn resource_type(&self) -> Option<String> {
+        let Self::Reported { errors, .. } = self else { return None };
+        let address = errors.lines().find_map(|line| line.strip_prefix("  with "))?;
+        address.split('.').next().map(str::to_owned)
+    }
 }
 
 impl From<Failure> for Error {
@@ -268,7 +277,9 @@ impl Workspace {
         command.env("TF_CLI_CONFIG_FILE", self.folder.path().join(SETTINGS));
         command.env("CHECKPOINT_DISABLE", "1").env("TF_IN_AUTOMATION", "1");
         let result = process::run(command, &format!("{} {verb}", self.program.name), urgency);
-        self.program.transcript.iter().for_each(|transcript| transcript.record(verb, &result));
+        if let Some(transcript) = &self.program.transcript {
+            transcript.record(verb, &result);
+        }
         result
     }
 }
@@ -288,7 +299,7 @@ fn without_templates(value: &Value) -> Value {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use permadiff_core::hcl::write::{self, Form};
+    use permadiff_hcl::write::{self, Form};
 
     /// A workspace on the provider that is built into the program.
     fn workspace() -> Workspace {

@@ -2,6 +2,7 @@
 //!
 //! Runs on the pinned provider and the twin are made by default, and the others are ignored tests.
 
+use crate::format::manifest::Planner;
 use libtest_mimic::{Arguments, Failed, Trial};
 use permadiff::backend::Launch;
 use permadiff::error::Result;
@@ -9,7 +10,6 @@ use permadiff::providers::PINNED;
 use permadiff::run::{
     Engine, Job, Outcome, Overrides, Runner, Scenario, Settings, Status, discover,
 };
-use permadiff_core::scenario::Planner;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};

@@ -1,7 +1,7 @@
 //! The search for the release at which a finding comes or goes.
 
-use crate::error::Result;
-use crate::specimen::Presence;
+use crate::format::OnVersion;
+use permadiff_common::Result;
 use semver::Version;
 
 /// Each version that says nothing may cost a download, so the search gives up after this many.
@@ -32,9 +32,9 @@ impl Boundary {
 /// Those in `at_hand` need no download, and are tried first.
 pub(super) fn narrow(
     versions: &[Version],
-    oldest: &Presence,
+    oldest: &OnVersion,
     at_hand: &[Version],
-    mut probe: impl FnMut(&Version) -> Result<Presence>,
+    mut probe: impl FnMut(&Version) -> Result<OnVersion>,
 ) -> Result<Boundary> {
     let (mut low, mut high) = (0, versions.len() - 1);
     let mut skipped = Vec::new();
@@ -44,7 +44,7 @@ pub(super) fn narrow(
         let free = (low + 1..high).filter(is_free).min_by_key(|at| at.abs_diff(low.midpoint(high)));
         let Some(index) = free.or_else(|| untried(low, high, &skipped)) else { break };
         match probe(&versions[index])? {
-            Presence::Skipped(_) => skipped.push(index),
+            OnVersion::Skipped(_) => skipped.push(index),
             outcome if outcome == *oldest => low = index,
             _ => high = index,
         }
@@ -80,14 +80,15 @@ mod tests {
     ) -> (Boundary, Vec<u64>) {
         let versions = |minors: &[u64]| minors.iter().copied().map(version).collect::<Vec<_>>();
         let mut tried = Vec::new();
-        let boundary = narrow(&versions(offered), &Presence::With, &versions(at_hand), |version| {
-            tried.push(version.minor);
-            Ok(match version.minor {
-                minor if broken.contains(&minor) => Presence::Skipped("will not start".into()),
-                minor if minor < fixed => Presence::With,
-                _ => Presence::Without,
-            })
-        });
+        let boundary =
+            narrow(&versions(offered), &OnVersion::With, &versions(at_hand), |version| {
+                tried.push(version.minor);
+                Ok(match version.minor {
+                    minor if broken.contains(&minor) => OnVersion::Skipped("will not start".into()),
+                    minor if minor < fixed => OnVersion::With,
+                    _ => OnVersion::Without,
+                })
+            });
         (boundary.unwrap(), tried)
     }
 

@@ -1,49 +1,56 @@
 //! The laws about one edit, from the first file's definition to the second's.
 
-use super::mask::Mask;
-use super::{Diagnosis, Examiner, Status, Target};
-use permadiff_core::case::Case;
-use permadiff_core::ecs::meaning::{Meaning, meaning};
-use permadiff_core::lab::Fault;
-use permadiff_core::law::Law;
-use permadiff_core::laws::{self, Verdict};
+use super::{Checker, UserTask};
+use crate::format::diagnosis::{Diagnosis, Status};
+use permadiff_ecs::meaning::meaning;
+use permadiff_engine::Fault;
+use permadiff_engine::case::Case;
+use permadiff_engine::law::Law;
+use permadiff_engine::laws::Verdict;
+use permadiff_engine::model::Meaning;
+use permadiff_engine::redact::Redactor;
+use permadiff_engine::violation::Violation;
 
-impl Examiner<'_> {
+impl Checker<'_> {
     /// Adds the verdicts on the edit to the `diagnosis` of the edited definition.
     pub(super) fn judge_edit(
         &mut self,
-        (target, status): (&Target<'_>, Status),
-        edit: &Target<'_>,
-        mask: &Mask,
+        (user_task, status): (&UserTask, Status),
+        edit: &UserTask,
+        redactor: &Redactor,
         diagnosis: &mut Diagnosis,
     ) -> Result<(), Fault> {
         if [status, diagnosis.status] != [Status::Settles; 2] {
             diagnosis.remarks.push("the edit is not judged until both definitions settle".into());
             return Ok(());
         }
-        let case = Case::edited(target.task.clone(), edit.task.clone());
+        let case = Case { edit: Some(edit.task.clone()), ..Case::new(user_task.task.clone()) };
         for law in [Law::Sensitive, Law::Quiet, Law::Converges] {
             let verdict = match self.trial()?.check(law, &case) {
-                Err(Fault::Broke(failure)) => Verdict::Broken(laws::failed(*failure)),
+                Err(Fault::ProviderFailed(failure)) => {
+                    Verdict::Broken(Violation::of_failure(*failure))
+                }
                 other => other?,
             };
-            if verdict != Verdict::Silent && law != Law::Converges {
+            if !matches!(verdict, Verdict::Skipped(_)) && law != Law::Converges {
                 diagnosis.judged.push(law);
             }
-            let Some(breach) = verdict.breach() else { continue };
-            self.report(edit, &case, &breach, mask, diagnosis)?;
-            if breach.law == Law::Survives {
+            let Some(violation) = verdict.violation() else { continue };
+            self.report(edit, &case, &violation, redactor, diagnosis)?;
+            if violation.law == Law::Survives {
                 return Ok(());
             }
         }
-        let is_sound = diagnosis.findings.iter().all(|finding| finding.advisory);
-        diagnosis.remarks.extend(is_sound.then(|| match meaning(&target.task, &edit.task) {
-            Meaning::Meaningful => "the edit changes the task, and its plan shows it".to_owned(),
-            Meaning::Meaningless => "the edit means nothing, and its plan is empty".to_owned(),
-            Meaning::Undecided => {
-                "no source says whether the edit matters, so it is not judged".to_owned()
-            }
-        }));
+        if diagnosis.findings.iter().all(|finding| finding.advisory) {
+            let remark = match meaning(&user_task.task, &edit.task) {
+                Meaning::Meaningful => "the edit changes the task, and its plan shows it",
+                Meaning::Meaningless => "the edit means nothing, and its plan is empty",
+                Meaning::Undecided => {
+                    "no source says whether the edit matters, so it is not judged"
+                }
+            };
+            diagnosis.remarks.push(remark.to_owned());
+        }
         Ok(())
     }
 }

@@ -1,26 +1,27 @@
 //! The corrected definition, in the form of the file that it came from.
 
-use super::{Diagnosis, Status, Target};
-use crate::error::{Error, Result};
-use crate::report::task_as_hcl;
-use permadiff_core::input::{self, Kind};
-use permadiff_core::text;
+use super::UserTask;
+use crate::format::diagnosis::{Diagnosis, Status};
+use permadiff_common::{Error, Result};
+use permadiff_ecs::input::{self, Kind};
+use permadiff_ecs::terraform;
+use permadiff_hcl::text;
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
-/// The text of `target` as it settles, or why there is none. `document` is its file, if that is JSON.
+/// The text of `user_task` as it settles, or why there is none. `document` is its file, if that is JSON.
 pub(crate) fn corrected(
-    target: &Target<'_>,
+    user_task: &UserTask,
     diagnosis: &Diagnosis,
     document: Option<&[u8]>,
 ) -> Result<String, String> {
     let task = match (&diagnosis.fixed, diagnosis.status) {
         (Some(fixed), _) => fixed,
-        (None, Status::Settles) => &target.task,
+        (None, Status::Settles) => &user_task.task,
         (None, _) => return Err("there is no checked fix".to_owned()),
     };
-    if !target.definition.unknown.is_empty() {
+    if !user_task.definition.unknown.is_empty() {
         return Err("it holds stand-ins, so make the change by hand".to_owned());
     }
     if let Some(bytes) = document {
@@ -28,9 +29,9 @@ pub(crate) fn corrected(
         let decoded = rewritten.and_then(|bytes| text::decode(&bytes).map(String::from));
         return decoded.map_err(|problem| problem.to_string());
     }
-    let address = target.definition.name.as_deref().unwrap_or_default();
-    Ok(match (target.kind, address.split(['.', '[']).nth(1)) {
-        (Kind::Configuration, Some(name)) => task_as_hcl(name, task),
+    let address = user_task.definition.name.as_deref().unwrap_or_default();
+    Ok(match (user_task.kind, address.split(['.', '[']).nth(1)) {
+        (Kind::Configuration, Some(name)) => terraform::to_hcl(name, task),
         _ => format!("{task:#}\n"),
     })
 }

@@ -3,14 +3,14 @@
 //! The state is set beside what the backend stores for the new configuration. Both have been
 //! through ECS's rewriting, so what still differs does not recur.
 
-use super::is_same;
-use permadiff_core::diff::{Change, Difference, blend, diff};
-use permadiff_core::ecs::meaning::{Meaning, judge};
-use permadiff_core::ecs::{TASK, definition_in};
-use permadiff_core::lab::{Fault, Lab, Plan, unless_refused};
-use permadiff_core::laws::{Trial, printed};
-use permadiff_core::path::related;
-use permadiff_core::twin::Rules;
+use permadiff_ecs::meaning::judge;
+use permadiff_ecs::{TASK, definition_in};
+use permadiff_engine::diff::{Change, Difference, blend, diff};
+use permadiff_engine::laws::{Trial, printed};
+use permadiff_engine::model::Meaning;
+use permadiff_engine::path::related;
+use permadiff_engine::{Fault, Plan, Target, unless_refused};
+
 use serde_json::Value;
 
 /// The differences in a plan that are no perpetual cause.
@@ -26,17 +26,17 @@ pub(super) struct Sorted {
 
 /// Sorts the plan from `state` to `task`. `view` is the state that applying `task` gave.
 pub(super) fn sort(
-    lab: &dyn Lab,
+    target: Target,
     (task, view): (&Value, &Value),
     state: &Value,
     causes: &[Difference],
 ) -> Result<Sorted, Fault> {
     let [state, view] = [state, view].map(|it| TASK.canonical(&definition_in(it)));
-    // Whether a difference forces a change is the subject's to say, of a copy of the state.
-    let mut subject = Trial::open(lab, &Rules::default(), &[])?.subject;
-    let mut copy = unless_refused(subject.apply(&state, None))?;
+    // Whether a difference forces a change is the provider's to say, of a copy of the state.
+    let mut driver = Trial::open(target, &[])?.driver;
+    let mut copy = unless_refused(driver.create(&state))?;
     if let Some(applied) = copy
-        && subject.plan(&state, applied)?.is_some()
+        && driver.plan(&state, applied)?.is_some()
     {
         copy = None;
     }
@@ -48,12 +48,14 @@ pub(super) fn sort(
         }
         let forces = match copy {
             Some(copy) => {
-                let plan = subject.plan(&blend(&state, &view, &TASK, &[index]), copy);
+                let plan = driver.plan(&blend(&state, &view, &TASK, &[index]), copy);
                 unless_refused(plan)?.is_none_or(|plan| plan.is_some())
             }
             None => meaning == Meaning::Undecided,
         };
-        sorted.unexplained.extend(forces.then_some(difference));
+        if forces {
+            sorted.unexplained.push(difference);
+        }
     }
     let recurring = diff(task, &view, &TASK);
     let told = || sorted.edits.iter().chain(&sorted.unexplained);
@@ -61,11 +63,10 @@ pub(super) fn sort(
         let reorders = |it: &Difference| it.change == Change::Reordered;
         let overlaps =
             |it: &Difference| reorders(it) == reorders(found) && related(&it.place, &found.place);
-        causes.iter().any(|cause| is_same(cause, found))
-            || (!recurring.iter().any(|it| is_same(it, found)) && told().any(overlaps))
+        causes.iter().any(|cause| cause.is_same_change(found))
+            || (!recurring.iter().any(|it| it.is_same_change(found)) && told().any(overlaps))
     };
-    let plan = Plan { replaces: true, forcing: Vec::new(), before: state, after: task.clone() };
-    let mut noise = printed(&plan, &TASK);
+    let mut noise = printed(&Plan::between(state, task.clone()), target.model);
     noise.retain(|found| !is_told(found));
     Ok(Sorted { noise, ..sorted })
 }

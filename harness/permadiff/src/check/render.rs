@@ -1,14 +1,15 @@
 //! Diagnoses for a terminal.
 
-use super::{Cause, Diagnosis, Status};
+use crate::format::Report;
+use crate::format::ReportedFinding;
+use crate::format::diagnosis::{Diagnosis, LocatedCause, Status};
+use crate::report;
 use crate::report::wording::{self, Row};
-use crate::report::{self, Report};
-use crate::terminal::inert;
 use console::style;
-use permadiff_core::breach::Symptom;
-use permadiff_core::diff::{Change, Difference, Form};
-use permadiff_core::finding::Finding;
-use permadiff_core::law::Law;
+use permadiff_common::terminal::inert;
+use permadiff_engine::diff::{Change, Difference, Form};
+use permadiff_engine::law::Law;
+use permadiff_engine::violation::Symptom;
 
 /// A block for each definition and symptom, then a line that sums them up.
 pub(crate) fn render(diagnoses: &[Diagnosis], report: &Report) -> String {
@@ -19,7 +20,7 @@ pub(crate) fn render(diagnoses: &[Diagnosis], report: &Report) -> String {
 
 fn blocks(diagnosis: &Diagnosis) -> Vec<String> {
     let title = diagnosis.name.as_ref().unwrap_or(&diagnosis.file);
-    let mut findings: Vec<&Finding> = diagnosis.findings.iter().collect();
+    let mut findings: Vec<&ReportedFinding> = diagnosis.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.advisory, finding.law, finding.harm()));
     let mut groups = findings.chunk_by(|one, other| one.symptom == other.symptom).peekable();
     let mut closing = closing_rows(diagnosis);
@@ -37,21 +38,21 @@ fn blocks(diagnosis: &Diagnosis) -> Vec<String> {
         if groups.peek().is_none() {
             rows.append(&mut closing);
         }
-        let named = Finding { resource_type: title.clone(), ..group[0].clone() };
+        let named = ReportedFinding { resource_type: title.clone(), ..group[0].clone() };
         blocks.push(report::block(&named, &rows));
     }
     blocks
 }
 
 /// The rows for findings with one symptom.
-fn rows(diagnosis: &Diagnosis, group: &[&Finding]) -> Vec<Row> {
+fn rows(diagnosis: &Diagnosis, group: &[&ReportedFinding]) -> Vec<Row> {
     let mut rows = Vec::new();
     for finding in group {
         if finding.symptom == Symptom::EchoedDefaults {
             rows.push(("cause", names(&finding.causes)));
             continue;
         }
-        for Cause { difference, location, kept, .. } in
+        for LocatedCause { difference, location, kept, .. } in
             diagnosis.causes.iter().filter(|cause| cause.finding == finding.id)
         {
             let location = location.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();

@@ -2,12 +2,13 @@
 
 use super::options;
 use crate::bisect::{Bisection, Bisector, Boundary};
-use crate::error::{Error, Exit, Result};
+use crate::cases;
+use crate::format::{OnVersion, Report, TriedVersion};
 use crate::providers::{self, Release};
-use crate::report::{self, OutputFolder, Report, wording};
-use crate::specimen::{self, Presence, Specimen};
-use crate::terminal;
+use crate::report::{self, OutputFolder, wording};
 use console::style;
+use permadiff_common::terminal;
+use permadiff_common::{Error, Exit, Result};
 use semver::Version;
 use serde_json::{Value, json};
 use std::time::Instant;
@@ -16,11 +17,12 @@ use std::time::Instant;
 #[command(
     mut_arg("provider", |arg| arg.hide(true)),
     mut_arg("without", |arg| arg.hide(true)),
-    mut_arg("strict", |arg| arg.hide(true))
+    mut_arg("laws", |arg| arg.help(options::ONLY_THIS_LAW)),
+mut_arg("strict", |arg| arg.hide(true))
 )]
 pub(super) struct Args {
     #[command(flatten)]
-    specimen: specimen::Options,
+    cases: cases::Options,
     /// One end of the range
     #[arg(long, value_name = "VERSION")]
     from: Release,
@@ -30,6 +32,8 @@ pub(super) struct Args {
     /// Leave the versions that are fetched in the cache
     #[arg(long)]
     keep: bool,
+    #[command(flatten)]
+    scenarios: options::Scenarios,
     #[command(flatten)]
     subject: options::Subject,
     #[command(flatten)]
@@ -46,16 +50,16 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         return Err(Error::Usage("--from and --to are the same version".into()));
     }
     let start = Instant::now();
-    let specimen = Specimen::load(&args.specimen, &args.subject.choices())?;
+    let cases = args.subject.load_cases(&args.cases, &args.scenarios)?;
     let out = OutputFolder::create(&args.output.out)?;
-    let address = specimen.address()?;
+    let address = cases.address()?;
     let versions =
         in_range(providers::versions(&address, args.subject.source)?, [&args.from, &args.to])?;
     let range = format!("{address} {} to {}", versions[0], versions[versions.len() - 1]);
     terminal::note(format_args!("bisecting {} versions: {range}", versions.len()));
-    let bisection = Bisector::new(&specimen, args.keep)?.run(versions, args.subject.source)?;
+    let bisection = Bisector::new(&cases, args.keep)?.run(versions, args.subject.source)?;
 
-    let mut report = Report::new(address.to_string(), specimen.manifest.backend.clone());
+    let mut report = Report::new(address.to_string(), cases.backend.name());
     report.stats.seconds = start.elapsed().as_secs_f64();
     let mut fields = Vec::new();
     if let Some(bisection) = &bisection {
@@ -71,8 +75,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         Some(bisection) => text(bisection, &range),
         None => format!(
             "{} shows {} at either end of {range}",
-            terminal::inert(&specimen.name),
-            specimen.sought()
+            terminal::inert(&cases.name),
+            cases.nothing()
         ),
     })?;
     Ok(if bisection.is_some_and(|it| it.boundary.is_some()) { Exit::Clean } else { Exit::Findings })
@@ -134,12 +138,12 @@ fn conclusion(boundary: &Boundary, bisection: &Bisection) -> String {
         return format!("{verb} in {after} ({before} is {state})");
     }
     let is_skipped = |version: &&Version| {
-        let is_it = |step: &&crate::bisect::Step| step.version == **version;
+        let is_it = |step: &&TriedVersion| step.version == **version;
         bisection
             .steps
             .iter()
             .find(is_it)
-            .is_some_and(|step| matches!(step.presence, Presence::Skipped(_)))
+            .is_some_and(|step| matches!(step.result, OnVersion::Skipped(_)))
     };
     let (skipped, untried): (Vec<_>, Vec<_>) = between.iter().partition(is_skipped);
     let mut gap = Vec::new();

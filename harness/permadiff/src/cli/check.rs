@@ -1,16 +1,19 @@
 //! `permadiff check`: why the user's own task definitions never settle.
 
 use super::options;
-use crate::bench::{Bench, Choice, SubjectSpec};
-use crate::check::{Diagnosis, Examiner, Status, Target, fix, render};
-use crate::error::{Error, Exit, Result};
+use crate::check::{Checker, UserTask, fix, render};
+use crate::format::Report;
+use crate::format::diagnosis::{Diagnosis, Status};
 use crate::input::{self, Loaded};
-use crate::interrupt;
-use crate::report::{OutputFolder, Report};
-use crate::terminal::{self, inert};
-use permadiff_core::input::{Definition, Kind};
-use permadiff_core::lab::Fault;
-use permadiff_core::law::Law;
+use crate::report::OutputFolder;
+use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};
+use permadiff_common::interrupt;
+use permadiff_common::terminal::{self, inert};
+use permadiff_common::{Error, Exit, Result};
+use permadiff_ecs::input::{Definition, Kind};
+use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff_engine::Fault;
+use permadiff_engine::law::Law;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
@@ -43,12 +46,13 @@ pub(super) struct Args {
 
 pub(super) fn run(mut args: Args) -> Result<Exit> {
     let (files, edit) = load(&mut args)?;
-    let choice = Choice { subject: subject(&args, &files)?, ..args.subject.choice() };
+    let choice = Choice { provider: provider(&args, &files)?, ..args.subject.choice() };
     let folder = OutputFolder::create(&args.output.out)?;
-    let bench = Bench::start(&choice, &args.subject.backend.start()?)?;
+    let backend = StartedBackend::Aws(args.subject.backend.start()?);
+    let targets = Targets::start(&choice, &backend, &[RESOURCE_TYPE])?;
 
     let (start, mode) = (Instant::now(), args.network_mode.as_deref());
-    let mut examiner = Examiner::new(&bench, &folder);
+    let mut checker = Checker::new(&targets, &folder);
     let (mut diagnoses, mut corrections) = (Vec::new(), Vec::new());
     for (path, file) in args.files.iter().zip(&files) {
         for definition in &file.input.definitions {
@@ -57,9 +61,9 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
             }
             let edited = edit.as_ref().map(|edit| (edit, edit.counterpart(definition)));
             let edited = edited.and_then(|(edit, definition)| Some((edit, definition?)));
-            let first = target(file, definition, edited.map(|(_, it)| it), mode);
-            let second = edited.map(|(edit, it)| target(edit, it, Some(definition), mode));
-            let found = examiner.check(&first, second.as_ref())?;
+            let first = user_task(file, definition, edited.map(|(_, it)| it), mode);
+            let second = edited.map(|(edit, it)| user_task(edit, it, Some(definition), mode));
+            let found = checker.check(&first, second.as_ref())?;
             if args.fix {
                 let text = fix::corrected(&first, &found[0], file.document.as_deref());
                 corrections.push(Correction { path, file, text });
@@ -67,7 +71,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
             diagnoses.extend(found);
         }
     }
-    let mut report = tally(&bench, &diagnoses);
+    let mut report = tally(&targets, &diagnoses);
     report.stats.seconds = start.elapsed().as_secs_f64();
     let mut document = json!(report);
     document["definitions"] = json!(diagnoses);
@@ -75,8 +79,10 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
 
     let prints_fix = args.fix && !args.write;
     if args.output.json {
-        for (index, correction) in corrections.iter().enumerate().filter(|_| prints_fix) {
-            document["definitions"][index]["fixed"] = json!(correction.text.as_ref().ok());
+        if prints_fix {
+            for (index, correction) in corrections.iter().enumerate() {
+                document["definitions"][index]["fixed"] = json!(correction.text.as_ref().ok());
+            }
         }
         terminal::print(format_args!("{document:#}"))?;
     } else if diagnoses.iter().any(|it| it.status != Status::Refused) {
@@ -167,14 +173,14 @@ fn note(text: &str) {
     terminal::note(format_args!("note: {}", inert(text)));
 }
 
-/// The subject that was asked for, or else the provider that the files pin, or else the default.
-fn subject(args: &Args, files: &[Loaded]) -> Result<SubjectSpec> {
+/// The provider that was asked for, or else the one that the files pin, or else the default.
+fn provider(args: &Args, files: &[Loaded]) -> Result<ProviderChoice> {
     let pinned: BTreeSet<_> =
         files.iter().filter_map(|it| it.input.provider_version.as_ref()).collect();
     let pinned: Vec<String> = pinned.iter().map(|version| format!("aws@{version}")).collect();
     match (&args.subject.provider, &pinned[..]) {
         (Some(given), _) => Ok(given.clone()),
-        (None, []) => Ok(SubjectSpec::default()),
+        (None, []) => Ok(ProviderChoice::default()),
         (None, [only]) => {
             note(&format!("using {only}, which your configuration pins"));
             only.parse().map_err(|cause| Error::Usage(format!("{only}: {cause}")))
@@ -186,19 +192,19 @@ fn subject(args: &Args, files: &[Loaded]) -> Result<SubjectSpec> {
     }
 }
 
-fn target<'a>(
+fn user_task<'a>(
     file: &'a Loaded,
     definition: &'a Definition,
     beside: Option<&Definition>,
     mode: Option<&str>,
-) -> Target<'a> {
+) -> UserTask<'a> {
     let kind = file.input.kind;
     let task: Value = kind.complete(&definition.task, beside.map(|it| &it.task), mode);
-    Target { file: &file.name, kind, definition, task }
+    UserTask { file: &file.name, kind, definition, task }
 }
 
-fn tally(bench: &Bench, diagnoses: &[Diagnosis]) -> Report {
-    let mut report = bench.report();
+fn tally(targets: &Targets, diagnoses: &[Diagnosis]) -> Report {
+    let mut report = targets.report();
     for diagnosis in diagnoses {
         report.stats.cases += 1;
         if diagnosis.status == Status::Refused {

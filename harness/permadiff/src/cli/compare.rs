@@ -1,13 +1,13 @@
 //! `permadiff compare`: how two backends differ.
 
-use crate::backend::{Launch, Need, Spec};
-use crate::compare::{Live, Recorder, Report, Run, read_recordings};
-use crate::error::{Error, Exit, Result};
+use crate::compare::{LiveBackend, Recorder, Report, Run, read_recordings};
 use crate::report::OutputFolder;
-use crate::terminal;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use permadiff_core::compare::{Side, generated, probes};
-use permadiff_core::lab::Fault;
+use permadiff_backends::{Launch, Need, Spec};
+use permadiff_common::terminal;
+use permadiff_common::{Error, Exit, Result};
+use permadiff_ecs::compare::{Side, generated, probes};
+use permadiff_engine::Fault;
 use std::path::{Path, PathBuf};
 
 const DEFAULT_CASES: u64 = 200;
@@ -107,8 +107,8 @@ fn with_recordings(args: &Args, path: &Path) -> Result<Exit> {
     conclude(args, path.display().to_string(), None, &run, ended)
 }
 
-fn open(args: &Args, spec: &Spec) -> Result<Live> {
-    Ok(Live::open(args.launch.start(spec, Need::Ecs)?)?)
+fn open(args: &Args, spec: &Spec) -> Result<LiveBackend> {
+    Ok(LiveBackend::open(args.launch.start(spec, Need::Ecs)?)?)
 }
 
 fn recorder(args: &Args, (side, spec): (Side, &Spec)) -> Result<Option<(Side, Recorder)>> {

@@ -1,8 +1,8 @@
 //! `permadiff completions`: the script that completes the command line in a shell.
 
-use crate::error::{Exit, Result};
-use crate::terminal;
 use clap_complete::Shell;
+use permadiff_common::terminal;
+use permadiff_common::{Exit, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -1,16 +1,18 @@
 //! `permadiff fuzz`: generated task definitions under the laws.
 
 use super::options::{self, duration};
-use crate::bench::{Bench, Choice};
-use crate::error::{Error, Exit, Result};
+use crate::format::{FirstSeen, Report, ReportedFinding, ReportedStats, Shard, Unconfirmed};
 use crate::providers::ProviderSpec;
-use crate::report::{KnownFile, OutputFolder, Report, STILL_GOING, Shard, wording};
-use crate::{interrupt, terminal};
+use crate::report::{KnownFile, OutputFolder, STILL_GOING, wording};
+use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};
 use indicatif::{ProgressBar, ProgressStyle};
-use permadiff_core::campaign::{self, Campaign, Input, Pace, Stats, Watcher};
-use permadiff_core::finding::Finding;
-use permadiff_core::lab::Fault;
-use permadiff_core::law::Law;
+use permadiff_common::{Error, Exit, Result, interrupt, terminal};
+use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff_engine::Fault;
+use permadiff_engine::campaign::{self, Campaign, Candidate, Input, Observer, Pace, Stats};
+use permadiff_engine::finding::Finding;
+use permadiff_engine::law::Law;
+use permadiff_engine::redact::Redactor;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -66,8 +68,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let folder = OutputFolder::create(&args.output.out)?;
     let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
     let backend = args.subject.backend.start()?;
-    let waiting = Report::new(choice.subject.to_string(), backend.name());
-    let bench = folder.while_starting(waiting, || Bench::start(&choice, &backend))?;
+    let waiting = Report::new(choice.provider.to_string(), backend.name());
+    let started = StartedBackend::Aws(backend.clone());
+    let targets =
+        folder.while_starting(waiting, || Targets::start(&choice, &started, &[RESOURCE_TYPE]))?;
 
     // Kept to 32 bits, so that it is short to type and safe in any JSON reader.
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
@@ -80,7 +84,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         Some(files) => Box::new(files.iter().map(|bytes| Input::Bytes(bytes))),
         None => Box::new(campaign::seeded(seed)),
     };
-    let mut report = bench.report();
+    let mut report = targets.report();
     report.seed = corpus.is_none().then_some(seed);
     (report.shard, report.strict) = (args.shard, args.output.strict);
     report.unfinished = Some(STILL_GOING.into());
@@ -88,10 +92,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let from = report.seed.map_or("from the corpus".into(), |seed| format!("with seed {seed}"));
     terminal::note(format_args!("fuzzing {} on {} {from}", report.provider, report.backend));
 
-    let watch = Watch {
+    let progress = Progress {
         deadline: args.time.and_then(|time| Instant::now().checked_add(time)),
         bar: progress_bar(cases),
-        bench: &bench,
+        targets: &targets,
         folder: &folder,
         known: known.as_ref(),
         started: Instant::now(),
@@ -101,18 +105,30 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let jobs = args.jobs.map_or(2 * cores, usize::from);
     let limit = cases.and_then(|cases| usize::try_from(cases).ok()).unwrap_or(usize::MAX);
     let inputs = shard.select(inputs).take(limit);
-    let outcome = Campaign { lab: &*bench.lab, laws: &laws, jobs }.run(inputs, &watch);
-    watch.bar.finish_and_clear();
+    let outcome =
+        Campaign { target: targets.task_definition(), laws: &laws, jobs }.run(inputs, &progress);
+    progress.bar.finish_and_clear();
 
-    (report.stats, report.findings) = (outcome.stats, outcome.findings);
+    report.findings = progress.report.into_inner().unwrap_or_else(PoisonError::into_inner).findings;
+    report.stats = (&outcome.stats).into();
+    report.unconfirmed = outcome.unconfirmed.into_iter().map(unconfirmed).collect();
     report.unfinished = outcome.fault.as_ref().map(Fault::to_string);
-    known.iter().for_each(|known| report.name_unreproduced(&known.list));
+    if let Some(known) = &known {
+        report.name_unreproduced(&known.list);
+    }
     let saved = folder.save_report(&report);
     report.print(args.output.json)?;
     match outcome.fault {
         None | Some(Fault::Interrupted) => saved.and_then(|()| report.conclude()),
         Some(fault) => Err(fault.into()),
     }
+}
+
+fn unconfirmed(Candidate { case, signature, was_replayed, .. }: Candidate) -> Unconfirmed {
+    let reason =
+        if was_replayed { "it was gone when replayed" } else { "the run ended before its replay" };
+    let (law, violation) = (signature.law(), signature.to_string());
+    Unconfirmed { law, violation, reason: reason.into(), task: case.configuration, edit: case.edit }
 }
 
 fn selected_laws(args: &Args) -> Result<Vec<Law>> {
@@ -122,6 +138,10 @@ fn selected_laws(args: &Args) -> Result<Vec<Law>> {
     }
     let is_selected = |law: &Law| match law {
         Law::Upgrades => upgrading,
+        // A normalizer has nothing to import.
+        Law::Imports if matches!(args.subject.provider, Some(ProviderChoice::Reference)) => {
+            args.laws.contains(law)
+        }
         _ => args.laws.is_empty() || args.laws.contains(law),
     };
     Ok(Law::ALL.iter().copied().filter(is_selected).collect())
@@ -156,10 +176,10 @@ fn progress_bar(cases: Option<u64>) -> ProgressBar {
 }
 
 /// Shows the run, ends it in time, and saves each finding as it comes.
-struct Watch<'a> {
+struct Progress<'a> {
     deadline: Option<Instant>,
     bar: ProgressBar,
-    bench: &'a Bench,
+    targets: &'a Targets,
     folder: &'a OutputFolder,
     known: Option<&'a KnownFile>,
     started: Instant,
@@ -167,7 +187,7 @@ struct Watch<'a> {
     report: Mutex<Report>,
 }
 
-impl Watcher for Watch<'_> {
+impl Observer for Progress<'_> {
     fn pace(&self) -> Pace {
         match self.deadline {
             _ if interrupt::requested() => Pace::Abort,
@@ -181,24 +201,27 @@ impl Watcher for Watch<'_> {
         let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
         let seconds = self.started.elapsed().as_secs_f64();
         if seconds - report.stats.seconds >= CHECKPOINT_SECONDS {
-            report.stats = Stats { seconds, ..stats.clone() };
+            report.stats = ReportedStats { seconds, ..stats.into() };
             // A folder that cannot be written is reported by the next save that matters.
             let _ = self.folder.save_report(&report);
         }
     }
 
-    fn found(&self, finding: &mut Finding, stats: &Stats) -> Result<(), Fault> {
-        self.folder.save_scenario(finding, &self.bench.origin)?;
-        finding.known = self.known.and_then(|known| known.list.acceptance(finding));
+    fn found(&self, found: &Finding, case: u64, stats: &Stats) -> Result<(), Fault> {
+        let mut finding = ReportedFinding::new(found, &Redactor::without_secrets());
+        finding.first_seen = Some(FirstSeen { case, seconds: stats.seconds });
+        let texts = self.targets.to_hcl(&found.resource_type, "example", &found.case);
+        let saved = self.folder.save_scenario(&mut finding, &self.targets.origin, texts);
+        finding.known = self.known.and_then(|known| known.list.acceptance(&finding));
         let known = if finding.known.is_some() { ", known" } else { "" };
         terminal::note(format_args!(
             "found {} ({}{known})",
             finding.id,
-            wording::headline(finding).0
+            wording::headline(&finding).0
         ));
         let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
-        report.stats = stats.clone();
-        report.insert(finding.clone());
-        Ok(self.folder.save_report(&report)?)
+        report.stats = stats.into();
+        report.insert(finding);
+        Ok(saved.and_then(|()| self.folder.save_report(&report))?)
     }
 }

@@ -1,9 +1,10 @@
 //! `permadiff normalize`: a task definition in the form that a correct provider would compare.
 
-use crate::error::{Error, Exit, Result};
-use crate::{input, terminal};
-use permadiff_core::input::{CONTAINERS, Definition, Kind};
-use permadiff_core::normalize::{Normalizer, RULES, Reference, Rule};
+use crate::input;
+use permadiff_common::terminal;
+use permadiff_common::{Error, Exit, Result};
+use permadiff_ecs::input::{CONTAINERS, Definition, Kind};
+use permadiff_ecs::normalize::{Normalizer, RULES, Reference, Rule};
 use serde_json::Value;
 use std::path::PathBuf;
 

@@ -1,24 +1,25 @@
 //! The options that several commands share.
 
-use crate::backend;
-use crate::bench::{Choice, SubjectSpec};
+use crate::cases::{self, Cases, Overrides};
+use crate::format::manifest::Planner;
 use crate::providers::Source;
 use crate::report::KnownFile;
-use crate::specimen::Choices;
+use crate::run::Settings;
+use crate::target::{Choice, ProviderChoice, ProviderFile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use permadiff_core::law::Law;
-use permadiff_core::normalize::Rule;
-use permadiff_core::scenario::Planner;
+use permadiff_common::Result;
+use permadiff_ecs::normalize::Rule;
+use permadiff_engine::law::Law;
 use std::path::PathBuf;
 use std::time::Duration;
 
 /// What is tested, and against what.
 #[derive(Clone, clap::Args)]
-#[command(next_help_heading = "Subject and backend")]
+#[command(next_help_heading = "Provider and backend")]
 pub(super) struct Subject {
     /// NAME@VERSION, NAME@latest, a binary's path, or `reference` [default: aws@6.46.0]
     #[arg(long, value_name = "SPEC")]
-    pub(super) provider: Option<SubjectSpec>,
+    pub(super) provider: Option<ProviderChoice>,
     /// Take providers only from this source
     #[arg(long)]
     pub(super) source: Option<Source>,
@@ -32,27 +33,60 @@ pub(super) struct Subject {
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
     pub(super) call_timeout: Duration,
     #[command(flatten)]
-    pub(super) backend: backend::Options,
+    pub(super) backend: permadiff_backends::Options,
 }
 
 impl Subject {
-    /// The options that take the place of what a scenario says, the provider aside.
-    pub(super) fn choices(&self) -> Choices<'_> {
-        let Self { source, planner, call_timeout, ref backend, .. } = *self;
-        Choices { source, planner, backend, call_timeout }
+    pub(super) fn settings(&self, scenarios: &Scenarios) -> Result<Settings> {
+        Ok(Settings {
+            source: self.source,
+            launch: self.backend.launch.clone(),
+            provider_file: scenarios
+                .provider_config
+                .as_deref()
+                .map(ProviderFile::load)
+                .transpose()?,
+            call_timeout: self.call_timeout,
+            laws: scenarios.laws.clone(),
+            strict: false,
+            shrink_into: None,
+        })
+    }
+
+    pub(super) fn load_cases(
+        &self,
+        cases: &cases::Options,
+        scenarios: &Scenarios,
+    ) -> Result<Cases> {
+        let overrides = Overrides { planner: self.planner, backend: self.backend.backend.clone() };
+        Cases::load(cases, overrides, self.settings(scenarios)?)
     }
 
     /// The options with their defaults filled in.
     pub(super) fn choice(&self) -> Choice {
         Choice {
-            subject: self.provider.clone().unwrap_or_default(),
             source: self.source,
             without: self.without.clone(),
             planner: self.planner.unwrap_or_default(),
-            upgrade_from: None,
             call_timeout: self.call_timeout,
+            ..self.provider.clone().unwrap_or_default().into()
         }
     }
+}
+
+/// The help of `--law` where it narrows what is sought.
+pub(super) const ONLY_THIS_LAW: &str = "Look only for findings under this law; may be repeated";
+
+/// The options of the commands that take scenarios.
+#[derive(Clone, clap::Args)]
+#[group(skip)]
+pub(super) struct Scenarios {
+    /// Check this law too, besides those of each scenario; may be repeated
+    #[arg(long = "law", value_name = "LAW", value_parser = law(), value_delimiter = ',')]
+    pub(super) laws: Vec<Law>,
+    /// A file with a `provider` block, for a server of your own
+    #[arg(long, value_name = "FILE")]
+    provider_config: Option<PathBuf>,
 }
 
 /// Where results go.
@@ -80,7 +114,7 @@ pub(super) struct Known {
 }
 
 impl Known {
-    pub(super) fn load(&self) -> crate::error::Result<Option<KnownFile>> {
+    pub(super) fn load(&self) -> Result<Option<KnownFile>> {
         self.known.as_deref().map(KnownFile::load).transpose()
     }
 }

@@ -1,9 +1,9 @@
 //! `permadiff providers`: the provider binaries on this machine.
 
-use crate::error::{Exit, Result};
 use crate::providers::{self, Installed, PINNED, ProviderSpec, Source};
-use crate::terminal;
 use indicatif::HumanBytes;
+use permadiff_common::terminal;
+use permadiff_common::{Exit, Result};
 use serde_json::{Value, json};
 
 const FORMAT_VERSION: u32 = 1;

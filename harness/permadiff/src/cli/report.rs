@@ -1,11 +1,13 @@
 //! `permadiff report`: the output folders of earlier runs as one report, and the known list's update.
 
 use super::options;
-use crate::error::{Exit, Result};
-use crate::report::{KnownFile, OutputFolder, REPORT_JSON, Report, wording};
-use crate::terminal;
-use permadiff_core::finding::Finding;
-use permadiff_core::known::Entry;
+use crate::format::Report;
+use crate::format::ReportedFinding;
+use crate::format::known::Entry;
+use crate::format::manifest::REFERENCE;
+use crate::report::{KnownFile, OutputFolder, REPORT_JSON, wording};
+use permadiff_common::terminal;
+use permadiff_common::{Exit, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -44,7 +46,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         let mut parts = parts.clone();
         // Each part is judged by itself, so that a finding which fails in one fails in all.
         for (folder, part) in folders.iter().zip(&mut parts) {
-            known.iter().for_each(|known| part.accept(&known.list));
+            if let Some(known) = known {
+                part.accept(&known.list);
+            }
             part.findings.iter_mut().for_each(|it| OutputFolder::locate_scenario(folder, it));
         }
         let mut report = Report::merge(parts);
@@ -54,7 +58,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         }
         report
     };
-    if let Some(known) = known.as_mut().filter(|_| args.accept || args.prune) {
+    if let Some(known) = &mut known
+        && (args.accept || args.prune)
+    {
         let report = merge(Some(known));
         args.update(known, &report)?;
     }
@@ -67,19 +73,21 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
 /// The output folder at `path`, which may name its report.json, and its report.
 fn open(path: &Path) -> Result<(&Path, Report)> {
-    match path.parent().filter(|_| path.is_file()) {
-        Some(folder) => Ok((folder, Report::load(path)?)),
-        None => Ok((path, Report::load(&path.join(REPORT_JSON))?)),
+    match path.parent() {
+        Some(folder) if path.is_file() => Ok((folder, Report::load(path)?)),
+        _ => Ok((path, Report::load(&path.join(REPORT_JSON))?)),
     }
 }
 
 impl Args {
     fn update(&self, known: &mut KnownFile, report: &Report) -> Result<()> {
-        let entry = |finding: &Finding| {
+        let entry = |finding: &ReportedFinding| {
             let reason = self.reason.clone().unwrap_or_else(|| {
                 format!("{}: {}", wording::headline(finding).0, wording::causes(finding).join("; "))
             });
-            Entry { link: self.link.clone(), ..Entry::new(finding, reason) }
+            let mut runs = report.runs.iter().filter(|run| run.found.contains_key(&finding.id));
+            let provider = runs.all(|run| run.provider == REFERENCE).then(|| REFERENCE.to_owned());
+            Entry { link: self.link.clone(), provider, ..Entry::new(finding, reason) }
         };
         let failing = report.findings.iter().filter(|it| self.accept && it.fails(report.strict));
         let added: Vec<Entry> = failing.map(entry).collect();

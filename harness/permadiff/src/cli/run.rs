@@ -1,17 +1,15 @@
 //! `permadiff run`: scenarios against their expectations.
 
 use super::options;
-use crate::backend::Spec;
-use crate::error::{Error, Exit, Result};
-use crate::report::{OutputFolder, Report, STILL_GOING};
-use crate::run::{Engine, Job, Outcome, Overrides, Runner, Scenario, Settings, Status, discover};
-use crate::{interrupt, terminal};
-use permadiff_core::law::Law;
+use crate::format::{Engine, Outcome, Report, Status};
+use crate::report::{OutputFolder, STILL_GOING};
+use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
+use permadiff_common::{Error, Exit, Result, interrupt, terminal};
+use permadiff_engine::campaign::as_finished;
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Instant;
 
 #[derive(clap::Args)]
@@ -25,15 +23,14 @@ pub(super) struct Args {
     /// Run on every version, backend and planner that a scenario lists as tested
     #[arg(long, conflicts_with_all = ["provider", "backend", "planner", "without"])]
     tested: bool,
-    /// Check this law too, besides those of each scenario
-    #[arg(long = "law", value_name = "LAW", value_parser = options::law())]
-    laws: Vec<Law>,
     /// Write the smallest scenario that still shows each finding to the output folder
     #[arg(long)]
     shrink: bool,
     /// How many scenarios run at once; most of their time is spent waiting
     #[arg(long, value_name = "N", default_value = "8")]
     jobs: NonZeroUsize,
+    #[command(flatten)]
+    scenarios: options::Scenarios,
     #[command(flatten)]
     known: options::Known,
     #[command(flatten)]
@@ -45,8 +42,15 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
     let (jobs, mut outcomes) = args.jobs()?;
-    let backends: Vec<Spec> = jobs.iter().filter_map(|job| job.backend.parse().ok()).collect();
-    args.subject.backend.launch.check(&Vec::from_iter(&backends))?;
+    let settings = args.subject.settings(&args.scenarios)?;
+    let runnable = jobs.iter().filter(|job| job.obstacle(&settings).is_none());
+    let backends =
+        Vec::from_iter(runnable.filter_map(|job| Some((job, job.backend(&settings).ok()?))));
+    settings.check(&Vec::from_iter(backends.iter().map(|(_, backend)| backend)))?;
+    let warnings: BTreeSet<String> = backends
+        .iter()
+        .filter_map(|(job, backend)| backend.warning(job.scenario.provider_name()))
+        .collect();
     let known = args.known.load()?;
     let out = OutputFolder::create(&args.output.out)?;
     let strict = args.output.strict;
@@ -55,40 +59,27 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         out.save_report(&Report { strict, unfinished, ..report_of(outcomes.to_vec(), start) })
     };
     checkpoint(&outcomes)?;
-    let runner = Runner::new(Settings {
-        source: args.subject.source,
-        launch: args.subject.backend.launch.clone(),
-        call_timeout: args.subject.call_timeout,
-        laws: args.laws.clone(),
-        strict: args.output.strict,
-        shrink_into: args.shrink.then(|| out.clone()),
-    });
-    let show = |outcome: &Outcome| match args.output.json {
-        true => {
-            terminal::note(outcome);
-            Ok(())
+    let runner =
+        Runner::new(Settings { strict, shrink_into: args.shrink.then(|| out.clone()), ..settings });
+    let show = |text: &dyn std::fmt::Display| {
+        if args.output.json {
+            terminal::note(text);
+            return Ok(());
         }
-        false => terminal::print(outcome),
+        terminal::print(text)
     };
-    outcomes.iter().try_for_each(show)?;
+    warnings.iter().try_for_each(|it| show(&format!("note: {}", terminal::inert(it))))?;
+    outcomes.iter().try_for_each(|outcome| show(outcome))?;
 
-    let (next, (sender, receiver)) = (AtomicUsize::new(0), mpsc::channel());
-    std::thread::scope(|scope| {
-        for sender in vec![sender; args.jobs.get().min(jobs.len())] {
-            let take = || {
-                jobs.get(next.fetch_add(1, Ordering::Relaxed)).filter(|_| !interrupt::received())
-            };
-            let runner = &runner;
-            scope.spawn(move || {
-                std::iter::from_fn(take).try_for_each(|job| sender.send(runner.run(job)).ok())
-            });
+    let run = |job: &Job| Ok((!interrupt::requested()).then(|| runner.run(job)));
+    as_finished(&jobs, args.jobs.get(), run, |_, outcome| {
+        let Some(mut outcome) = outcome? else { return Ok(()) };
+        if let Some(known) = &known {
+            outcome.accept(&known.list);
         }
-        receiver.into_iter().try_for_each(|mut outcome: Outcome| {
-            known.iter().for_each(|known| outcome.accept(&known.list));
-            show(&outcome)?;
-            outcomes.push(outcome);
-            checkpoint(&outcomes)
-        })
+        show(&outcome)?;
+        outcomes.push(outcome);
+        checkpoint(&outcomes)
     })?;
 
     let report = Report { strict, ..report_of(outcomes, start) };
@@ -98,7 +89,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         false => terminal::print(format_args!("\n{}", summary(&report)))?,
     }
     let exit = report.scenarios.iter().map(|outcome| outcome.status.exit()).max();
-    let silent = args.laws.iter().find(|law| !report.stats.checked.contains_key(law));
+    let silent = args.scenarios.laws.iter().find(|law| !report.stats.checked.contains_key(law));
     match (report.unfinished, exit.unwrap_or(Exit::Clean), silent) {
         (Some(why), ..) => Err(Error::Environment(why)),
         (_, Exit::Clean, _) if report.stats.cases == 0 => {
@@ -115,7 +106,7 @@ impl Args {
     /// The jobs in the order in which to run them, and the outcomes of the malformed scenarios.
     fn jobs(&self) -> Result<(Vec<Job>, Vec<Outcome>)> {
         let overrides = Overrides {
-            subject: self.subject.provider.clone(),
+            provider: self.subject.provider.clone(),
             without: self.subject.without.iter().map(|rule| rule.id.to_owned()).collect(),
             backend: self.subject.backend.backend.as_ref().map(ToString::to_string),
             planner: self.subject.planner,
@@ -158,15 +149,11 @@ fn report_of(mut outcomes: Vec<Outcome>, start: Instant) -> Report {
     };
     let mut report = Report::new(all(|it| &it.provider), all(|it| &it.backend));
     for outcome in judged {
-        report.stats.cases += 1;
-        report.stats.rejected += u64::from(outcome.refusal.is_some());
-        for &law in &outcome.checked {
-            *report.stats.checked.entry(law).or_default() += 1;
-        }
+        report.stats.count_scenario(outcome);
         outcome.findings.iter().for_each(|finding| report.absorb(finding.clone()));
     }
     report.stats.seconds = start.elapsed().as_secs_f64();
-    report.unfinished = interrupt::received().then(|| "interrupted".to_owned());
+    report.unfinished = interrupt::requested().then(|| "interrupted".to_owned());
     report.scenarios = outcomes;
     report
 }

@@ -1,9 +1,9 @@
 //! `permadiff serve`: the twin, for other programs to use.
 
-use crate::error::{Exit, Result};
-use crate::server::Server;
-use crate::{interrupt, terminal};
-use permadiff_core::twin::{self, Effect, Rule, Rules};
+use permadiff_backends::twin_server::Server;
+use permadiff_common::{Exit, Result};
+use permadiff_common::{interrupt, terminal};
+use permadiff_ecs::twin::{self, Effect, Rule, Rules};
 use std::time::Duration;
 
 const INTERRUPT_POLL: Duration = Duration::from_millis(50);

@@ -1,10 +1,10 @@
 //! Folders of recordings: reading one, and filling a new one.
 
-use crate::error::{Error, Result};
 use crate::input;
 use crate::report::OutputFolder;
-use permadiff_core::compare::{Outcome, Recording};
-use permadiff_core::input::parse_recording;
+use permadiff_common::{Error, Result};
+use permadiff_ecs::compare::{Outcome, Recording};
+use permadiff_ecs::input::parse_recording;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 

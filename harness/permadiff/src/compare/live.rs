@@ -1,9 +1,10 @@
 //! A running backend as one side of a comparison.
 
-use crate::backend::{Backend, Families};
-use permadiff_core::compare::Outcome;
-use permadiff_core::lab::Fault;
-use permadiff_core::twin::{ACCOUNT, Rules};
+use permadiff_backends::AwsBackend;
+use permadiff_ecs::compare::Outcome;
+use permadiff_ecs::family;
+use permadiff_ecs::twin::ACCOUNT;
+use permadiff_engine::{Fault, Variant};
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,15 +13,15 @@ use std::sync::Arc;
 const REMEMBERED: usize = 4096;
 
 /// A backend that has shown that it stores a task definition.
-pub(crate) struct Live {
-    backend: Arc<dyn Backend>,
+pub(crate) struct LiveBackend {
+    backend: Arc<dyn AwsBackend>,
     /// Takes the place of the twin's in requests, since AWS refuses another account's roles.
     account: String,
     answers: HashMap<String, Outcome>,
 }
 
-impl Live {
-    pub(crate) fn open(backend: Arc<dyn Backend>) -> Result<Self, Fault> {
+impl LiveBackend {
+    pub(crate) fn open(backend: Arc<dyn AwsBackend>) -> Result<Self, Fault> {
         let account = account_of(backend.as_ref())?;
         backend.forgive_failures();
         Ok(Self { backend, account, answers: HashMap::new() })
@@ -57,12 +58,10 @@ impl Live {
     }
 
     fn round_trip(&self, request: &Value) -> Result<Outcome, Fault> {
-        let tenancy = self.backend.tenancy(&Rules::default())?;
-        let families = Families::of(&*tenancy);
-        match tenancy.register(&families.enter(request)) {
-            Ok(arn) => Ok(Outcome::stored(families.leave(tenancy.describe_tagged(&arn)?))),
+        match self.backend.task_definitions(Variant::Usual).round_trip(request) {
+            Ok(answer) => Ok(Outcome::stored(answer)),
             Err(Fault::Refused(message)) => {
-                Ok(Outcome::Refused(families.hide_prefix(&message).replace(&self.account, ACCOUNT)))
+                Ok(Outcome::Refused(message.replace(&self.account, ACCOUNT)))
             }
             Err(fault) => Err(fault),
         }
@@ -70,19 +69,19 @@ impl Live {
 }
 
 /// Registers the plainest of definitions, and reads the account from its ARN.
-fn account_of(backend: &dyn Backend) -> Result<String, Fault> {
+fn account_of(backend: &dyn AwsBackend) -> Result<String, Fault> {
     let container = json!({"name": "app", "image": "busybox", "memory": 64});
     let request = json!({"family": "control", "containerDefinitions": [container]});
-    let tenancy = backend.tenancy(&Rules::default())?;
-    let request = Families::of(&*tenancy).enter(&request);
-    let arn = tenancy.register(&request).map_err(|fault| match fault {
+    let sandbox = backend.task_definitions(Variant::Usual);
+    let request = family::with_prefix(&request, sandbox.prefix());
+    let arn = sandbox.register(&request).map_err(|fault| match fault {
         Fault::Refused(message) => Fault::Environment(format!(
             "the backend {} refuses even a minimal task definition: {message}",
             backend.name()
         )),
         other => other,
     })?;
-    tenancy.describe(&arn)?;
+    sandbox.read(&arn)?;
     let is_account =
         |id: &&str| id.len() == ACCOUNT.len() && id.bytes().all(|it| it.is_ascii_digit());
     Ok(arn.split(':').nth(4).filter(is_account).unwrap_or(ACCOUNT).to_owned())
@@ -91,8 +90,10 @@ fn account_of(backend: &dyn Backend) -> Result<String, Fault> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::backend::Tenancy;
-    use permadiff_core::lab::Ground;
+    use permadiff_backends::TaskDefinitions;
+    use permadiff_ecs::reference::Registry;
+    use permadiff_engine::schema::Schema;
+    use permadiff_engine::{Backend, Fidelity, Sandbox};
     use std::sync::Mutex;
 
     const OWN: &str = "999988887777";
@@ -106,24 +107,42 @@ mod tests {
             "other".into()
         }
 
-        fn ground(&self) -> Ground {
-            Ground::Emulator
+        fn fidelity(&self) -> Fidelity {
+            Fidelity::Emulator
         }
 
-        fn url(&self) -> String {
-            String::new()
-        }
-
-        fn tenancy(&self, _: &Rules) -> Result<Box<dyn Tenancy + '_>, Fault> {
-            Ok(Box::new(self))
+        fn provider_configuration(&self, _: &Schema) -> Value {
+            Value::Null
         }
     }
 
-    impl Tenancy for &OtherAccount {
+    impl Registry for OtherAccount {
+        fn round_trip(&self, request: &Value, variant: Variant) -> Result<Value, Fault> {
+            self.task_definitions(variant).round_trip(request)
+        }
+    }
+
+    impl AwsBackend for OtherAccount {
+        fn task_definitions(&self, _: Variant) -> Box<dyn TaskDefinitions + '_> {
+            Box::new(self)
+        }
+    }
+
+    impl Sandbox for &OtherAccount {
         fn prefix(&self) -> &str {
             "t-"
         }
 
+        fn read(&self, arn: &str) -> Result<Value, Fault> {
+            self.describe(arn)
+        }
+
+        fn writes(&self) -> usize {
+            0
+        }
+    }
+
+    impl TaskDefinitions for &OtherAccount {
         fn register(&self, request: &Value) -> Result<String, Fault> {
             if request.to_string().contains(ACCOUNT) {
                 return Err(Fault::Refused("Role is not valid".into()));
@@ -141,7 +160,7 @@ mod tests {
     fn a_role_goes_out_in_the_backends_account_and_comes_back_in_the_twins() {
         let request =
             json!({"family": "a", "taskRoleArn": format!("arn:aws:iam::{ACCOUNT}:role/r")});
-        let mut live = Live::open(Arc::new(OtherAccount::default())).unwrap();
+        let mut live = LiveBackend::open(Arc::new(OtherAccount::default())).unwrap();
         assert_eq!(live.answer(&request).unwrap(), Outcome::Stored(request));
     }
 }

@@ -1,10 +1,10 @@
 //! The result of a comparison, for a person and as JSON.
 
-use crate::terminal::inert;
 use console::{style, truncate_str};
-use permadiff_core::compare::Gap;
-use permadiff_core::diff::Change;
-use permadiff_core::twin::Effect;
+use permadiff_common::terminal::inert;
+use permadiff_ecs::compare::Gap;
+use permadiff_ecs::twin::Effect;
+use permadiff_engine::diff::Change;
 use serde_json::{Value, json};
 use std::fmt::{self, Display};
 
@@ -57,8 +57,8 @@ impl Report<'_> {
             }
         }
         if let Some(rule) = gap.rule {
-            let lead = if rule.effect() == Effect::Refuses { "Refused: " } else { "" };
-            rows.push(("rule", format!("{lead}{} ({})", rule.summary, rule.confidence)));
+            let signature = if rule.effect() == Effect::Refuses { "Refused: " } else { "" };
+            rows.push(("rule", format!("{signature}{} ({})", rule.summary, rule.confidence)));
         }
         rows.extend(gap.answers.iter().map(|it| ("fits", format!("{}: {}", it.id, it.summary))));
         rows.push(match &gap.task {

@@ -2,7 +2,7 @@
 
 use super::spec::usual_namespace;
 use super::{Address, Installed};
-use crate::error::{Error, Result};
+use permadiff_common::{Error, Result};
 use semver::Version;
 use std::fs::{self, Metadata};
 use std::os::unix::fs::PermissionsExt;

@@ -2,8 +2,8 @@
 //! need no lock.
 
 use super::{Address, Installed, Source, binary, waiting};
-use crate::error::{Error, Result};
-use crate::terminal;
+use permadiff_common::terminal;
+use permadiff_common::{Error, Result};
 use semver::Version;
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io;

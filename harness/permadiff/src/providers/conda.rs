@@ -1,7 +1,7 @@
 //! conda-forge's builds of providers, through a conda client.
 
 use super::{Address, binary, cache, waiting};
-use crate::error::{Error, Result};
+use permadiff_common::{Error, Result};
 use semver::Version;
 use serde_json::Value;
 use std::os::unix::process::CommandExt;

@@ -2,7 +2,7 @@
 
 use super::cache::unwritable;
 use super::{Address, binary, waiting};
-use crate::error::{Error, Result};
+use permadiff_common::{Error, Result};
 use semver::Version;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

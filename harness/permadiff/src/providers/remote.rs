@@ -3,7 +3,7 @@
 use super::conda::Conda;
 use super::registry::Registry;
 use super::{Address, Source, waiting};
-use crate::error::{Error, Result};
+use permadiff_common::{Error, Result};
 use semver::Version;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -30,10 +30,13 @@ impl Remote {
             None => Conda::on_path(),
         };
         match conda {
-            Some(_) if !address.has_usual_namespace() => Err(Error::Usage(format!(
-                "conda-forge's packages name no publisher, so it cannot give {address}; \
+            // conda-forge itself files every provider under `hashicorp`.
+            Some(_) if !address.has_usual_namespace() && address.namespace() != "hashicorp" => {
+                Err(Error::Usage(format!(
+                    "conda-forge's packages name no publisher, so it cannot give {address}; \
                  use `--source registry`"
-            ))),
+                )))
+            }
             Some(conda) => Ok(Some(Self::Conda(conda))),
             None => Ok(Some(Self::Registry(Registry::from_environment()?))),
         }

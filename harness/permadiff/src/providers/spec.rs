@@ -57,7 +57,11 @@ impl Address {
 
 /// The publisher that a bare name implies.
 pub(super) fn usual_namespace(name: &str) -> &'static str {
-    if name.eq_ignore_ascii_case("docker") { "kreuzwerker" } else { "hashicorp" }
+    match name.to_ascii_lowercase().as_str() {
+        "docker" => "kreuzwerker",
+        "postgresql" => "cyrilgdn",
+        _ => "hashicorp",
+    }
 }
 
 fn word(what: &str, text: &str) -> Result<String, String> {

@@ -1,8 +1,8 @@
 //! Slow steps that show progress and give way to Ctrl-C.
 
-use crate::error::{Error, Result};
-use crate::{interrupt, terminal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use permadiff_common::{Error, Result};
+use permadiff_common::{interrupt, terminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 

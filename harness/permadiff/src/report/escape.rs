@@ -5,7 +5,7 @@ use url::Url;
 /// `text` with the characters written out that XML forbids, or that hide or reorder other text.
 pub(crate) fn visible(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for character in crate::terminal::inert(text).chars() {
+    for character in permadiff_common::terminal::inert(text).chars() {
         match character {
             '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
                 safe.extend(character.escape_unicode());

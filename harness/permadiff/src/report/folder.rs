@@ -1,13 +1,9 @@
 //! The output folder. Each file is replaced whole, so the folder is valid at any moment.
 
 use super::{Report, STILL_GOING, html, junit, markdown, wording};
-use crate::error::{Error, Result};
-use permadiff_core::ecs::terraform;
-use permadiff_core::finding::Finding;
-use permadiff_core::hcl::write::{self, Form};
-use permadiff_core::scenario::{self, Cause, Expectation, Expected, Manifest};
-use semver::Version;
-use serde_json::Value;
+use crate::format::ReportedFinding;
+use crate::format::manifest::{self, Expectation, Manifest, Origin};
+use permadiff_common::{Error, Result};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -17,27 +13,12 @@ const FINDINGS: &str = "findings";
 /// The file from which all the others can be made again.
 pub const REPORT_JSON: &str = "report.json";
 
-/// What a scenario must say of the run that found it, for it to be replayed.
-#[derive(Clone, Debug)]
-pub struct Origin {
-    /// Its manifest, but for the title and the expectation.
-    pub manifest: Manifest,
-    /// The provider's version, where it is known.
-    pub version: Option<Version>,
-}
-
-impl Origin {
-    /// The manifest of a scenario that shows `finding`.
-    pub fn manifest_of(&self, finding: &Finding) -> Manifest {
-        let mut manifest = self.manifest.clone();
-        manifest.title =
-            format!("{}: {}", wording::headline(finding).1, wording::causes(finding).join("; "));
-        let causes =
-            finding.causes.iter().map(Cause::from).chain(finding.bystanders.clone()).collect();
-        let expected = Expected::Broken { law: finding.law, causes };
-        manifest.expectations = vec![Expectation::new(expected, self.version.as_ref())];
-        manifest
-    }
+/// The manifest of a scenario that shows `finding` where `origin` has seen it.
+pub fn manifest_of(finding: &ReportedFinding, origin: &Origin) -> Manifest {
+    let title =
+        format!("{}: {}", wording::headline(finding).1, wording::causes(finding).join("; "));
+    let expectations = vec![Expectation::of(finding, origin.version.as_ref())];
+    Manifest { title, expectations, ..origin.manifest.clone() }
 }
 
 /// Where a command leaves its results.
@@ -76,7 +57,7 @@ impl OutputFolder {
     }
 
     /// Points `finding` at its scenario in the output folder `folder`, which may have been moved.
-    pub fn locate_scenario(folder: &Path, finding: &mut Finding) {
+    pub fn locate_scenario(folder: &Path, finding: &mut ReportedFinding) {
         if Self::saved_scenario(finding).is_some() {
             let moved = folder.join(Self::folder_of(finding));
             finding.scenario = moved.is_dir().then(|| moved.display().to_string());
@@ -84,11 +65,11 @@ impl OutputFolder {
     }
 
     /// Copies the scenario of `finding` from the output folder that has it, and notes the copy.
-    pub fn adopt_scenario(&self, finding: &mut Finding) -> Result<()> {
+    pub fn adopt_scenario(&self, finding: &mut ReportedFinding) -> Result<()> {
         let folder = Self::folder_of(finding);
         let own = Self(self.0.join(&folder));
         if let Some(from) = Self::saved_scenario(finding).filter(|from| !own.is_at(from)) {
-            self.remove(&folder.join(scenario::EDIT))?;
+            self.remove(&folder.join(manifest::EDIT))?;
             self.copy(from, Path::new(FINDINGS))?;
             finding.scenario = Some(own.0.display().to_string());
         }
@@ -96,7 +77,7 @@ impl OutputFolder {
     }
 
     /// The scenario of `finding`, if a run wrote it and it is not one of the user's own.
-    fn saved_scenario(finding: &Finding) -> Option<&Path> {
+    fn saved_scenario(finding: &ReportedFinding) -> Option<&Path> {
         finding.scenario.as_ref().map(Path::new).filter(|it| it.ends_with(Self::folder_of(finding)))
     }
 
@@ -118,15 +99,8 @@ impl OutputFolder {
         entries.try_for_each(|entry| self.copy(&entry.map_err(unreadable)?.path(), &to))
     }
 
-    /// Writes an ECS finding as a scenario, and notes the folder in it.
-    pub fn save_scenario(&self, finding: &mut Finding, origin: &Origin) -> Result<()> {
-        let main = task_as_hcl("example", &finding.task);
-        let edit = finding.edit.as_ref().map(|edit| task_as_hcl("example", edit));
-        self.save_configuration(finding, origin, &main, edit.as_deref())
-    }
-
     /// Where the scenario of `finding` goes, within the folder.
-    pub fn folder_of(finding: &Finding) -> PathBuf {
+    pub fn folder_of(finding: &ReportedFinding) -> PathBuf {
         Path::new(FINDINGS).join(&finding.id)
     }
 
@@ -136,21 +110,20 @@ impl OutputFolder {
     }
 
     /// Writes a finding as a scenario with the given texts, and notes the folder in it.
-    pub fn save_configuration(
+    pub fn save_scenario(
         &self,
-        finding: &mut Finding,
+        finding: &mut ReportedFinding,
         origin: &Origin,
-        main: &str,
-        edit: Option<&str>,
+        (main, edit): (String, Option<String>),
     ) -> Result<()> {
         let folder = Self::folder_of(finding);
-        self.write(folder.join(scenario::MAIN), main)?;
+        self.write(folder.join(manifest::MAIN), main)?;
         match edit {
-            Some(edit) => self.write(folder.join(scenario::EDIT), edit)?,
-            None => self.remove(&folder.join(scenario::EDIT))?,
+            Some(edit) => self.write(folder.join(manifest::EDIT), edit)?,
+            None => self.remove(&folder.join(manifest::EDIT))?,
         }
         // The manifest is what makes a folder a scenario, so it comes last.
-        self.write(folder.join(scenario::MANIFEST), origin.manifest_of(finding).to_toml())?;
+        self.write(folder.join(manifest::MANIFEST), manifest_of(finding, origin).to_toml())?;
         finding.scenario = Some(self.0.join(folder).display().to_string());
         Ok(())
     }
@@ -180,14 +153,4 @@ impl OutputFolder {
             _ => Ok(()),
         }
     }
-}
-
-/// The `resource` block called `name` for a task definition.
-pub fn task_as_hcl(name: &str, task: &Value) -> String {
-    let layout = |names: &[&str]| match names {
-        [terraform::CONTAINERS] => Form::Json,
-        _ if terraform::is_block(names) => Form::Block,
-        _ => Form::Attribute,
-    };
-    write::resource(terraform::RESOURCE_TYPE, name, &terraform::to_body(task), &layout)
 }

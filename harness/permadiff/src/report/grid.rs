@@ -1,14 +1,13 @@
 //! Which findings each provider version and backend showed.
 
 use super::Report;
-use super::merge::Run;
-use permadiff_core::ecs::terraform::RESOURCE_TYPE;
-use permadiff_core::finding::{Evidence, Finding};
+use crate::format::MergedRun;
+use crate::format::{ReportedEvidence, ReportedFinding};
 
 /// The runs of one provider on one backend.
 pub(super) struct Column {
     pub(super) title: String,
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Vec<MergedRun>,
 }
 
 /// What a column says of a finding.
@@ -41,10 +40,10 @@ impl Report {
     /// Its runs by provider and backend, the earliest version first.
     pub(super) fn columns(&self) -> Vec<Column> {
         let mut runs = self.runs();
-        runs.sort_by_cached_key(Run::setting);
-        let differ = |key: fn(&Run) -> &str| runs.iter().any(|run| key(run) != key(&runs[0]));
-        let backend: fn(&Run) -> &str = |run| run.image.as_deref().unwrap_or(&run.backend);
-        let column = |runs: &[Run]| {
+        runs.sort_by_cached_key(MergedRun::setting);
+        let differ = |key: fn(&MergedRun) -> &str| runs.iter().any(|run| key(run) != key(&runs[0]));
+        let backend: fn(&MergedRun) -> &str = |run| run.image.as_deref().unwrap_or(&run.backend);
+        let column = |runs: &[MergedRun]| {
             let mut title = runs[0].provider.clone();
             if differ(backend) {
                 title += &format!(" on {}", backend(&runs[0]));
@@ -63,22 +62,19 @@ impl Report {
         (columns.len() > 1 && !rows.is_empty()).then_some(Grid { titles, rows })
     }
 
-    fn cell(&self, column: &Column, finding: &Finding) -> Cell {
+    fn cell(&self, column: &Column, finding: &ReportedFinding) -> Cell {
         let seen = column.runs.iter().filter_map(|run| run.found.get(&finding.id));
         // A run of scenarios says nothing of a finding unless it has one that can show it.
         let shows = |scenario: &String| {
             let outcomes = self.scenarios.iter().filter(|outcome| outcome.scenario == *scenario);
             outcomes.flat_map(|outcome| &outcome.findings).any(|it| it.id == finding.id)
         };
-        let checked = |run: &Run| match run.scenarios[..] {
-            [] => {
-                finding.resource_type == RESOURCE_TYPE
-                    && run.stats.checked.get(&finding.law) > Some(&0)
-            }
+        let checked = |run: &MergedRun| match run.scenarios[..] {
+            [] => finding.is_of_task_definition() && run.stats.checked.get(&finding.law) > Some(&0),
             _ => run.scenarios.iter().any(shows),
         };
         match seen.map(|seen| seen.evidence).max() {
-            Some(Evidence::Unsure) => Cell::Unsure,
+            Some(ReportedEvidence::Unsure) => Cell::Unsure,
             Some(_) => Cell::Found,
             None if column.runs.iter().any(checked) => Cell::NotFound,
             None => Cell::NotChecked,

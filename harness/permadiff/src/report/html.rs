@@ -7,11 +7,12 @@ mod timeline;
 
 use super::escape::{visible, web_address};
 use super::grid::Grid;
-use super::standing::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Standing};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
 use super::{Report, scenarios};
 use askama::Template;
 use card::Card;
 use fields::Fields;
+use permadiff_common::Exit;
 use timeline::Timeline;
 
 #[derive(Template)]
@@ -19,7 +20,7 @@ use timeline::Timeline;
 struct Page<'a> {
     report: &'a Report,
     totals: Vec<String>,
-    sections: Vec<(Standing, Vec<Card<'a>>)>,
+    sections: Vec<(Section, Vec<Card<'a>>)>,
     grid: Option<Grid<'a>>,
     timelines: Vec<Timeline>,
     fields: Option<Fields>,
@@ -45,10 +46,14 @@ impl Page<'_> {
     /// The colour of the verdict.
     fn mood(&self) -> &'static str {
         match self.report.conclude() {
-            Ok(crate::error::Exit::Clean) => "good",
+            Ok(Exit::Clean) => "good",
             Ok(_) => "bad",
             Err(_) => "doubtful",
         }
+    }
+
+    fn unconfirmed(&self) -> (&'static str, &'static str) {
+        UNCONFIRMED
     }
 
     fn not_reproduced(&self) -> (&'static str, &'static str) {

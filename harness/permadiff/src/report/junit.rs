@@ -1,11 +1,11 @@
 //! The report as JUnit XML: a test for each scenario, each fuzzed finding, and each law without one.
 
 use super::escape::visible;
-use super::standing::Standing;
+use super::sections::Section;
 use super::text::plain_rows;
 use super::{Report, scenarios, wording};
-use crate::run::{Outcome, Status};
-use permadiff_core::finding::Finding;
+use crate::format::ReportedFinding;
+use crate::format::{Outcome, Status};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
@@ -21,13 +21,18 @@ pub(super) fn render(report: &Report) -> String {
             suite.add_test_case(of_finding(finding, report.strict));
         }
     }
-    for (law, cases) in report.stats.checked.iter().filter(|_| !fuzzed.is_empty()) {
+    for (law, cases) in report.stats.checked.iter() {
         let status = match cases {
+            _ if fuzzed.is_empty() => break,
             _ if report.findings.iter().any(|finding| finding.law == *law) => continue,
             0 => status(Some(NonSuccessKind::Error), "no case was checked under this law"),
             _ => TestCaseStatus::success(),
         };
         suite.add_test_case(test(law.name(), "holds", status));
+    }
+    for unconfirmed in &report.unconfirmed {
+        let status = status(report.strict.then_some(NonSuccessKind::Error), &unconfirmed.line());
+        suite.add_test_case(test("unconfirmed", &unconfirmed.violation, status));
     }
     if let Some(why) = &report.unfinished {
         suite.add_test_case(test("run", "finishes", status(Some(NonSuccessKind::Error), why)));
@@ -57,13 +62,13 @@ fn of_scenario(outcome: &Outcome) -> TestCase {
     case
 }
 
-fn of_finding(finding: &Finding, strict: bool) -> TestCase {
+fn of_finding(finding: &ReportedFinding, strict: bool) -> TestCase {
     let (kind, sentence) = wording::headline(finding);
     let mut status = match &finding.known {
         Some(known) => status(None, &format!("known: {}", known.reason)),
         None if finding.fails(strict) => status(Some(NonSuccessKind::Failure), &sentence),
         None => {
-            status(None, &format!("{}: {sentence}", Standing::of(finding).title().to_lowercase()))
+            status(None, &format!("{}: {sentence}", Section::of(finding).title().to_lowercase()))
         }
     };
     status.set_type(kind).set_description(visible(&plain_rows(finding)));

@@ -1,11 +1,13 @@
 //! The known list on disk, and what it makes of a report.
 
-use super::merge::{Run, gaps};
+use super::merge::gaps;
 use super::{OutputFolder, Report};
-use crate::error::{Error, Result};
-use permadiff_core::finding::Evidence;
-use permadiff_core::known::{Entry, KnownList};
-use permadiff_core::text;
+use crate::format::MergedRun;
+use crate::format::ReportedEvidence;
+use crate::format::known::{Entry, KnownList};
+use crate::format::manifest::REFERENCE;
+use permadiff_common::{Error, Result};
+use permadiff_hcl::text;
 use std::path::{Path, PathBuf};
 
 /// A known list, and the file that it is kept in.
@@ -71,19 +73,25 @@ impl Report {
         let is_gone = |entry: &&Entry| {
             is_whole
                 && runs.iter().any(|run| could_find(run, entry))
-                && !self.findings.iter().any(|finding| finding.id == entry.id)
+                && !self.findings.iter().any(|finding| finding.has_id(&entry.id))
         };
         self.not_reproduced = list.entries().iter().filter(is_gone).cloned().collect();
     }
 }
 
 /// Scenarios and a corpus cover only what is in them, so only generated cases count as a search.
-fn could_find(run: &Run, entry: &Entry) -> bool {
-    let is_same_ground = match entry.evidence {
-        Some(Evidence::Aws) => run.backend == "aws",
-        Some(Evidence::Emulator) => run.backend != "aws" && run.backend != "twin",
+fn could_find(run: &MergedRun, entry: &Entry) -> bool {
+    let is_same_backend = match entry.evidence {
+        Some(ReportedEvidence::Aws) => run.backend == "aws",
+        Some(ReportedEvidence::Emulator) => run.backend != "aws" && run.backend != "twin",
         _ => run.backend == "twin",
     };
     let checked = entry.law().and_then(|law| run.stats.checked.get(&law));
-    run.seed.is_some() && entry.resource_type.is_none() && is_same_ground && checked > Some(&0)
+    let is_same_provider =
+        (run.provider == REFERENCE) == (entry.provider.as_deref() == Some(REFERENCE));
+    run.seed.is_some()
+        && is_same_provider
+        && entry.resource_type.is_none()
+        && is_same_backend
+        && checked > Some(&0)
 }

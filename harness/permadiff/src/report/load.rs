@@ -1,10 +1,10 @@
 //! Reads report.json back.
 
-use super::{FORMAT_VERSION, Report};
-use crate::error::{Error, Result};
-use permadiff_core::diff::{Change, Form};
-use permadiff_core::finding::is_id;
-use permadiff_core::text::{self, Problem};
+use crate::format::{FORMAT_VERSION, Report};
+use permadiff_common::{Error, Result};
+use permadiff_engine::diff::{Change, Form};
+use permadiff_engine::id::is_id;
+use permadiff_hcl::text::{self, Problem};
 use serde::Deserialize;
 use serde_json::Value;
 use std::path::Path;

@@ -2,11 +2,11 @@
 
 use super::escape::{code, fence, prose, web_address};
 use super::grid::{Cell, Grid};
-use super::standing::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Standing};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
 use super::text::plain_rows;
 use super::{Report, scenarios, wording};
-use crate::run::Outcome;
-use permadiff_core::finding::Finding;
+use crate::format::Outcome;
+use crate::format::ReportedFinding;
 
 /// GitHub drops a summary of more than 1 MiB. These bounds keep it well below that.
 const MOST_LISTED: usize = 50;
@@ -20,17 +20,24 @@ pub(super) fn render(report: &Report) -> String {
     if let Some(why) = &report.unfinished {
         parts.extend(["**This report is incomplete:**".to_owned(), fence("text", &cut(why))]);
     }
-    let troubled = report.troubled();
-    if !troubled.is_empty() {
+    let unmet_scenarios = report.unmet_scenarios();
+    if !unmet_scenarios.is_empty() {
         parts.push("### Scenarios that are not as expected".to_owned());
-        parts.push(list(troubled.into_iter().map(scenario), "\n\n"));
+        parts.push(list(unmet_scenarios.into_iter().map(scenario), "\n\n"));
     }
-    for (standing, findings) in report.sections() {
-        parts.push(heading(standing.title(), standing.meaning()));
-        parts.push(match standing {
-            Standing::New => list(findings.into_iter().map(in_full), "\n\n"),
+    for (section, findings) in report.sections() {
+        parts.push(heading(section.title(), section.meaning()));
+        parts.push(match section {
+            Section::New => list(findings.into_iter().map(in_full), "\n\n"),
             _ => list(findings.into_iter().map(in_a_line), "\n"),
         });
+    }
+    if !report.unconfirmed.is_empty() {
+        parts.push(heading(UNCONFIRMED.0, UNCONFIRMED.1));
+        parts.push(list(
+            report.unconfirmed.iter().map(|it| format!("- {}", code(&cut(&it.line())))),
+            "\n",
+        ));
     }
     if !report.not_reproduced.is_empty() {
         parts.push(heading(NOT_REPRODUCED, NOT_REPRODUCED_MEANING));
@@ -60,13 +67,13 @@ fn scenario(outcome: &Outcome) -> String {
     format!("**{}**: {}\n\n{reasons}", scenarios::status(outcome), code(&scenarios::name(outcome)))
 }
 
-fn in_full(finding: &Finding) -> String {
+fn in_full(finding: &ReportedFinding) -> String {
     let (kind, sentence) = wording::headline(finding);
     let rows = fence("text", &cut(&plain_rows(finding)));
     format!("**{kind}**: {} ({})\n\n{rows}", prose(&sentence), code(&finding.id))
 }
 
-fn in_a_line(finding: &Finding) -> String {
+fn in_a_line(finding: &ReportedFinding) -> String {
     let detail = match &finding.known {
         Some(known) => reason(&known.reason, &known.link),
         None => code(&cut(&wording::causes(finding).join("; "))),

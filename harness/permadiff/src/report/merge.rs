@@ -1,53 +1,20 @@
 //! Several reports as one: the shards of a run, or runs on several versions.
 
-use super::{Report, Shard, scenarios};
-use crate::run::Outcome;
-use permadiff_core::campaign::Stats;
-use permadiff_core::finding::{Evidence, Finding};
+use super::scenarios;
+use crate::format::Outcome;
+use crate::format::ReportedFinding;
+use crate::format::ReportedStats;
+use crate::format::{MergedRun, Report, Seen, Shard};
 use semver::Version;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-
-/// What a merged report keeps of each run in it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Run {
-    /// The subject.
-    pub provider: String,
-    /// The backend's name.
-    pub backend: String,
-    /// The container image that the backend ran in.
-    pub image: Option<String>,
-    /// The seed of its cases, if they were generated.
-    pub seed: Option<u64>,
-    /// Its part of the cases, if they were split.
-    pub shard: Option<Shard>,
-    /// The scenarios that it ran, if it ran any.
-    pub scenarios: Vec<String>,
-    /// What it checked.
-    pub stats: Stats,
-    /// Why it did not reach its end.
-    pub unfinished: Option<String>,
-    /// What it found, by id.
-    pub found: BTreeMap<String, Seen>,
-}
-
-/// A finding, as one run saw it.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Seen {
-    /// What it rested on there.
-    pub evidence: Evidence,
-    /// The time into the run at which it was explained.
-    pub seconds: Option<f64>,
-}
 
 impl Seen {
-    pub(super) fn of(finding: &Finding) -> (String, Self) {
-        let seconds = finding.sighting.map(|sighting| sighting.seconds);
+    pub(super) fn of(finding: &ReportedFinding) -> (String, Self) {
+        let seconds = finding.first_seen.map(|seen| seen.seconds);
         (finding.id.clone(), Self { evidence: finding.evidence, seconds })
     }
 }
 
-impl Run {
+impl MergedRun {
     /// What was tested and against what, in the order of names and then of versions.
     pub(super) fn setting(&self) -> impl Ord + use<> {
         let (name, version) = self.provider.rsplit_once('@').unwrap_or((&self.provider, ""));
@@ -64,7 +31,7 @@ impl Run {
         self.is_sibling(other)
             && (self.shard, &self.scenarios, &self.unfinished)
                 == (other.shard, &other.scenarios, &other.unfinished)
-            && Stats { seconds: other.stats.seconds, ..self.stats.clone() } == other.stats
+            && ReportedStats { seconds: other.stats.seconds, ..self.stats.clone() } == other.stats
             && self.found.keys().eq(other.found.keys())
     }
 
@@ -80,8 +47,8 @@ impl Run {
 impl Report {
     /// One report of all that `parts` checked and found. A run that is given twice counts once.
     pub fn merge(mut parts: Vec<Self>) -> Self {
-        parts.sort_by_cached_key(|part| part.runs().iter().map(Run::setting).max());
-        let mut runs: Vec<Run> = Vec::new();
+        parts.sort_by_cached_key(|part| part.runs().iter().map(MergedRun::setting).max());
+        let mut runs: Vec<MergedRun> = Vec::new();
         for run in parts.iter().flat_map(Self::runs) {
             if !runs.iter().any(|other| other.repeats(&run)) {
                 runs.push(run);
@@ -104,21 +71,27 @@ impl Report {
             let is_news =
                 |it: &Outcome| outcomes.insert((scenarios::name(it), scenarios::status(it)));
             merged.scenarios.extend(part.scenarios.into_iter().filter(is_news));
+            for unconfirmed in part.unconfirmed {
+                if !merged.unconfirmed.contains(&unconfirmed) {
+                    merged.unconfirmed.push(unconfirmed);
+                }
+            }
             part.findings.into_iter().for_each(|finding| merged.absorb(finding));
         }
         merged
     }
 
     /// Adds `finding`, unless one with its id is there that is more of a reason to fail.
-    pub fn absorb(&mut self, finding: Finding) {
-        let weight = |it: &Finding| (it.fails(false), it.fails(true), it.is_firm(), it.evidence);
+    pub fn absorb(&mut self, finding: ReportedFinding) {
+        let weight =
+            |it: &ReportedFinding| (it.fails(false), it.fails(true), it.is_firm(), it.evidence);
         if !self.findings.iter().any(|it| it.id == finding.id && weight(it) > weight(&finding)) {
             self.insert(finding);
         }
     }
 
     /// The runs behind this report.
-    pub(super) fn runs(&self) -> Vec<Run> {
+    pub(super) fn runs(&self) -> Vec<MergedRun> {
         if !self.runs.is_empty() {
             return self.runs.clone();
         }
@@ -126,7 +99,7 @@ impl Report {
         if !of_scenarios.is_empty() {
             return of_scenarios;
         }
-        vec![Run {
+        vec![MergedRun {
             provider: self.provider.clone(),
             backend: self.backend.clone(),
             image: self.image.clone(),
@@ -141,7 +114,7 @@ impl Report {
 }
 
 /// A line for each run that did not end, and for each that lacks shards.
-pub(super) fn gaps(runs: &[Run]) -> Vec<String> {
+pub(super) fn gaps(runs: &[MergedRun]) -> Vec<String> {
     let mut lines = Vec::new();
     for run in runs {
         let shard = run.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
@@ -159,14 +132,19 @@ pub(super) fn gaps(runs: &[Run]) -> Vec<String> {
     distinct(lines.iter().map(String::as_str)).into_iter().map(str::to_owned).collect()
 }
 
-fn add(total: &mut Stats, part: &Stats) {
+fn add(total: &mut ReportedStats, part: &ReportedStats) {
     let add = |total: &mut u64, part: u64| *total = total.saturating_add(part);
     add(&mut total.cases, part.cases);
     add(&mut total.rejected, part.rejected);
     add(&mut total.unreproduced, part.unreproduced);
     total.seconds += part.seconds;
     part.checked.iter().for_each(|(law, n)| add(total.checked.entry(*law).or_default(), *n));
-    part.fields.iter().for_each(|(path, n)| add(total.fields.entry(path.clone()).or_default(), *n));
+    for (path, cases) in &part.attributes {
+        add(total.attributes.entry(path.clone()).or_default(), *cases);
+    }
+    for (law, reasons) in &part.skipped {
+        reasons.iter().for_each(|(reason, cases)| total.count_skipped(*law, reason, *cases));
+    }
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

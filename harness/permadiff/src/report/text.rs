@@ -2,13 +2,13 @@
 
 use super::Report;
 use super::grid::{Cell, Grid};
-use super::standing::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Standing};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
 use super::wording::{self, Row};
-use crate::terminal::inert;
+use crate::format::ReportedFinding;
 use console::{Alignment, StyledObject, style};
-use permadiff_core::breach::Symptom;
-use permadiff_core::diff::{Change, Form};
-use permadiff_core::finding::Finding;
+use permadiff_common::terminal::inert;
+use permadiff_engine::diff::{Change, Form};
+use permadiff_engine::violation::Symptom;
 use std::path::Path;
 
 /// A folded block names this many causes, and counts the rest.
@@ -16,13 +16,14 @@ const MOST_CAUSES: usize = 8;
 
 pub(super) fn render(report: &Report) -> String {
     let mut parts = Vec::new();
-    for (standing, findings) in report.sections() {
-        if standing != Standing::New {
-            parts.push(heading(standing.title(), standing.meaning()));
+    for (section, findings) in report.sections() {
+        if section != Section::New {
+            parts.push(heading(section.title(), section.meaning()));
         }
-        if standing == Standing::Known {
-            let line =
-                |it: &Finding| it.known.as_ref().map(|why| entry(&it.id, &why.reason, &why.link));
+        if section == Section::Known {
+            let line = |it: &ReportedFinding| {
+                it.known.as_ref().map(|why| entry(&it.id, &why.reason, &why.link))
+            };
             parts.push(Vec::from_iter(findings.into_iter().filter_map(line)).join("\n"));
             continue;
         }
@@ -31,12 +32,17 @@ pub(super) fn render(report: &Report) -> String {
             _ => block(group[0], &folded_rows(group)),
         }));
     }
+    if !report.unconfirmed.is_empty() {
+        parts.push(heading(UNCONFIRMED.0, UNCONFIRMED.1));
+        let lines = report.unconfirmed.iter().map(|it| format!("  {}", inert(&it.line())));
+        parts.push(Vec::from_iter(lines).join("\n"));
+    }
     if !report.not_reproduced.is_empty() {
         let lines = report.not_reproduced.iter().map(|it| entry(&it.id, &it.reason, &it.link));
         parts.push(heading(NOT_REPRODUCED, NOT_REPRODUCED_MEANING));
         parts.push(Vec::from_iter(lines).join("\n"));
     }
-    parts.extend(report.troubled().iter().map(ToString::to_string));
+    parts.extend(report.unmet_scenarios().iter().map(ToString::to_string));
     parts.extend(report.grid().as_ref().map(table));
     parts.push(summary(report));
     parts.join("\n\n")
@@ -69,7 +75,7 @@ fn table(grid: &Grid) -> String {
 }
 
 /// A finding's headline with `rows` below it.
-pub(crate) fn block(finding: &Finding, rows: &[Row]) -> String {
+pub(crate) fn block(finding: &ReportedFinding, rows: &[Row]) -> String {
     let (kind, sentence) = wording::headline(finding);
     let kind = if finding.is_firm() { style(kind).red() } else { style(kind).yellow() };
     titled(kind, &sentence, rows)
@@ -89,21 +95,21 @@ pub(crate) fn titled(kind: StyledObject<&str>, sentence: &str, rows: &[Row]) -> 
 }
 
 /// The rows of a finding with no styles, for a file.
-pub(super) fn plain_rows(finding: &Finding) -> String {
+pub(super) fn plain_rows(finding: &ReportedFinding) -> String {
     let rows = wording::rows(finding).into_iter().map(|(label, line)| format!("{label:9} {line}"));
     Vec::from_iter(rows).join("\n")
 }
 
 /// Groups the findings that are symptoms of one cause, keeping their order.
-fn fold<'a>(findings: &[&'a Finding]) -> Vec<Vec<&'a Finding>> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+fn fold<'a>(findings: &[&'a ReportedFinding]) -> Vec<Vec<&'a ReportedFinding>> {
+    let mut groups: Vec<Vec<&ReportedFinding>> = Vec::new();
     for &finding in findings {
-        let is_kin = |first: &Finding| {
+        let is_alike = |first: &ReportedFinding| {
             (&first.symptom, first.law, first.evidence)
                 == (&finding.symptom, finding.law, finding.evidence)
                 && family(first).is_some_and(|own| family(finding) == Some(own))
         };
-        match groups.iter_mut().find(|group| is_kin(group[0])) {
+        match groups.iter_mut().find(|group| is_alike(group[0])) {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }
@@ -112,7 +118,7 @@ fn fold<'a>(findings: &[&'a Finding]) -> Vec<Vec<&'a Finding>> {
 }
 
 /// What findings with one symptom must share to be folded; nothing for those that stand alone.
-fn family(finding: &Finding) -> Option<String> {
+fn family(finding: &ReportedFinding) -> Option<String> {
     let cause = finding.causes.first()?;
     let missing_rule = finding.reference.as_ref().and_then(|reference| reference.rules.first());
     match finding.symptom {
@@ -127,7 +133,7 @@ fn family(finding: &Finding) -> Option<String> {
     }
 }
 
-fn folded_rows(group: &[&Finding]) -> Vec<Row> {
+fn folded_rows(group: &[&ReportedFinding]) -> Vec<Row> {
     let causes: Vec<String> = group.iter().flat_map(|finding| wording::causes(finding)).collect();
     let mut rows: Vec<Row> =
         causes.iter().take(MOST_CAUSES).map(|line| ("cause", line.clone())).collect();
@@ -150,12 +156,8 @@ fn folded_rows(group: &[&Finding]) -> Vec<Row> {
 }
 
 fn summary(report: &Report) -> String {
-    let (totals, stats) = (style(report.totals().join(", ")).bold(), &report.stats);
+    let totals = style(report.totals().join(", ")).bold();
     let mut text = format!("{totals}: {}\n{}", inert(&report.setting()), report.effort());
-    if stats.unreproduced > 0 {
-        text +=
-            &format!("\n{} breaches were gone when replayed, and are left out", stats.unreproduced);
-    }
     if let Some(why) = &report.unfinished {
         text += &match report.runs[..] {
             [] => "\nthe run ended early: this is what it had found".to_owned(),

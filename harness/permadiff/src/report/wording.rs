@@ -1,13 +1,15 @@
 //! A finding in words, for every form of report. The text is plain, and may hold users' own.
 
-use permadiff_core::breach::Symptom;
-use permadiff_core::diff::{Change, Difference, Form, diff};
-use permadiff_core::ecs::{TASK, terraform};
-use permadiff_core::finding::{Evidence, Finding};
-use permadiff_core::lab::FailureKind;
-use permadiff_core::law::Law;
-use permadiff_core::normalize::Rule;
-use permadiff_core::shape::Shape;
+use crate::format::{ReportedEvidence, ReportedFinding};
+use permadiff_ecs::TASK;
+use permadiff_ecs::normalize::Rule;
+use permadiff_engine::diff::{Change, Difference, Form, diff};
+use permadiff_engine::json::typed_value;
+use permadiff_engine::law::Law;
+use permadiff_engine::schema::Schema;
+use permadiff_engine::violation::Symptom;
+use permadiff_engine::{FailureKind, UNKNOWN};
+use permadiff_hcl::write;
 use serde_json::Value;
 
 /// Longer values are cut; the scenario has them whole.
@@ -17,7 +19,7 @@ const LONGEST_VALUE: usize = 72;
 pub(crate) type Row = (&'static str, String);
 
 /// The kind of a finding in two words, and what happens in a sentence.
-pub(crate) fn headline(finding: &Finding) -> (&'static str, String) {
+pub(crate) fn headline(finding: &ReportedFinding) -> (&'static str, String) {
     let resource = &finding.resource_type;
     let verb = |replaces: &bool| if *replaces { "replaced" } else { "updated" };
     match &finding.symptom {
@@ -26,7 +28,7 @@ pub(crate) fn headline(finding: &Finding) -> (&'static str, String) {
         }
         Symptom::OneOffDiff { replaces } => (
             "one-off diff",
-            format!("{resource} is {} by a second apply, then settles", verb(replaces)),
+            format!("{resource} is {} by a second apply, then converges", verb(replaces)),
         ),
         Symptom::Drift { cycle } => (
             "drift",
@@ -88,7 +90,7 @@ pub(crate) fn headline(finding: &Finding) -> (&'static str, String) {
 }
 
 /// Every row of a finding, in the order in which they are read.
-pub(crate) fn rows(finding: &Finding) -> Vec<Row> {
+pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
     let mut rows: Vec<Row> = causes(finding).into_iter().map(|line| ("cause", line)).collect();
     if let Symptom::Failure(failure) = &finding.symptom {
         rows.push(("error", failure.message.clone()));
@@ -97,7 +99,10 @@ pub(crate) fn rows(finding: &Finding) -> Vec<Row> {
     // For these the causes are the edit.
     let shows_edit = finding.law == Law::Survives
         || matches!(finding.symptom, Symptom::MissedChange | Symptom::NeedlessChange { .. });
-    if let Some(edit) = finding.edit.as_ref().filter(|_| !shows_edit) {
+    if let Some(edit) = &finding.edit
+        && *edit != finding.task
+        && !shows_edit
+    {
         rows.push(("edit", instructions(finding, &finding.task, edit)));
     }
     rows.extend(noise(finding).map(|line| ("noise", line)));
@@ -109,7 +114,7 @@ pub(crate) fn rows(finding: &Finding) -> Vec<Row> {
 }
 
 /// A line for each cause.
-pub(crate) fn causes(finding: &Finding) -> Vec<String> {
+pub(crate) fn causes(finding: &ReportedFinding) -> Vec<String> {
     if finding.symptom == Symptom::EchoedDefaults {
         let name =
             |cause: &Difference| cause.path.rsplit('.').next().unwrap_or_default().to_owned();
@@ -119,7 +124,7 @@ pub(crate) fn causes(finding: &Finding) -> Vec<String> {
 }
 
 /// One cause, told from the side of whoever made the difference.
-pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
+pub(crate) fn cause(finding: &ReportedFinding, cause: &Difference) -> String {
     let place = &cause.place;
     let new = value(&cause.after);
     let actor = match finding.symptom {
@@ -138,13 +143,14 @@ pub(crate) fn cause(finding: &Finding, cause: &Difference) -> String {
         _ if cause.before.is_none() && cause.after.is_none() => {
             return format!("{place}: planned as changed, though no value differs");
         }
+        _ if cause.before.as_ref().is_some_and(|value| value == UNKNOWN) => {
+            return format!("{place}: planned as known only after apply");
+        }
         // Either side may have done it: a provider that drops a value leaves ECS to fill the gap.
         _ if cause.change == Change::Changed && cause.form != Form::Respelled => {
             return format!("{place}: {} comes back as {new}", value(&cause.before));
         }
-        _ if finding.resource_type == terraform::RESOURCE_TYPE && !finding.rules.is_empty() => {
-            "ECS"
-        }
+        _ if !finding.rules.is_empty() => "ECS",
         _ => "the state",
     };
     made_by(actor, cause)
@@ -166,7 +172,7 @@ pub(crate) fn made_by(actor: &str, cause: &Difference) -> String {
 }
 
 /// How much of the plan is harmless, if any is.
-pub(crate) fn noise(finding: &Finding) -> Option<String> {
+pub(crate) fn noise(finding: &ReportedFinding) -> Option<String> {
     harmless(finding.noise)
 }
 
@@ -180,17 +186,13 @@ pub(crate) fn harmless(count: usize) -> Option<String> {
 }
 
 /// The checked fix; for a diff that has none, a line that says so.
-pub(crate) fn fix(finding: &Finding) -> Option<String> {
-    let broken = finding.edit.as_ref().unwrap_or(&finding.task);
+pub(crate) fn fix(finding: &ReportedFinding) -> Option<String> {
     match &finding.fix {
         Some(fixed) => Some(format!(
             "{} (checked: the plan is then empty)",
-            instructions(finding, broken, fixed)
+            instructions(finding, finding.last(), fixed)
         )),
-        // A fix is sought only for task definitions.
-        None if finding.law == Law::Converges
-            && finding.resource_type == permadiff_core::ecs::terraform::RESOURCE_TYPE =>
-        {
+        None if finding.law == Law::Converges => {
             Some("none found that leaves the resource as it is".to_owned())
         }
         None => None,
@@ -198,9 +200,13 @@ pub(crate) fn fix(finding: &Finding) -> Option<String> {
 }
 
 /// What to do to `before` to get `after`.
-pub(crate) fn instructions(finding: &Finding, before: &Value, after: &Value) -> String {
-    let shape = if finding.resource_type == terraform::RESOURCE_TYPE { &TASK } else { &Shape::Any };
-    diff(before, after, shape).iter().map(instruction).collect::<Vec<_>>().join("; ")
+pub(crate) fn instructions(finding: &ReportedFinding, before: &Value, after: &Value) -> String {
+    diff(before, after, schema_of(finding)).iter().map(instruction).collect::<Vec<_>>().join("; ")
+}
+
+/// A report is shown without its provider, so only a schema that is built in is at hand.
+pub(super) fn schema_of(finding: &ReportedFinding) -> &'static Schema {
+    if finding.is_of_task_definition() { &TASK } else { &Schema::Any }
 }
 
 /// What to do to make the difference `step`.
@@ -217,7 +223,7 @@ pub(crate) fn instruction(step: &Difference) -> String {
 }
 
 /// How the reference normalizer fares on the case, and by which rule.
-pub(crate) fn reference(finding: &Finding) -> Option<String> {
+pub(crate) fn reference(finding: &ReportedFinding) -> Option<String> {
     let comparison = finding.reference.as_ref()?;
     Some(match &comparison.rules[..] {
         _ if !comparison.passes => "does not pass this case either".to_owned(),
@@ -231,14 +237,15 @@ pub(crate) fn reference(finding: &Finding) -> Option<String> {
 }
 
 /// What the finding rests on.
-pub(crate) fn evidence(finding: &Finding) -> String {
+pub(crate) fn evidence(finding: &ReportedFinding) -> String {
     let label = match finding.evidence {
-        Evidence::Unsure => "unsure",
-        Evidence::Emulator => "seen on an emulator; not run on AWS",
-        Evidence::Documented => "documented by AWS",
-        Evidence::Recorded => "recorded on AWS",
-        Evidence::ProviderOnly => "provider only: needs no rule of the twin",
-        Evidence::Aws => "seen on AWS",
+        ReportedEvidence::Unsure => "unsure",
+        ReportedEvidence::Emulator => "seen on an emulator; not run on AWS",
+        ReportedEvidence::Documented => "documented by AWS",
+        ReportedEvidence::Recorded => "recorded on AWS",
+        ReportedEvidence::ProviderOnly => "provider only: needs no rule of the twin",
+        ReportedEvidence::Server => "seen on a real server",
+        ReportedEvidence::Aws => "seen on AWS",
     };
     let mut line = label.to_owned();
     if !finding.rules.is_empty() {
@@ -252,6 +259,10 @@ pub(crate) fn evidence(finding: &Finding) -> String {
 
 /// One side of a difference, cut to fit a line.
 pub(crate) fn value(value: &Option<Value>) -> String {
-    let text = value.as_ref().map_or_else(|| "nothing".to_owned(), Value::to_string);
+    let text = match value {
+        None => "nothing".to_owned(),
+        Some(typed) if typed_value(typed).is_some() => write::literal(typed),
+        Some(plain) => plain.to_string(),
+    };
     console::truncate_str(&text, LONGEST_VALUE, "...").into_owned()
 }

@@ -1,43 +1,52 @@
 //! Issue drafts, under the headings of the upstream forms. Nothing is ever filed.
 
+use super::Repro;
 use super::folder::{EARLIER, PULUMI, PULUMI_NEXT, TERRAFORM_DRAFT};
 use super::procedure::{self, Sign, Step, View};
-use super::{Confirmation, Repro};
+use crate::format::Confirmation;
+use crate::format::OnVersion;
+use crate::format::manifest::{MAIN, Planner};
+use crate::format::{ReportedEvidence, ReportedFinding};
 use crate::providers::Installed;
 use crate::report::escape::{code, fence, prose, web_address};
 use crate::report::wording;
-use crate::specimen::Presence;
 use crate::tofu::Refresh;
-use permadiff_core::breach::Symptom;
-use permadiff_core::finding::{Evidence, Finding};
-use permadiff_core::law::Law;
-use permadiff_core::scenario::{MAIN, Planner};
-use permadiff_core::twin::{self, ACCOUNT};
+use permadiff_backends::OwnServer;
+use permadiff_ecs::twin::{self, ACCOUNT};
+use permadiff_engine::law::Law;
+use permadiff_engine::violation::Symptom;
 
 const NOT_RUN: &str = "The Pulumi program was not run.";
 
 const ORIGIN: &str = "This draft was filled in from a template by permadiff, a test harness whose \
     code was written by language models. No model took part in the run or wrote this report.";
 
-/// For hashicorp/terraform-provider-aws.
+/// Under the headings of hashicorp/terraform-provider-aws, which suit other providers too.
 pub(super) fn for_terraform(repro: &Repro) -> String {
     let program =
         repro.confirmation.as_ref().map_or("Terraform or OpenTofu: not run", |it| &it.version);
     let versions = format!("{program}\n{}", release(&repro.provider));
     let [main, next, earlier] = repro.configurations();
     let samples = [(EARLIER, earlier), (MAIN, main), (repro.next_file(), next)];
+    let (versions_heading, mode) = match repro.provider.name.as_str() {
+        "aws" => ("Terraform and AWS Provider Version", "aws"),
+        _ if repro.manifest.backend == OwnServer::CONFIGURED => {
+            ("Terraform and Provider Version", "FILE.tf")
+        }
+        _ => ("Terraform and Provider Version", "real"),
+    };
     let sections = [
-        ("Terraform and AWS Provider Version", fence("console", &versions)),
+        (versions_heading, fence("console", &versions)),
         (
             "Affected Resource(s) or Data Source(s)",
-            format!("- {}", code(&repro.finding.resource_type)),
+            format!("- {}", code(&repro.found.reported.resource_type)),
         ),
-        ("Expected Behavior", expected(&repro.finding).to_owned()),
+        ("Expected Behavior", expected(&repro.found.reported).to_owned()),
         ("Actual Behavior", actual(repro)),
         ("Relevant Error/Panic Output", output(repro)),
         ("Sample Terraform Configuration", files("hcl", samples)),
         ("Steps to Reproduce", steps(repro)),
-        ("Debug Logging", "None was taken. `TF_LOG=debug ./run.sh aws` gives it.".to_owned()),
+        ("Debug Logging", format!("None was taken. `TF_LOG=debug ./run.sh {mode}` gives it.")),
         ("GenAI / LLM Assisted Development", ORIGIN.to_owned()),
         ("Important Facts and References", facts(repro)),
     ];
@@ -52,7 +61,7 @@ pub(super) fn for_pulumi(repro: &Repro) -> String {
          {}\n\nExpected: {}",
         prose(&release(&repro.provider)),
         actual(repro),
-        expected(&repro.finding),
+        expected(&repro.found.reported),
     );
     let about = "Not taken, since Pulumi was not run. Run the program, and paste the output here.";
     let sections = [
@@ -69,10 +78,11 @@ pub(super) fn for_pulumi(repro: &Repro) -> String {
 /// A table of `repros`, for the folder that holds theirs.
 pub(crate) fn index(repros: &[Repro]) -> String {
     let row = |repro: &Repro| {
-        let Finding { id, evidence, advisory, .. } = &repro.finding;
-        let kind = wording::headline(&repro.finding).0.to_owned()
+        let ReportedFinding { id, evidence, advisory, .. } = &repro.found.reported;
+        let kind = wording::headline(&repro.found.reported).0.to_owned()
             + if *advisory { " (advisory)" } else { "" };
-        let causes: Vec<_> = wording::causes(&repro.finding).iter().map(|it| prose(it)).collect();
+        let causes: Vec<_> =
+            wording::causes(&repro.found.reported).iter().map(|it| prose(it)).collect();
         let run = match &repro.confirmation {
             None => "not run".to_owned(),
             Some(_) if repro.is_refuted() => "**NOT CONFIRMED**".to_owned(),
@@ -92,16 +102,16 @@ pub(crate) fn index(repros: &[Repro]) -> String {
 }
 
 fn document(repro: &Repro, sections: &[(&str, String)]) -> String {
-    let finding = &repro.finding;
+    let finding = &repro.found.reported;
     let place = finding.causes.first().map(|cause| format!(" ({})", code(&cause.path)));
     let place = place.filter(|_| finding.symptom != Symptom::EchoedDefaults).unwrap_or_default();
     let mut parts = vec![format!("# {}{place}", prose(&wording::headline(finding).1))];
     if repro.is_refuted() {
-        parts.push(format!("> [!CAUTION]\n> **Do not file this.** {}", prose(&repro.standing())));
+        parts.push(format!("> [!CAUTION]\n> **Do not file this.** {}", prose(&repro.status())));
     } else {
-        parts.push(format!("> {}", prose(&sentence(&repro.standing()))));
+        parts.push(format!("> {}", prose(&sentence(&repro.status()))));
     }
-    if finding.evidence == Evidence::Unsure {
+    if finding.evidence == ReportedEvidence::Unsure && finding.is_of_task_definition() {
         parts.push(
             "> [!WARNING]\n> This rests on a guess about ECS. Run it on AWS before you file it."
                 .into(),
@@ -113,9 +123,9 @@ fn document(repro: &Repro, sections: &[(&str, String)]) -> String {
 
 impl Repro {
     /// What has shown the finding, and what has not.
-    pub(crate) fn standing(&self) -> String {
+    pub(crate) fn status(&self) -> String {
         let backend = backend(self);
-        let has_cloud = self.provider.name == "aws" && self.manifest.backend != "aws";
+        let has_cloud = self.is_on_aws() && self.manifest.backend != "aws";
         let limit = if has_cloud { "; not run on AWS" } else { "" };
         match &self.confirmation {
             None => {
@@ -136,6 +146,8 @@ fn backend(repro: &Repro) -> &str {
         _ if repro.manifest.docker => "a Docker engine",
         "twin" => "the twin",
         "aws" => "AWS",
+        OwnServer::CONFIGURED => "a real server",
+        OwnServer::DEFAULTS => "the provider's own defaults",
         url if url.contains("://") => "an emulator",
         name => name,
     }
@@ -155,7 +167,7 @@ fn sentence(text: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
-fn expected(finding: &Finding) -> &'static str {
+fn expected(finding: &ReportedFinding) -> &'static str {
     match (finding.law, &finding.symptom) {
         (Law::Sensitive, _) => "The edit changes the resource, so the plan shows it.",
         (Law::Survives, _) => {
@@ -178,7 +190,7 @@ fn expected(finding: &Finding) -> &'static str {
 }
 
 fn actual(repro: &Repro) -> String {
-    let finding = &repro.finding;
+    let finding = &repro.found.reported;
     let causes: Vec<_> =
         wording::causes(finding).iter().map(|it| format!("- {}", code(it))).collect();
     let mut parts = vec![
@@ -202,7 +214,7 @@ fn actual(repro: &Repro) -> String {
 
 fn output(repro: &Repro) -> String {
     let mut parts = Vec::new();
-    if let Symptom::Failure(failure) = &repro.finding.symptom {
+    if let Symptom::Failure(failure) = &repro.found.reported.symptom {
         let frames = failure.frames.iter().map(|frame| format!("\n    {frame}"));
         parts.push(fence("console", &(failure.message.clone() + &frames.collect::<String>())));
     }
@@ -258,13 +270,15 @@ fn steps(repro: &Repro) -> String {
     };
     let lines = [first].into_iter().chain(repro.steps.iter().map(line)).enumerate();
     let mut text: String = lines.map(|(index, line)| format!("{}. {line}\n", index + 1)).collect();
-    if procedure::failure(&repro.finding).is_some() {
+    if procedure::failure(&repro.found.finding).is_some() {
         text += "\nThe failure ends these steps early.\n";
     }
-    if repro.provider.name == "aws" {
+    if repro.is_on_aws() {
         text += "\nThe region and credentials come from the environment.";
+    } else {
+        text += "\nAdd a `provider` block for a server of your own, if the provider needs one.";
     }
-    if repro.resources().0.contains(ACCOUNT) {
+    if repro.resources.0.contains(ACCOUNT) {
         text += &format!(
             " On AWS, put resources of your own in the place of those in account {ACCOUNT}."
         );
@@ -273,7 +287,7 @@ fn steps(repro: &Repro) -> String {
 }
 
 fn facts(repro: &Repro) -> String {
-    let finding = &repro.finding;
+    let finding = &repro.found.reported;
     let mut parts = vec![format!("**Affected versions**\n\n{}", versions(repro).join("\n"))];
     let mut evidence = format!("**Evidence**: {}.", prose(&wording::evidence(finding)));
     if backend(repro) == "the twin" {
@@ -330,9 +344,9 @@ fn versions(repro: &Repro) -> Vec<String> {
         repro.earlier.iter().map(|it| format!("- {}: wrote the state", prose(&release(it)))),
     );
     lines.extend(repro.others.iter().map(|(version, presence)| match presence {
-        Presence::With => format!("- v{version}: affected"),
-        Presence::Without => format!("- v{version}: not affected"),
-        Presence::Skipped(_) => format!("- v{version}: the case cannot be judged there"),
+        OnVersion::With => format!("- v{version}: affected"),
+        OnVersion::Without => format!("- v{version}: not affected"),
+        OnVersion::Skipped(_) => format!("- v{version}: the case cannot be judged there"),
     }));
     let ranges = repro.manifest.expectations.iter().filter_map(|it| it.versions.as_ref());
     let ranges = ranges.map(ToString::to_string).filter(|range| !range.starts_with('='));

@@ -1,11 +1,11 @@
 //! The files of a repro. They are also a scenario, which `run` and `bisect` take.
 
-use super::{Form, Repro, draft, pulumi, script};
-use crate::error::{Error, Result};
+use super::{Repro, draft, pulumi, script};
+use crate::format::manifest::{EDIT, MAIN, MANIFEST, Origin};
 use crate::providers::Installed;
-use crate::report::{Origin, OutputFolder};
-use permadiff_core::hcl::write;
-use permadiff_core::scenario::{EDIT, MAIN, MANIFEST};
+use crate::report::{OutputFolder, manifest_of};
+use permadiff_common::{Error, Result};
+use permadiff_hcl::{Module, Source, write};
 use serde_json::json;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -24,25 +24,25 @@ impl Repro {
     /// Writes every file into the folder at `path`, and notes it in the finding.
     pub(crate) fn write(&mut self, path: &Path) -> Result<()> {
         let out = OutputFolder::create(path)?;
-        if let Form::Whole(scenario) = &self.form {
+        if let Some((scenario, _)) = &self.found.within {
             scenario.attachments()?.iter().try_for_each(|file| out.copy(file, Path::new("")))?;
         }
         let [main, next, earlier] = self.configurations();
-        let next_as = |name| next.clone().filter(|_| self.next_file() == name);
+        let (edit, second) = if self.second_pass.is_some() { (None, next) } else { (next, None) };
         let [program, next_program] = self.programs();
         let origin =
             Origin { manifest: self.manifest.clone(), version: self.provider.version.clone() };
         let files = [
             (MAIN, main),
-            (EDIT, next_as(EDIT)),
-            (SECOND, next_as(SECOND)),
+            (EDIT, edit),
+            (SECOND, second),
             (EARLIER, earlier),
             (PULUMI_DRAFT, program.as_ref().map(|_| draft::for_pulumi(self))),
             (PULUMI, program),
             (PULUMI_NEXT, next_program),
             (TERRAFORM_DRAFT, Some(draft::for_terraform(self))),
             (SCRIPT, Some(script::script(self))),
-            (MANIFEST, Some(origin.manifest_of(&self.finding).to_toml())),
+            (MANIFEST, Some(manifest_of(&self.found.reported, &origin).to_toml())),
         ];
         for (name, text) in files {
             match text {
@@ -53,42 +53,41 @@ impl Repro {
         let script = path.join(SCRIPT);
         std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755))
             .map_err(|cause| Error::cannot_write(&script, cause))?;
-        self.finding.scenario = Some(path.display().to_string());
+        self.found.reported.scenario = Some(path.display().to_string());
         Ok(())
     }
 
     /// The name of the configuration that the steps go over to.
     pub(super) fn next_file(&self) -> &'static str {
-        if self.finding.edit.is_some() || self.is_verbatim() { EDIT } else { SECOND }
+        if self.second_pass.is_some() { SECOND } else { EDIT }
     }
 
     /// The whole text of the configuration, of the next one, and of that for the earlier provider.
     pub(super) fn configurations(&self) -> [Option<String>; 3] {
-        let (main, next) = self.resources();
+        let (main, next) = &self.resources;
         [
-            Some(pinned(&self.provider, &main)),
-            next.map(|next| pinned(&self.provider, &next)),
-            self.earlier.as_ref().map(|earlier| pinned(earlier, &main)),
+            Some(pinned(&self.provider, main)),
+            next.as_ref().map(|next| pinned(&self.provider, next)),
+            self.earlier.as_ref().map(|earlier| pinned(earlier, main)),
         ]
     }
 
     /// The Pulumi program and the next one. Only a task definition's names in Pulumi are known.
     pub(super) fn programs(&self) -> [Option<String>; 2] {
-        match &self.form {
-            Form::Task { next } => {
-                [Some(&self.finding.task), next.as_ref()].map(|it| it.map(pulumi::program))
-            }
-            Form::Whole(_) => [None, None],
+        if self.is_verbatim {
+            return [None, None];
         }
+        let case = &self.found.finding.case;
+        [Some(&case.configuration), self.second_pass.as_ref().or(case.edit.as_ref())]
+            .map(|it| it.map(pulumi::program))
     }
 }
 
-/// `resources` below a block that pins `provider`, unless they have one. A local build has no
-/// version to pin.
+/// `resources` below a block that pins `provider`, in place of any settings of their own, which the
+/// harness has not used. A local build has no version to pin.
 fn pinned(provider: &Installed, resources: &str) -> String {
-    if resources.contains("required_providers {") {
-        return resources.to_owned();
-    }
+    let resources =
+        Module::without_settings(&Source::new(MAIN, resources)).unwrap_or(resources.to_owned());
     let mut requirement = json!({"source": source(provider)});
     if let Some(version) = &provider.version {
         requirement["version"] = version.to_string().into();

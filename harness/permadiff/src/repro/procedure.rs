@@ -2,11 +2,11 @@
 //! follow this one list.
 
 use crate::tofu::Refresh;
-use permadiff_core::breach::Symptom;
-use permadiff_core::finding::Finding;
-use permadiff_core::lab::{FailureKind, Fault, Lab};
-use permadiff_core::law::Law;
-use permadiff_core::twin::Rules;
+use permadiff_engine::finding::Finding;
+use permadiff_engine::law::Law;
+use permadiff_engine::laws::Trial;
+use permadiff_engine::violation::Symptom;
+use permadiff_engine::{FailureKind, Fault, Target};
 use serde_json::Value;
 
 /// One thing to do, or to look at.
@@ -51,10 +51,10 @@ pub(super) enum View {
 }
 
 /// The steps for `finding`. `refresh` says how a diff that one more apply settles is seen.
-pub(super) fn steps(finding: &Finding, refresh: Refresh) -> Vec<Step> {
+pub(super) fn steps(finding: &Finding, has_edit: bool, refresh: Refresh) -> Vec<Step> {
     use Step::{Apply, Compare, Destroy, Edit, Note, Reimport, Upgrade};
     let plan = |sign| Step::Plan(Refresh::Yes, sign);
-    let applied: &[Step] = if finding.edit.is_some() { &[Apply, Edit, Apply] } else { &[Apply] };
+    let applied: &[Step] = if has_edit { &[Apply, Edit, Apply] } else { &[Apply] };
     match &finding.symptom {
         Symptom::PerpetualDiff { .. } => [applied, &[Apply, plan(Sign::Changes)]].concat(),
         Symptom::OneOffDiff { .. } => {
@@ -72,6 +72,9 @@ pub(super) fn steps(finding: &Finding, refresh: Refresh) -> Vec<Step> {
         Symptom::NoisyPlan | Symptom::EchoedDefaults => vec![Apply, Edit, plan(Sign::Noise)],
         Symptom::Failure(failure) if failure.kind == FailureKind::Lost => {
             [applied, &[plan(Sign::Creates)]].concat()
+        }
+        Symptom::Failure(_) if follows_upgrade(finding) => {
+            vec![Apply, Upgrade, plan(Sign::Anything)]
         }
         Symptom::Failure(_) => {
             [applied, &[plan(Sign::Anything), Reimport, plan(Sign::Anything), Destroy]].concat()
@@ -93,30 +96,37 @@ pub(super) fn failure(finding: &Finding) -> Option<FailureKind> {
     }
 }
 
-/// For the laws that feed a result back in: that result, which [`Step::Edit`] goes over to.
-pub(super) fn second_pass(lab: &dyn Lab, finding: &Finding) -> Result<Option<Value>, Fault> {
-    let mut subject = lab.open(&Rules::default())?;
-    match finding.symptom {
-        Symptom::Drift { .. } => {
-            let state = subject.apply(&finding.task, None)?;
-            subject.stored(state)
-        }
-        Symptom::Rewritten => subject.normal_form(&finding.task).map(Some),
-        _ => Ok(None),
+/// Whether the provider fails on a state that its earlier version wrote.
+pub(super) fn follows_upgrade(finding: &Finding) -> bool {
+    matches!(&finding.symptom, Symptom::Failure(failure) if failure.follows_upgrade)
+}
+
+/// Whether the finding shows when a result is fed back in.
+pub(super) fn has_second_pass(finding: &Finding) -> bool {
+    matches!(finding.symptom, Symptom::Drift { .. } | Symptom::Rewritten)
+}
+
+/// That result, which [`Step::Edit`] goes over to.
+pub(super) fn second_pass(target: Target, finding: &Finding) -> Result<Value, Fault> {
+    let mut driver = Trial::open(target, &finding.case.setup)?.driver;
+    if finding.symptom == Symptom::Rewritten {
+        return driver.plan_create(&finding.case.configuration);
     }
+    let state = driver.create(&finding.case.configuration)?;
+    driver.stored(state)
 }
 
 /// Whether a one-off diff shows in an ordinary plan, or only without refresh.
-pub(super) fn refresh(lab: &dyn Lab, finding: &Finding) -> Result<Refresh, Fault> {
+pub(super) fn refresh(target: Target, finding: &Finding) -> Result<Refresh, Fault> {
     if !matches!(finding.symptom, Symptom::OneOffDiff { .. }) {
         return Ok(Refresh::Yes);
     }
-    let mut subject = lab.open(&Rules::default())?;
-    let (mut state, mut shows) = (None, false);
-    for definition in finding.case().documents() {
-        let applied = subject.apply(definition, state)?;
-        let refreshed = subject.refresh(applied)?;
-        (state, shows) = (Some(refreshed), subject.plan(definition, refreshed)?.is_some());
+    let (case, mut driver) = (&finding.case, Trial::open(target, &finding.case.setup)?.driver);
+    let mut state = driver.create(&case.configuration)?;
+    if let Some(edit) = &case.edit {
+        state = driver.refresh(state)?;
+        state = driver.update(edit, state)?;
     }
-    Ok(if shows { Refresh::Yes } else { Refresh::No })
+    state = driver.refresh(state)?;
+    Ok(if driver.plan(case.last(), state)?.is_some() { Refresh::Yes } else { Refresh::No })
 }

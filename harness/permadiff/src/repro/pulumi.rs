@@ -1,7 +1,7 @@
 //! A task definition as a program in Pulumi YAML.
 
-use permadiff_core::ecs::{TASK, terraform};
-use permadiff_core::shape::Shape;
+use permadiff_ecs::{TASK, terraform};
+use permadiff_engine::schema::Schema;
 use serde_json::Value;
 
 /// A key that starts so is a call, and only interpolation gets round that.
@@ -29,7 +29,7 @@ fn block(body: &Value, path: &[&str]) -> Vec<String> {
                 lines.extend(document(&key, text));
             }
             Value::Array(bodies) if terraform::is_block(&inner) => {
-                if path.is_empty() && matches!(TASK.member(member), Shape::List(_)) {
+                if path.is_empty() && matches!(TASK.member(member), Schema::List(_)) {
                     let items = bodies.iter().flat_map(|body| item(block(body, &inner)));
                     lines.extend(nested(member, items.collect(), "[]"));
                 } else if let Some(body) = bodies.first() {

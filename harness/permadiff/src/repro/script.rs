@@ -3,11 +3,11 @@
 use super::Repro;
 use super::folder::{EARLIER, source};
 use super::procedure::{self, Sign, Step, View};
+use crate::format::manifest::MAIN;
 use crate::providers::Installed;
 use crate::report::wording;
 use crate::tofu::Refresh;
-use permadiff_core::lab::FailureKind;
-use permadiff_core::scenario::MAIN;
+use permadiff_engine::FailureKind;
 
 const TEMPLATE: &str = include_str!("run.sh");
 
@@ -16,14 +16,17 @@ const URL: &str = "  run.sh URL   uses the emulator that listens there";
 const AWS: &str = "  run.sh aws   uses YOUR AWS account and region, and destroys what it made";
 const REAL: &str = "  run.sh real  makes the resources for real, and destroys them";
 
-const NO_FAILURE: &str = r#"  trouble "$verb failed""#;
+const FILE: &str =
+    "  run.sh FILE.tf  does so on the server that the `provider` block in FILE.tf names";
+
+const NO_FAILURE: &str = r#"  fail_run "$verb failed""#;
 
 /// Leaves out the lines that differ from one revision to the next.
 const WITHOUT_IDENTITY: &str = "grep -Ev '^ +(arn|revision) '";
 
 pub(super) fn script(repro: &Repro) -> String {
-    let (kind, sentence) = wording::headline(&repro.finding);
-    let (failed, end) = match procedure::failure(&repro.finding) {
+    let (kind, sentence) = wording::headline(&repro.found.reported);
+    let (failed, end) = match procedure::failure(&repro.found.finding) {
         None => (NO_FAILURE.to_owned(), format!("seen {}", quoted(&sentence))),
         Some(failure) => (on_failure(failure, &sentence), "not_seen 'every step succeeded'".into()),
     };
@@ -38,13 +41,15 @@ pub(super) fn script(repro: &Repro) -> String {
     if !repro.steps.iter().any(|step| matches!(step, Step::Plan(_, Sign::Noise))) {
         lines.push(end);
     }
-    let (modes, pattern) = match (repro.provider.name.as_str(), repro.is_verbatim()) {
+    let (modes, pattern) = match (repro.provider.name.as_str(), repro.is_verbatim) {
         ("aws", false) => ([TWIN, URL, AWS].join("\n"), "twin | aws | http://?* | https://?*"),
         ("aws", true) => ([URL, AWS].join("\n"), "aws | http://?* | https://?*"),
-        _ => (REAL.to_owned(), "real"),
+        _ => ([REAL, FILE].join("\n"), "real | *.tf"),
     };
+    let server = if repro.is_on_aws() { include_str!("aws.sh") } else { include_str!("server.sh") };
     let fields = [
-        ("@ID@", format!("{} ({kind})", repro.finding.id)),
+        ("@SERVER@", server.trim_end().to_owned()),
+        ("@ID@", format!("{} ({kind})", repro.found.reported.id)),
         ("@NAME@", repro.provider.name.clone()),
         ("@SOURCE@", source(&repro.provider)),
         ("@FAILED@", failed),
@@ -70,7 +75,7 @@ fn on_failure(failure: FailureKind, sentence: &str) -> String {
 }
 
 fn commands(step: Step, repro: &Repro) -> String {
-    let key = if repro.is_verbatim() { "id" } else { "arn" };
+    let key = if repro.is_verbatim { "id" } else { "arn" };
     let look = |view, file| match view {
         View::State => format!("step show\n{WITHOUT_IDENTITY} log >{file}"),
         View::Plan => format!("step plan -input=false\ncp log {file}"),
@@ -83,9 +88,9 @@ fn commands(step: Step, repro: &Repro) -> String {
         Step::Reimport => format!(
             "address=$(program state list | grep {} | head -n 1)\n\
              id=$(program state show -no-color \"$address\" | sed -n 's/^    {key} *= \"\\(.*\\)\"$/\\1/p')\n\
-             program state rm \"$address\" || trouble 'state rm failed'\n\
+             program state rm \"$address\" || fail_run 'state rm failed'\n\
              step import -input=false \"$address\" \"$id\"",
-            quoted(&format!("^{}[.]", repro.finding.resource_type))
+            quoted(&format!("^{}[.]", repro.found.reported.resource_type))
         ),
         Step::Upgrade => {
             format!("cp \"$here/{MAIN}\" .\nuse_provider {} \"$PROVIDER\"", spec(&repro.provider))
@@ -111,7 +116,7 @@ fn check(sign: Sign, repro: &Repro) -> String {
             "\ngrep -q 'will be created' log || not_seen 'the resource is kept'".into()
         }
         Sign::Noise => {
-            let causes = wording::causes(&repro.finding).join("; ");
+            let causes = wording::causes(&repro.found.reported).join("; ");
             let hint = format!("READ THE PLAN: the bug is there if it also shows {causes}");
             format!("{changes}\nprintf '%s\\n' {}\nexit 3", quoted(&hint))
         }
@@ -125,7 +130,7 @@ fn spec(provider: &Installed) -> String {
 
 /// `text` as one word, in which the shell interprets nothing.
 fn quoted(text: &str) -> String {
-    format!("'{}'", crate::terminal::inert(text).replace('\'', r"'\''"))
+    format!("'{}'", permadiff_common::terminal::inert(text).replace('\'', r"'\''"))
 }
 
 #[cfg(test)]

@@ -1,64 +1,71 @@
 //! What the two engines have in common.
 
-use permadiff_core::breach::Breach;
-use permadiff_core::hcl::{Module, Resource, Source};
-use permadiff_core::lab::{Fault, State};
-use permadiff_core::laws::Trial;
-use permadiff_core::text::Problem;
+use crate::target::Targets;
+use permadiff_engine::case::Prerequisite;
+use permadiff_engine::laws::Trial;
+use permadiff_engine::violation::Violation;
+use permadiff_engine::{Fault, StateId};
+use permadiff_hcl::text::Problem;
+use permadiff_hcl::{Module, Resource, Source};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A parsed configuration.
-pub(super) struct Configuration<'a> {
+/// A scenario's `main.tf`, or its edit.
+pub(super) struct File<'a> {
     pub(super) source: &'a Source,
     pub(super) module: Module,
 }
 
 /// One instance of a resource, as it is configured.
 #[derive(Clone, Debug)]
-pub(super) struct Site {
+pub(super) struct Instance {
     pub(super) address: String,
+    /// The `TYPE.NAME` of its resource.
+    pub(super) resource: String,
     pub(super) resource_type: String,
-    pub(super) definition: Value,
+    pub(super) configuration: Value,
 }
 
 /// An instance that exists.
-pub(super) struct Member<'a> {
-    pub(super) site: Site,
+pub(super) struct LiveInstance<'a> {
+    pub(super) instance: Instance,
     pub(super) trial: Trial<'a>,
-    pub(super) state: State,
+    pub(super) state: StateId,
 }
 
-/// The resources of a configuration on a backend, kept by one of the two engines.
-pub(super) trait Deployment<'a> {
-    /// Makes what exists match `configuration`.
-    fn apply(&mut self, configuration: &Configuration) -> Result<(), Stop>;
+/// The instances that were planned after an apply, each with its diff if it has one. One that
+/// depends on an instance with a diff is left out, since its plan may merely follow from that.
+pub(super) type Planned = Vec<(Instance, Option<Violation>)>;
 
-    /// The instances whose plan is not empty, with or without refresh. Those that depend on one
-    /// of them are left out, since their plans may merely follow from its.
-    fn unsettled(&mut self, configuration: &Configuration) -> Result<Vec<(Site, Breach)>, Stop>;
+/// The resources of a scenario on a backend, kept by one of the two engines.
+pub(super) trait Deployment<'a> {
+    /// Makes what exists match `file`.
+    fn apply(&mut self, file: &File) -> Result<(), Stop>;
+
+    /// Plans `file` again, with and without refresh.
+    fn converge(&mut self, file: &File) -> Result<Planned, Stop>;
 
     /// The addresses of all the instances whose plan is not empty.
-    fn pending(&mut self, configuration: &Configuration) -> Result<BTreeSet<String>, Stop>;
+    fn pending(&mut self, file: &File) -> Result<BTreeSet<String>, Stop>;
 
-    /// The definitions in `configuration` by address, as far as what exists now settles them.
-    fn definitions(
-        &mut self,
-        configuration: &Configuration,
-    ) -> Result<BTreeMap<String, Value>, Stop>;
+    /// The configurations in `file` by address, as far as they follow from what exists now.
+    fn configurations(&mut self, file: &File) -> Result<BTreeMap<String, Value>, Stop>;
 
-    /// The instances, once [`Self::unsettled`] has found none.
-    fn members(&mut self) -> &mut [Member<'a>];
+    /// The instances in dependency order, once [`Self::converge`] has found no diff.
+    fn live(&mut self) -> &mut [LiveInstance<'a>];
+
+    /// Each instance that exists, in dependency order, with its attributes.
+    fn existing(&self) -> Vec<(Instance, Value)>;
 
     /// Destroys what exists, dependents first.
     fn destroy(&mut self) -> Result<(), Stop>;
 }
 
-/// Why a configuration's life ended early.
+/// Why a scenario's steps ended early.
 pub(super) enum Stop {
-    /// A step failed. The sites are those that it may have been about.
-    Fault(Fault, Vec<Site>),
-    /// The configuration is wrong.
+    /// A step failed. The instances are those that it may have been about.
+    Fault(Fault, Vec<Instance>),
+    /// The configuration is wrong, and no provider was asked.
     Problem(Problem),
 }
 
@@ -74,18 +81,36 @@ impl From<Fault> for Stop {
     }
 }
 
-impl Site {
-    /// Makes a fault this site's. A refusal is put at the line of `resource`.
-    pub(super) fn blamed(&self, resource: Option<Resource>) -> impl Fn(Fault) -> Stop {
-        move |fault| {
-            let fault = match (fault, resource) {
-                (Fault::Refused(reason), Some(resource)) => {
-                    let cause = format!("{} was refused: {reason}", self.address);
-                    Fault::Refused(resource.problem(&[], cause).to_string())
-                }
-                (fault, _) => fault,
-            };
-            Stop::Fault(fault, vec![self.clone()])
+impl Instance {
+    /// Makes a fault this instance's. A refusal is redacted, and put at the line of `resource`.
+    pub(super) fn stop(&self, fault: Fault, resource: Option<Resource>, targets: &Targets) -> Stop {
+        let Fault::Refused(reason) = &fault else { return Stop::Fault(fault, vec![self.clone()]) };
+        let reason = targets.redactor(&self.resource_type, [&self.configuration]).text(reason);
+        let mut cause = format!("{} was refused: {reason}", self.address);
+        if let Some(resource) = resource {
+            cause = resource.problem(&[], cause).to_string();
         }
+        Stop::Fault(Fault::Refused(cause), vec![self.clone()])
+    }
+
+    /// Those of the `existing` instances that this one depends on, directly or not.
+    pub(super) fn setup(
+        &self,
+        module: &Module,
+        existing: &[(Instance, Value)],
+    ) -> Vec<Prerequisite> {
+        let mut needed = BTreeSet::from([self.resource.clone()]);
+        for resource in module.in_order().unwrap_or_default().iter().rev() {
+            if needed.contains(&resource.address()) {
+                needed.extend(resource.dependencies());
+            }
+        }
+        needed.remove(&self.resource);
+        let prerequisite = |(instance, attributes): &(Instance, Value)| Prerequisite {
+            resource_type: instance.resource_type.clone(),
+            configuration: instance.configuration.clone(),
+            attributes: attributes.clone(),
+        };
+        existing.iter().filter(|it| needed.contains(&it.0.resource)).map(prerequisite).collect()
     }
 }

@@ -1,15 +1,16 @@
 //! The engine in which permadiff walks the resources itself, as Terraform core would.
 
 use super::Scenario;
-use super::deployment::{Configuration, Deployment, Member, Site, Stop};
-use super::stage::{Stage, definition};
-use permadiff_core::breach::Breach;
-use permadiff_core::hcl::{self, Evaluation, Module, Resource, Scope, Source};
-use permadiff_core::lab::Fault;
-use permadiff_core::laws::Trial;
-use permadiff_core::text::Problem;
-use permadiff_core::twin::Rules;
-use permadiff_tfplugin::{is_unknown, unknown};
+use super::deployment::{Deployment, File, Instance, LiveInstance, Planned, Stop};
+use crate::driver::EarlyPlan;
+use crate::target::Targets;
+use permadiff_common::interrupt;
+use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff_engine::Fault;
+use permadiff_engine::laws::{Convergence, Trial};
+use permadiff_hcl::text::Problem;
+use permadiff_hcl::{self as hcl, Evaluation, Module, Resource, Scope};
+use permadiff_tfplugin::unknown;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,28 +20,40 @@ const USE_THE_CLI: &str = "`--engine cli` runs a scenario with the real tofu or 
 type Values = BTreeMap<String, hcl::Value>;
 
 pub(super) struct DirectEngine<'a> {
-    stage: &'a Stage,
+    targets: &'a Targets,
     scenario: &'a Scenario,
     /// In the order in which they were made.
-    members: Vec<Member<'a>>,
+    live: Vec<LiveInstance<'a>>,
 }
 
-/// Refuses what this engine cannot evaluate, before anything is started.
-pub(super) fn vet(source: &Source, scenario: &Scenario) -> Result<(), Problem> {
-    let module = Module::parse([source.clone()])?;
-    if let Some(problem) = module.unsupported() {
-        return Err(problem.help(USE_THE_CLI));
-    }
-    let values = module.resources().map(|each| (each.address(), hcl::Value::Unknown)).collect();
-    // What turns on other resources, a `count` say, can be evaluated only once they are known.
-    let mut evaluations =
-        module.resources().map(|resource| (resource, evaluate(resource, scenario, &values)));
-    evaluations.try_for_each(|(resource, evaluation)| match evaluation {
-        Err(problem) if resource.dependencies().is_empty() || problem.help.is_some() => {
-            Err(problem)
+/// An instance on the way through a file.
+struct Visit<'a> {
+    instance: Instance,
+    resource: Resource<'a>,
+    /// It may hold unknowns.
+    body: &'a hcl::Value,
+}
+
+impl Scenario {
+    /// Refuses what the direct engine cannot evaluate, before anything is started.
+    pub(crate) fn vet(&self) -> Result<(), Problem> {
+        for source in self.sources() {
+            let module = Module::parse([source.clone()])?;
+            if let Some(problem) = module.unsupported() {
+                return Err(problem.help(USE_THE_CLI));
+            }
+            let values = module.resources().map(|it| (it.address(), hcl::Value::Unknown)).collect();
+            for resource in module.resources() {
+                // What depends on other resources, a `count` say, can be evaluated only later.
+                if let Err(problem) = evaluate(resource, self, &values)
+                    && (resource.dependencies().is_empty() || problem.help.is_some())
+                {
+                    return Err(problem);
+                }
+            }
         }
-        _ => Ok(()),
-    })
+        Ok(())
+    }
 }
 
 fn evaluate(resource: Resource, files: &Scenario, values: &Values) -> Result<Evaluation, Problem> {
@@ -56,162 +69,190 @@ fn evaluate(resource: Resource, files: &Scenario, values: &Values) -> Result<Eva
 }
 
 impl<'a> DirectEngine<'a> {
-    pub(super) fn new(stage: &'a Stage, scenario: &'a Scenario) -> Self {
-        Self { stage, scenario, members: Vec::new() }
+    pub(super) fn new(targets: &'a Targets, scenario: &'a Scenario) -> Self {
+        Self { targets, scenario, live: Vec::new() }
     }
 
-    /// Visits each instance in dependency order. `visit` gets its body, which may hold unknowns,
-    /// and gives the value that references to it see.
+    /// Visits each instance in dependency order. If `visit` gives a value, references to the instance
+    /// see that, and else they see its state.
     fn walk(
         &mut self,
-        configuration: &Configuration,
-        mut visit: impl FnMut(&mut Self, Resource, &Site, &Value) -> Result<hcl::Value, Fault>,
+        file: &File,
+        mut visit: impl FnMut(&mut Self, &Visit) -> Result<Option<Value>, Fault>,
     ) -> Result<(), Stop> {
         let mut values = Values::new();
-        for resource in configuration.module.in_order()? {
+        for resource in file.module.in_order()? {
             let evaluation = evaluate(resource, self.scenario, &values)?;
             let mut visited = Vec::new();
-            for instance in &evaluation.instances {
-                let (resource_type, body) = (resource.type_name(), to_plugin(&instance.body));
-                let site = Site {
-                    address: instance.address.clone(),
-                    resource_type: resource_type.to_owned(),
-                    definition: definition(resource_type, body.clone()),
-                };
-                visited.push(
-                    visit(self, resource, &site, &body).map_err(site.blamed(Some(resource)))?,
-                );
+            for hcl::Instance { address, body, .. } in &evaluation.instances {
+                if interrupt::requested() {
+                    return Err(Fault::Interrupted.into());
+                }
+                let instance = self.instance(resource, address, body)?;
+                let at = Visit { instance, resource, body };
+                let value = visit(self, &at)
+                    .map_err(|it| at.instance.stop(it, Some(resource), self.targets))?;
+                let state = || self.find(address).map(|it| it.trial.driver.attributes(it.state));
+                visited.push(hcl::Value::from_typed_json(
+                    &value.or_else(state).unwrap_or_else(unknown),
+                    &unknown(),
+                ));
             }
             values.insert(resource.address(), evaluation.gather(visited));
         }
         Ok(())
     }
 
-    fn member(&mut self, site: &Site) -> Option<&mut Member<'a>> {
-        self.members.iter_mut().find(|member| member.site.address == site.address)
-    }
-
-    /// What references to `site` see now.
-    fn value(&mut self, site: &Site) -> hcl::Value {
-        let attributes = |member: &mut Member| member.trial.subject.attributes(member.state);
-        self.member(site).map_or(hcl::Value::Unknown, |member| (&attributes(member)).into())
-    }
-
-    /// Plans everything before anything exists, so that the provider meets unknown values.
-    fn rehearse(&mut self, configuration: &Configuration) -> Result<(), Stop> {
-        let Some((_, labs)) = self.stage.provider() else { return Ok(()) };
-        self.walk(configuration, |_, _, site, body| {
-            labs[&site.resource_type].rehearse(body).map(|planned| from_plugin(&planned))
+    fn instance(
+        &self,
+        resource: Resource,
+        address: &str,
+        body: &hcl::Value,
+    ) -> Result<Instance, Problem> {
+        let (resource_type, body) = (resource.type_name(), body.to_typed_json(&unknown()));
+        if let Some(of) = self.targets.resource_type(resource_type) {
+            let refused = |cause| resource.problem(&[], format!("{address} was refused: {cause}"));
+            of.check_types(&body).map_err(refused)?;
+        }
+        Ok(Instance {
+            address: address.to_owned(),
+            resource: resource.address(),
+            resource_type: resource_type.to_owned(),
+            configuration: self.targets.get(resource_type).model.read_body(&body),
         })
     }
 
-    fn bring_to(&mut self, site: &Site) -> Result<(), Fault> {
-        if let Some(member) = self.member(site) {
-            if member.trial.subject.plan(&site.definition, member.state)?.is_some() {
-                member.state = member.trial.subject.apply(&site.definition, Some(member.state))?;
+    fn find(&mut self, address: &str) -> Option<&mut LiveInstance<'a>> {
+        self.live.iter_mut().find(|live| live.instance.address == address)
+    }
+
+    /// Plans everything before anything exists, so that the provider meets unknown values.
+    fn plan_early(&mut self, file: &File) -> Result<BTreeMap<String, EarlyPlan>, Stop> {
+        let (mut plans, targets) = (BTreeMap::new(), self.targets);
+        self.walk(file, |_, at| {
+            let Some(of) = targets.resource_type(&at.instance.resource_type) else {
+                return Ok(None);
+            };
+            let (plan, planned) = of.plan_early(&at.body.to_typed_json(&unknown()))?;
+            plans.insert(at.instance.address.clone(), plan);
+            Ok(Some(planned))
+        })?;
+        // A task definition gets another family than was planned, and so do references to it.
+        if targets.resource_type(RESOURCE_TYPE).is_some() {
+            plans.clear();
+        }
+        Ok(plans)
+    }
+
+    fn bring_to(&mut self, instance: &Instance) -> Result<(), Fault> {
+        if let Some(LiveInstance { instance: old, trial, state }) = self.find(&instance.address) {
+            if trial.driver.plan(&instance.configuration, *state)?.is_some() {
+                *state = trial.driver.update(&instance.configuration, *state)?;
             }
-            member.site = site.clone();
+            old.clone_from(instance);
             return Ok(());
         }
-        let mut trial = Trial::open(self.stage.lab(&site.resource_type), &Rules::default(), &[])?;
-        let state = trial.subject.apply(&site.definition, None)?;
-        self.members.push(Member { site: site.clone(), trial, state });
+        let mut trial = Trial::open(self.targets.get(&instance.resource_type), &[])?;
+        trial.driver.check_final_plans();
+        let state = trial.driver.create_as_written(&instance.configuration)?;
+        self.live.push(LiveInstance { instance: instance.clone(), trial, state });
         Ok(())
     }
 
-    /// Destroys the members that are not `kept`, the latest first. A failure stops no other.
+    /// Destroys the instances that are not `kept`, the latest first. A failure stops no other.
     fn destroy_but(&mut self, kept: &BTreeSet<String>) -> Result<(), Stop> {
         let gone: Vec<_> =
-            self.members.extract_if(.., |it| !kept.contains(&it.site.address)).collect();
-        let destroy = |mut member: Member| {
-            member.trial.subject.destroy(member.state).map_err(member.site.blamed(None))
-        };
-        gone.into_iter().rev().map(destroy).fold(Ok(()), Result::and)
+            self.live.extract_if(.., |it| !kept.contains(&it.instance.address)).collect();
+        let mut result = Ok(());
+        for LiveInstance { instance, mut trial, state } in gone.into_iter().rev() {
+            let destroyed = trial.driver.destroy(state);
+            result =
+                result.and(destroyed.map_err(|fault| instance.stop(fault, None, self.targets)));
+        }
+        result
     }
 }
 
 impl<'a> Deployment<'a> for DirectEngine<'a> {
-    fn apply(&mut self, configuration: &Configuration) -> Result<(), Stop> {
-        if self.members.is_empty() && configuration.module.resources().count() > 1 {
-            self.rehearse(configuration)?;
-        }
+    fn apply(&mut self, file: &File) -> Result<(), Stop> {
+        let has_references = file.module.resources().any(|it| !it.dependencies().is_empty());
+        let early = if self.live.is_empty() && has_references {
+            self.plan_early(file)?
+        } else {
+            BTreeMap::new()
+        };
         let mut kept = BTreeSet::new();
-        self.walk(configuration, |this, _, site, _| {
-            kept.insert(site.address.clone());
-            this.bring_to(site).map(|()| this.value(site))
+        self.walk(file, |this, Visit { instance, body, .. }| {
+            kept.insert(instance.address.clone());
+            if let Some(plan) = early.get(&instance.address)
+                && let Some(of) = this.targets.resource_type(&instance.resource_type)
+            {
+                of.check_early_plan(plan, &body.to_typed_json(&unknown()))?;
+            }
+            this.bring_to(instance).map(|()| None)
         })?;
         self.destroy_but(&kept)
     }
 
-    fn unsettled(&mut self, configuration: &Configuration) -> Result<Vec<(Site, Breach)>, Stop> {
-        let (mut found, mut shaken) = (Vec::new(), BTreeSet::new());
-        self.walk(configuration, |this, resource, site, _| {
-            if !resource.dependencies().is_disjoint(&shaken) {
-                shaken.insert(resource.address());
-            } else if let Some(member) = this.member(site) {
-                let (state, breach) = member.trial.examine(&site.definition, member.state)?;
-                member.state = state;
-                shaken.extend(breach.is_some().then(|| resource.address()));
-                found.extend(breach.map(|breach| (site.clone(), breach)));
+    fn converge(&mut self, file: &File) -> Result<Planned, Stop> {
+        let (mut planned, mut changing) = (Vec::new(), BTreeSet::new());
+        self.walk(file, |this, Visit { instance, resource, .. }| {
+            if !resource.dependencies().is_disjoint(&changing) {
+                changing.insert(resource.address());
+            } else if let Some(LiveInstance { trial, state, .. }) = this.find(&instance.address) {
+                let (refreshed, diff) = match trial.converge(&instance.configuration, *state)? {
+                    Convergence::Converged(refreshed) => (refreshed, None),
+                    Convergence::Diff(refreshed, diff) => (refreshed, Some(diff)),
+                };
+                if diff.is_some() {
+                    changing.insert(resource.address());
+                }
+                *state = refreshed;
+                planned.push((instance.clone(), diff));
             }
-            Ok(this.value(site))
+            Ok(None)
         })?;
-        Ok(found)
+        Ok(planned)
     }
 
-    fn pending(&mut self, configuration: &Configuration) -> Result<BTreeSet<String>, Stop> {
+    fn pending(&mut self, file: &File) -> Result<BTreeSet<String>, Stop> {
         let mut pending = BTreeSet::new();
-        self.walk(configuration, |this, _, site, _| {
-            if let Some(Member { trial, state, .. }) = this.member(site) {
-                let (refreshed, plan) = trial.next_plan(&site.definition, *state)?;
+        self.walk(file, |this, Visit { instance, .. }| {
+            if let Some(LiveInstance { trial, state, .. }) = this.find(&instance.address) {
+                let (refreshed, is_empty) = trial.plans_empty(&instance.configuration, *state)?;
                 *state = refreshed;
-                pending.extend(plan.map(|_| site.address.clone()));
+                if !is_empty {
+                    pending.insert(instance.address.clone());
+                }
             }
-            Ok(this.value(site))
+            Ok(None)
         })?;
         Ok(pending)
     }
 
-    fn definitions(
-        &mut self,
-        configuration: &Configuration,
-    ) -> Result<BTreeMap<String, Value>, Stop> {
-        let mut definitions = BTreeMap::new();
-        self.walk(configuration, |this, _, site, body| {
-            if from_plugin(body).is_known() {
-                definitions.insert(site.address.clone(), site.definition.clone());
+    fn configurations(&mut self, file: &File) -> Result<BTreeMap<String, Value>, Stop> {
+        let mut configurations = BTreeMap::new();
+        self.walk(file, |_, Visit { instance, body, .. }| {
+            if body.is_known() {
+                configurations.insert(instance.address.clone(), instance.configuration.clone());
             }
-            Ok(this.value(site))
+            Ok(None)
         })?;
-        Ok(definitions)
+        Ok(configurations)
     }
 
-    fn members(&mut self) -> &mut [Member<'a>] {
-        &mut self.members
+    fn live(&mut self) -> &mut [LiveInstance<'a>] {
+        &mut self.live
+    }
+
+    fn existing(&self) -> Vec<(Instance, Value)> {
+        self.live
+            .iter()
+            .map(|it| (it.instance.clone(), it.trial.driver.attributes(it.state)))
+            .collect()
     }
 
     fn destroy(&mut self) -> Result<(), Stop> {
         self.destroy_but(&BTreeSet::new())
-    }
-}
-
-fn to_plugin(value: &hcl::Value) -> Value {
-    match value {
-        hcl::Value::List(items) | hcl::Value::Set(items) => items.iter().map(to_plugin).collect(),
-        hcl::Value::Object(members) => {
-            members.iter().map(|(name, member)| (name.clone(), to_plugin(member))).collect()
-        }
-        _ => value.to_json().unwrap_or_else(unknown),
-    }
-}
-
-fn from_plugin(value: &Value) -> hcl::Value {
-    match value {
-        _ if is_unknown(value) => hcl::Value::Unknown,
-        Value::Array(items) => items.iter().map(from_plugin).collect(),
-        Value::Object(members) => {
-            members.iter().map(|(name, member)| (name.clone(), from_plugin(member))).collect()
-        }
-        _ => value.into(),
     }
 }

@@ -1,59 +1,42 @@
 //! One run of a scenario: on which provider and backend, with which planner and engine.
 
-use super::Scenario;
-use crate::bench::{REFERENCE, SubjectSpec};
-use crate::error::Result;
+use super::{Scenario, Settings};
+use crate::format::Engine;
+use crate::format::manifest::{Conditions, Planner, REFERENCE};
 use crate::providers::{PINNED, ProviderSpec};
-use permadiff_core::scenario::{Conditions, Planner};
+use crate::target::{BackendChoice, Choice, ProviderChoice};
+use permadiff_backends::OwnServer;
+use permadiff_common::Result;
+use permadiff_ecs::normalize::Rule;
 use semver::Version;
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-
-/// What plays the part of Terraform.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Engine {
-    /// permadiff itself, speaking the plugin protocol
-    #[default]
-    Direct,
-    /// The real tofu or terraform on PATH
-    Cli,
-}
 
 /// What the user chooses in place of what a scenario says.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
-    /// The subject.
-    pub subject: Option<SubjectSpec>,
+    pub provider: Option<ProviderChoice>,
     /// The rules of the reference normalizer that are off.
     pub without: Vec<String>,
-    /// The backend.
     pub backend: Option<String>,
-    /// The planner.
     pub planner: Option<Planner>,
-    /// The engine.
     pub engine: Engine,
 }
 
 /// One run of a scenario.
 #[derive(Clone, Debug)]
 pub struct Job {
-    /// The scenario.
     pub scenario: Arc<Scenario>,
-    /// The subject.
-    pub subject: SubjectSpec,
-    /// The rules that are off, if the subject is the reference normalizer.
+    pub provider: ProviderChoice,
+    /// The rules that are off, if the provider is the reference normalizer.
     pub without: Vec<String>,
     /// The backend, as `--backend` takes it.
     pub backend: String,
-    /// The planner.
     pub planner: Planner,
-    /// The engine.
     pub engine: Engine,
 }
 
 impl Job {
-    /// The run of `scenario` that `overrides` ask for. Without a choice of subject, it is on the
+    /// The run of `scenario` that `overrides` ask for. Without a choice of provider, it is on the
     /// pinned provider if the scenario foresees that, and else on the latest version it has tested.
     pub fn usual(scenario: &Arc<Scenario>, overrides: &Overrides) -> Result<Self> {
         let manifest = &scenario.manifest;
@@ -82,9 +65,9 @@ impl Job {
 
     fn new(scenario: &Arc<Scenario>, run: Conditions, overrides: &Overrides) -> Result<Self> {
         let manifest = &scenario.manifest;
-        let subject = match (&overrides.subject, manifest.provider.as_str(), &run.version) {
-            (Some(subject), ..) => subject.clone(),
-            (None, REFERENCE, _) => SubjectSpec::Reference,
+        let provider = match (&overrides.provider, manifest.provider.as_str(), &run.version) {
+            (Some(provider), ..) => provider.clone(),
+            (None, REFERENCE, _) => ProviderChoice::Reference,
             (None, name, Some(version)) => (format!("{name}@{version}").parse())
                 .map_err(|cause| scenario.manifest_problem(format!("provider: {cause}")))?,
             (None, name, None) => {
@@ -94,10 +77,10 @@ impl Job {
                 return Err(scenario.manifest_problem(cause));
             }
         };
-        let is_own = overrides.subject.is_none() && overrides.without.is_empty();
+        let is_own = overrides.provider.is_none() && overrides.without.is_empty();
         Ok(Self {
             scenario: Arc::clone(scenario),
-            subject,
+            provider,
             without: if is_own { &manifest.without } else { &overrides.without }.clone(),
             backend: run.backend,
             planner: run.planner,
@@ -105,32 +88,53 @@ impl Job {
         })
     }
 
-    /// The subject, as `--provider` takes it.
-    pub fn provider(&self) -> String {
-        match &self.subject {
-            SubjectSpec::Reference => REFERENCE.to_owned(),
-            SubjectSpec::Provider(spec) => spec.to_string(),
+    pub(crate) fn backend(&self, settings: &Settings) -> Result<BackendChoice> {
+        self.scenario.backend(&self.backend, settings.provider_file.as_ref())
+    }
+
+    pub(super) fn choice(&self, settings: &Settings) -> Result<Choice> {
+        let in_manifest = |cause| self.scenario.manifest_problem(cause);
+        let mut choice = Choice::from(self.provider.clone());
+        if matches!(self.provider, ProviderChoice::Reference) {
+            let rules = self.without.iter().map(|id| Rule::named(id).map_err(in_manifest));
+            return Ok(Choice { without: rules.collect::<Result<_>>()?, ..choice });
         }
+        let earlier = self.scenario.manifest.upgrade_from.as_deref().map(str::parse).transpose();
+        choice.upgrade_from =
+            earlier.map_err(|cause| in_manifest(format!("upgrade_from: {cause}")))?;
+        // Only sandboxes and the twin clean up without the provider.
+        let is_swept = self.engine == Engine::Direct || self.backend == "twin";
+        Ok(Choice {
+            name: self.scenario.provider_name().to_owned(),
+            source: settings.source,
+            planner: self.planner,
+            call_timeout: settings.call_timeout,
+            is_interruptible: is_swept && self.scenario.is_only_task_definitions(),
+            ..choice
+        })
     }
 
     /// Why this job cannot be run, if it cannot.
-    pub fn obstacle(&self) -> Option<String> {
+    pub fn obstacle(&self, settings: &Settings) -> Option<String> {
         let wanted = self.scenario.provider_name();
-        match (&self.subject, self.engine, self.planner) {
-            (SubjectSpec::Provider(ProviderSpec::Published(address, _)), ..)
+        match (&self.provider, self.engine, self.planner) {
+            (ProviderChoice::Real(ProviderSpec::Published(address, _)), ..)
                 if address.name() != wanted =>
             {
                 Some(format!("its resources are those of the provider `{wanted}`"))
             }
-            (SubjectSpec::Reference, Engine::Cli, _) => {
+            (ProviderChoice::Reference, Engine::Cli, _) => {
                 Some("the reference normalizer is no provider, so tofu cannot run it".to_owned())
             }
-            (SubjectSpec::Reference, ..) if !self.scenario.is_only_task_definitions() => {
+            (ProviderChoice::Reference, ..) if !self.scenario.is_only_task_definitions() => {
                 Some("the reference normalizer knows only task definitions".to_owned())
             }
             (_, Engine::Cli, Planner::PulumiClassic) => {
                 Some("tofu cannot plan as pulumi-classic does".to_owned())
             }
+            _ if self.backend == OwnServer::CONFIGURED && settings.provider_file.is_none() => Some(
+                "it needs a server of your own; name one with --provider-config FILE".to_owned(),
+            ),
             _ => None,
         }
     }
@@ -138,6 +142,6 @@ impl Job {
     /// The order in which to run jobs, so that each provider is started once. Those on emulators
     /// come first: their providers sleep a lot, and the others can run meanwhile.
     pub fn locality(&self) -> impl Ord + use<> {
-        (self.backend == "twin", self.provider(), self.backend.clone())
+        (self.backend == "twin", self.provider.to_string(), self.backend.clone())
     }
 }

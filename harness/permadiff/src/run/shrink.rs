@@ -1,102 +1,88 @@
 //! The smallest scenario that still shows a finding.
 
-use super::observe::{Play, Sighting};
-use super::{direct_engine, explain};
-use crate::error::{Error, Result};
-use crate::interrupt;
-use crate::report::OutputFolder;
-use permadiff_core::case::Case;
-use permadiff_core::ecs::terraform::RESOURCE_TYPE;
-use permadiff_core::finding::Finding;
-use permadiff_core::hcl::{Module, Outline, Source};
-use permadiff_core::investigate::Investigator;
-use permadiff_core::lab::Fault;
-use permadiff_core::scenario::{EDIT, MAIN};
-use permadiff_core::shape::Shape;
-use permadiff_core::shrink::shrink;
-use std::collections::BTreeSet;
+use super::{Examined, Found, Run, Scenario};
+use crate::format::manifest::{EDIT, MAIN};
+use permadiff_common::{Error, Result};
+use permadiff_engine::case::Case;
+use permadiff_engine::finding::Finding;
+use permadiff_engine::investigate::{Investigator, investigate, triggers};
+use permadiff_engine::law::Law;
+use permadiff_engine::schema::Schema;
+use permadiff_engine::shrink::{Budget, shrink};
+use permadiff_hcl::{Outline, Source};
 
-/// Shrinks what `seen` shows, and writes it as scenarios: one for each cause that can stand alone.
-pub(super) fn save_smallest(
-    play: &Play,
-    seen: &Sighting,
-    finding: &Finding,
-    out: &OutputFolder,
-) -> Result<Vec<Finding>> {
-    let mut small = task_definitions(play, seen)?;
-    for finding in &mut small {
-        out.save_scenario(finding, &play.stage.origin)?;
-    }
-    if small.is_empty() {
-        small.push(configuration(play, seen, out)?.unwrap_or_else(|| finding.clone()));
-    }
-    Ok(small)
-}
-
-/// A task definition is shrunk as a document, however the configuration builds it.
-fn task_definitions(play: &Play, seen: &Sighting) -> Result<Vec<Finding>> {
-    let mut small: Vec<Finding> = Vec::new();
-    for lead in seen.breach.leads().iter().filter(|_| seen.resource_type == RESOURCE_TYPE) {
-        let investigator = Investigator::new(play.stage.lab(RESOURCE_TYPE));
-        for case in &seen.cases {
-            let found = investigator.investigate(case, lead);
-            let found = found.map_err(|fault| Error::Environment(fault.to_string()))?;
-            let is_new = |found: &Finding| small.iter().all(|other| other.id != found.id);
-            small.extend(found.filter(is_new));
-        }
-    }
-    Ok(small)
-}
-
-/// Cuts parts out of the text, and replays the whole configuration for each cut.
-fn configuration(play: &Play, seen: &Sighting, out: &OutputFolder) -> Result<Option<Finding>> {
-    let main = Outline::of(&play.scenario.main)?;
-    let edit = play.scenario.edit.as_ref().map(Outline::of).transpose()?;
-    let sources = |case: &Case| {
-        let edited = edit.as_ref().zip(case.edit.as_ref());
-        let edited = edited.map(|(outline, tree)| Source::new(EDIT, &outline.text(tree)));
-        (Source::new(MAIN, &main.text(&case.definition)), edited)
-    };
-    let (leads, laws) = (seen.breach.leads(), BTreeSet::from([seen.breach.law]));
-    let is_alike = |other: &Sighting| {
-        other.resource_type == seen.resource_type && leads.iter().all(|it| other.breach.shows(it))
-    };
-    let mut last = None;
-    let whole = Case { definition: main.tree(), edit: edit.as_ref().map(Outline::tree) };
-    let small = shrink(&whole, &Shape::Any, |case| {
-        // A scenario on Docker defers Ctrl-C, but only to the end of the replay that is under way.
-        if interrupt::received() {
-            return Err(Error::Environment(Fault::Interrupted.to_string()));
-        }
-        let (main, edit) = sources(case);
-        if !is_worth_a_try(play, &main, &seen.resource_type) {
-            return Ok(false);
-        }
-        match play.observe(&main, edit.as_ref(), &laws, false) {
-            Ok(observed) => {
-                Ok(observed.breaches.into_iter().find(is_alike).map(|it| last = Some(it)).is_some())
+impl Run<'_> {
+    /// Shrinks each of `found`, into one finding for each cause that can stand alone.
+    pub(crate) fn shrink(self, examined: &Examined, found: Vec<Found>) -> Result<Vec<Found>> {
+        let mut small: Vec<Found> = Vec::new();
+        for one in found {
+            let (finding, signatures) = (&one.finding, one.finding.signatures());
+            let is_its =
+                |at: &String| one.within.as_ref().is_some_and(|(_, address)| address == at);
+            let mut own =
+                examined.violations().filter(|(at, .., it)| is_its(at) && it.shows(&signatures[0]));
+            let Some((_, resource_type, case, violation)) = own.next() else {
+                small.push(one);
+                continue;
+            };
+            // A resource that needs no other is shrunk as a value, however the scenario builds it.
+            let mut alone = Vec::new();
+            if case.setup.is_empty() {
+                investigate(self.targets.get(resource_type), case, violation, &mut alone)?;
             }
-            Err(Error::Usage(_)) => Ok(false),
-            Err(error) => Err(error),
+            if alone.is_empty() {
+                small.push(self.shrink_text(finding)?.unwrap_or(one));
+            }
+            alone.retain(|new| small.iter().all(|old| old.finding.id != new.id));
+            small.extend(alone.into_iter().map(|finding| self.found(finding, case, None)));
         }
-    })?;
-    let Some((small, mut last)) = small.zip(last) else { return Ok(None) };
-    last.breach.symptom = seen.breach.symptom.clone();
-
-    let mut finding = explain::finding(play.stage, play.scenario, &last)?;
-    let (main, edit) = sources(&small);
-    let folder = OutputFolder::folder_of(&finding);
-    for attachment in play.scenario.attachments()? {
-        out.copy(&attachment, &folder)?;
+        Ok(small)
     }
-    let edit = edit.as_ref().map(Source::text);
-    out.save_configuration(&mut finding, &play.stage.origin, main.text(), edit)?;
-    Ok(Some(finding))
-}
 
-/// Most cuts break a reference or remove the resource at fault, which shows without an apply.
-fn is_worth_a_try(play: &Play, main: &Source, resource_type: &str) -> bool {
-    let has_type = |module: Module| module.resources().any(|it| it.type_name() == resource_type);
-    Module::parse([main.clone()]).is_ok_and(has_type)
-        && (play.program.is_some() || direct_engine::vet(main, play.scenario).is_ok())
+    /// Cuts parts out of the text, and replays the whole scenario for each cut.
+    fn shrink_text(self, finding: &Finding) -> Result<Option<Found>> {
+        let main = Outline::of(&self.scenario.main)?;
+        let edit = self.scenario.edit.as_ref().map(Outline::of).transpose()?;
+        let cut = |case: &Case| Scenario {
+            main: Source::new(MAIN, &main.text(&case.configuration)),
+            edit: edit
+                .as_ref()
+                .zip(case.edit.as_ref())
+                .map(|(outline, tree)| Source::new(EDIT, &outline.text(tree))),
+            ..self.scenario.clone()
+        };
+        let (signatures, resource_type) = (finding.signatures(), &finding.resource_type);
+        let mut last = None;
+        let whole = Case { edit: edit.as_ref().map(Outline::tree), ..Case::new(main.tree()) };
+        shrink(&whole, &Schema::Any, Budget::TIMED, |candidate| {
+            let scenario = cut(candidate);
+            // Most cuts break a reference or remove the resource at fault, which shows without an apply.
+            let has_type =
+                scenario.resource_types().is_ok_and(|types| types.contains(resource_type));
+            if !has_type || self.program.is_none() && scenario.vet().is_err() {
+                return Ok(false);
+            }
+            let examined = match (Run { scenario: &scenario, ..self }).examine(false) {
+                Err(Error::Usage(_)) => return Ok(false),
+                examined => examined?,
+            };
+            let mut alike = examined.violations().filter(|it| it.1 == resource_type);
+            let Some((address, _, case, violation)) =
+                alike.find(|it| signatures.iter().all(|own| it.3.shows(own)))
+            else {
+                return Ok(false);
+            };
+            last = Some((case.clone(), violation.clone(), (scenario, address.clone())));
+            Ok::<_, Error>(true)
+        })?;
+        let Some((case, mut violation, within)) = last else { return Ok(None) };
+        let target = self.targets.get(resource_type);
+        // The replays did not apply the diff, and so did not tell whether it is perpetual.
+        violation.symptom = finding.symptom.clone();
+        if violation.law == Law::Survives {
+            violation.causes = triggers(&case, target.schema());
+        }
+        let small = Investigator::new(target).explain(&case, violation)?;
+        Ok(Some(self.found(small, &finding.case, Some(within))))
+    }
 }

@@ -1,8 +1,8 @@
 //! One run of the program, in a process group that does not outlive it.
 
 use super::Failure;
-use crate::error::Error;
-use crate::interrupt;
+use permadiff_common::Error;
+use permadiff_common::interrupt;
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, kill_process, kill_process_group, waitid,
 };
@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+
+const UNPRINTABLE: &str = "Failed to marshal plan to json";
 
 /// How long the program gets to save its state once it is told to stop.
 const GRACE: Duration = Duration::from_secs(15);
@@ -63,6 +65,8 @@ fn supervise(mut command: Command, stop: impl Fn() -> bool) -> io::Result<Result
     let _ = kill_process_group(pid, Signal::KILL);
     let status = child.wait()?;
     Ok(match (status.success(), text_of(errors)?.trim()) {
+        // OpenTofu exits with 0 after a plan that it cannot print, such as one on an unknown state.
+        (true, errors) if errors.contains(UNPRINTABLE) => Err(format!("Error: {errors}")),
         (true, _) => Ok(text_of(output)?),
         (false, "") => Err(status.to_string()),
         (false, errors) => Err(errors.to_owned()),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 /// The content of a state file.
 #[derive(Clone, Debug, Default)]
-pub struct StateFile(pub(super) Value);
+pub struct StateFile(pub Value);
 
 impl StateFile {
     /// The name of the resource in a state that [`Self::alone`] gives.
@@ -30,6 +30,12 @@ impl StateFile {
     /// The attributes of the instance at `address`.
     pub fn attributes(&self, address: &str) -> Option<&Value> {
         self.instances().find(|found| found.0 == address)?.2.get("attributes")
+    }
+
+    /// The attributes and the schema version in a state that holds one instance.
+    pub fn only_instance(&self) -> Option<(&Value, u64)> {
+        let (_, _, instance) = self.instances().next()?;
+        Some((instance.get("attributes")?, instance["schema_version"].as_u64().unwrap_or(0)))
     }
 
     /// The type of a resource whose creation failed half way, if there is one.

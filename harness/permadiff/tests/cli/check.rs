@@ -39,7 +39,7 @@ fn check_weakly(sandbox: &Sandbox, args: &[&str]) -> Outcome {
 }
 
 fn plan(before: &Value, after: &Value, sensitive: bool) -> String {
-    let body = permadiff_core::ecs::terraform::to_body;
+    let body = permadiff_ecs::terraform::to_body;
     let change = json!({
         "actions": ["delete", "create"], "before": body(before), "after": body(after),
         "after_sensitive": {"container_definitions": sensitive},

@@ -2,7 +2,7 @@
 
 use crate::support::{Run, Sandbox};
 use permadiff::server::Server;
-use permadiff_core::twin::{self, Effect, Rules};
+use permadiff_ecs::twin::{self, Effect, Rules};
 use serde_json::{Value, json};
 
 fn titles(report: &Value) -> Vec<&str> {

@@ -6,16 +6,16 @@ use permadiff::bench::{Bench, Choice, SubjectSpec};
 use permadiff::report::task_as_hcl;
 use permadiff::subject::Driver;
 use permadiff::tofu::{Action, Program, Refresh, Setup, Workspace};
-use permadiff_core::campaign::{Campaign, Pace, Stats, Watcher, seeded};
-use permadiff_core::case::Case;
-use permadiff_core::ecs::TASK;
-use permadiff_core::finding::Finding;
-use permadiff_core::generate;
-use permadiff_core::lab::Fault;
-use permadiff_core::law::Law;
-use permadiff_core::laws::{Trial, Verdict};
-use permadiff_core::shrink::one_smaller;
-use permadiff_core::twin::Rules;
+use permadiff_ecs::TASK;
+use permadiff_ecs::generate;
+use permadiff_ecs::twin::Rules;
+use permadiff_engine::Fault;
+use permadiff_engine::campaign::{Campaign, Pace, Stats, Watcher, seeded};
+use permadiff_engine::case::Case;
+use permadiff_engine::finding::Finding;
+use permadiff_engine::law::Law;
+use permadiff_engine::laws::{Trial, Verdict};
+use permadiff_engine::shrink::one_smaller;
 use std::sync::{Arc, Mutex};
 
 fn bench(spec: &str, upgrade_from: Option<&str>) -> Bench {
@@ -67,9 +67,9 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
         let fixed = Case::new(finding.fix.clone().unwrap());
         assert_eq!(verdict(&bench, Law::Converges, &fixed).unwrap(), Verdict::Holds);
         for smaller in one_smaller(&finding.case(), &TASK) {
-            let causes = verdict(&bench, Law::Converges, &smaller).ok().and_then(Verdict::breach);
-            let is_same =
-                |cause: &permadiff::Difference| cause.signature() == finding.causes[0].signature();
+            let causes =
+                verdict(&bench, Law::Converges, &smaller).ok().and_then(Verdict::violation);
+            let is_same = |cause: &permadiff::Difference| cause.kind() == finding.causes[0].kind();
             assert!(!causes.is_some_and(|it| it.causes.iter().any(is_same)), "{smaller:?}");
         }
     }
@@ -81,7 +81,7 @@ fn is_found_until_fixed(bad: &str, good: &str, law: Law, id: &str) {
     assert!(finding.is_firm(), "{finding:?}");
     match verdict(&bench(good, None), law, &finding.case()) {
         Ok(Verdict::Holds) => {}
-        Ok(Verdict::Broken(breach)) if breach.symptom.is_advisory() => {}
+        Ok(Verdict::Broken(violation)) if violation.symptom.is_advisory() => {}
         Err(Fault::Refused(_)) if law == Law::Survives => {}
         other => panic!("on {good}: {other:?}"),
     }
@@ -136,9 +136,9 @@ fn a_member_that_an_upgrade_starts_to_send_is_only_advisory() {
     let mut newer = plain.clone();
     newer["containerDefinitions"][0]["restartPolicy"] = serde_json::json!({"enabled": true});
     assert_eq!(verdict(&bench, Law::Upgrades, &Case::new(plain)).unwrap(), Verdict::Holds);
-    let breach = verdict(&bench, Law::Upgrades, &Case::new(newer)).unwrap().breach().unwrap();
-    assert!(breach.symptom.is_advisory());
-    assert_eq!(breach.causes[0].path, "containerDefinitions[].restartPolicy");
+    let violation = verdict(&bench, Law::Upgrades, &Case::new(newer)).unwrap().violation().unwrap();
+    assert!(violation.symptom.is_advisory());
+    assert_eq!(violation.causes[0].path, "containerDefinitions[].restartPolicy");
 }
 
 #[test]

@@ -1,9 +1,9 @@
-//! The table of shapes against the model in aws-sdk-ecs, so that a new member is noticed.
+//! The table of schemas against the model in aws-sdk-ecs, so that a new member is noticed.
 
 use aws_sdk_ecs::operation::register_task_definition::RegisterTaskDefinitionInput;
 use aws_sdk_ecs::types as sdk;
-use permadiff_core::ecs::{TASK, terraform};
-use permadiff_core::shape::Shape;
+use permadiff_ecs::{TASK, terraform};
+use permadiff_engine::schema::Schema;
 use std::collections::BTreeSet;
 
 /// The members of each named type, read off the `Debug` form of its builder.
@@ -16,10 +16,11 @@ fn names(debug: &str) -> BTreeSet<String> {
     debug.lines().filter_map(name).collect()
 }
 
-fn objects(shape: &'static Shape) -> BTreeSet<BTreeSet<String>> {
-    let shape = if let Shape::List(element) = shape { element } else { shape };
-    let own: BTreeSet<_> = shape.fields().iter().map(|field| field.name.to_lowercase()).collect();
-    let inner = shape.fields().iter().flat_map(|field| objects(&field.shape));
+fn objects(schema: &'static Schema) -> BTreeSet<BTreeSet<String>> {
+    let schema = if let Schema::List(element) = schema { element } else { schema };
+    let own: BTreeSet<_> =
+        schema.attributes().iter().map(|field| field.name.to_lowercase()).collect();
+    let inner = schema.attributes().iter().flat_map(|field| objects(&field.schema));
     inner.chain((!own.is_empty()).then_some(own)).collect()
 }
 

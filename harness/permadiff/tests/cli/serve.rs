@@ -2,7 +2,7 @@
 
 use crate::support::{Run, Sandbox};
 use permadiff::server::Server;
-use permadiff_core::twin::Rules;
+use permadiff_ecs::twin::Rules;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};

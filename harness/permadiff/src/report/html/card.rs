@@ -2,12 +2,12 @@
 
 use super::Link;
 use super::sides::SideBySide;
+use crate::format::ReportedFinding;
 use crate::report::wording::{self, Row};
-use permadiff_core::finding::Finding;
-use permadiff_core::twin;
+use permadiff_ecs::twin;
 
 pub(super) struct Card<'a> {
-    pub(super) finding: &'a Finding,
+    pub(super) finding: &'a ReportedFinding,
     pub(super) kind: &'static str,
     pub(super) sentence: String,
     /// The line by which it is told from the others while it is closed.
@@ -15,12 +15,12 @@ pub(super) struct Card<'a> {
     /// The terminal's rows, less those that the page shows in more detail.
     pub(super) rows: Vec<Row>,
     pub(super) evidence: String,
-    pub(super) grounds: Vec<Ground>,
+    pub(super) bases: Vec<Basis>,
     pub(super) sides: SideBySide,
 }
 
 /// A rule of the twin or an open question, on which a finding rests.
-pub(super) struct Ground {
+pub(super) struct Basis {
     pub(super) id: &'static str,
     pub(super) status: String,
     pub(super) summary: String,
@@ -28,20 +28,20 @@ pub(super) struct Ground {
 }
 
 impl<'a> Card<'a> {
-    pub(super) fn new(finding: &'a Finding) -> Self {
+    pub(super) fn new(finding: &'a ReportedFinding) -> Self {
         let (kind, sentence) = wording::headline(finding);
         let mut rows = wording::rows(finding);
         rows.retain(|(label, _)| {
             *label != "evidence" && (*label != "noise" || finding.sides.is_none())
         });
-        let rules = finding.rules.iter().filter_map(|id| twin::rule(id)).map(|rule| Ground {
+        let rules = finding.rules.iter().filter_map(|id| twin::rule(id)).map(|rule| Basis {
             id: rule.id,
             status: rule.confidence.to_string(),
             summary: rule.summary.to_owned(),
             sources: rule.sources.iter().map(|source| Link::new(source)).collect(),
         });
         let is_open = |id: &str| finding.open_questions.iter().any(|open| open == id);
-        let questions = twin::questions().filter(|it| is_open(it.id)).map(|question| Ground {
+        let questions = twin::questions().filter(|it| is_open(it.id)).map(|question| Basis {
             id: question.id,
             status: "open question".to_owned(),
             summary: format!("{} The twin's guess: {}", question.summary, question.guess),
@@ -54,7 +54,7 @@ impl<'a> Card<'a> {
             sentence,
             rows,
             evidence: wording::evidence(finding),
-            grounds: rules.chain(questions).collect(),
+            bases: rules.chain(questions).collect(),
             sides: SideBySide::new(finding),
         }
     }

@@ -1,8 +1,8 @@
 //! Which members of a task definition a run exercised, and which it never did.
 
-use permadiff_core::campaign::Stats;
-use permadiff_core::ecs::TASK;
-use permadiff_core::shape::Shape;
+use crate::format::ReportedStats;
+use permadiff_ecs::TASK;
+use permadiff_engine::schema::Schema;
 
 pub(super) struct Fields {
     /// The task's own members, then each object within them.
@@ -17,22 +17,24 @@ pub(super) struct Group {
 
 impl Fields {
     /// `None` for a run that generated no cases.
-    pub(super) fn new(stats: &Stats) -> Option<Self> {
+    pub(super) fn new(stats: &ReportedStats) -> Option<Self> {
         let mut fields = Self { groups: Vec::new() };
         fields.add("", &TASK, stats);
-        (!stats.fields.is_empty()).then_some(fields)
+        (!stats.attributes.is_empty()).then_some(fields)
     }
 
-    fn add(&mut self, path: &str, shape: &'static Shape, stats: &Stats) {
-        let below =
-            |name| if path.is_empty() { String::from(name) } else { format!("{path}.{name}") };
-        match shape {
-            Shape::List(element) => self.add(&format!("{path}[]"), element, stats),
-            Shape::Object(fields) => {
-                let cases = |name| stats.fields.get(&below(name)).copied().unwrap_or(0);
-                let members = fields.iter().map(|field| (field.name, cases(field.name))).collect();
+    fn add(&mut self, path: &str, schema: &'static Schema, stats: &ReportedStats) {
+        let below = |name: &str| {
+            if path.is_empty() { String::from(name) } else { format!("{path}.{name}") }
+        };
+        match schema {
+            Schema::List(element) => self.add(&format!("{path}[]"), element, stats),
+            Schema::Object(fields) => {
+                let cases = |name: &str| stats.attributes.get(&below(name)).copied().unwrap_or(0);
+                let members =
+                    fields.iter().map(|field| (field.name.as_str(), cases(&field.name))).collect();
                 self.groups.push(Group { path: path.to_owned(), members });
-                fields.iter().for_each(|field| self.add(&below(field.name), &field.shape, stats));
+                fields.iter().for_each(|field| self.add(&below(&field.name), &field.schema, stats));
             }
             _ => {}
         }

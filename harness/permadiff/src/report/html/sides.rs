@@ -1,11 +1,11 @@
 //! Two documents line by line, with each changed line marked as cause or noise.
 
-use permadiff_core::breach::Symptom;
-use permadiff_core::diff::Difference;
-use permadiff_core::ecs::{TASK, terraform};
-use permadiff_core::finding::Finding;
-use permadiff_core::path::{Path, Step, related, within};
-use permadiff_core::shape::Shape;
+use crate::format::ReportedFinding;
+use crate::report::wording::schema_of;
+use permadiff_engine::diff::Difference;
+use permadiff_engine::path::{Path, Step, related, within};
+use permadiff_engine::schema::Schema;
+use permadiff_engine::violation::Symptom;
 use serde_json::Value;
 use similar::{Algorithm, DiffTag};
 
@@ -80,29 +80,28 @@ impl Line {
 }
 
 impl SideBySide {
-    pub(super) fn new(finding: &Finding) -> Self {
-        let is_task = finding.resource_type == terraform::RESOURCE_TYPE;
-        let shape = if is_task { &TASK } else { &Shape::Any };
+    pub(super) fn new(finding: &ReportedFinding) -> Self {
+        let schema = schema_of(finding);
         let (left, right, noise, titles) = match (&finding.sides, &finding.edit) {
             (Some(sides), _) => (&sides.sent, &sides.returned, &sides.noise[..], titles(finding)),
             (None, Some(edit)) => (&finding.task, edit, &[][..], ("Applied", "Edited to")),
             (None, None) => {
                 let is_cause =
                     |line: &Line| finding.causes.iter().any(|it| within(&line.place, &it.place));
-                let rows = lines(&finding.task, shape).into_iter().map(|line| {
+                let rows = lines(&finding.task, schema).into_iter().map(|line| {
                     let mark = if is_cause(&line) { Mark::Cause } else { Mark::Same };
                     Row::Lines { left: Some(line.text), right: None, mark }
                 });
                 return Self { titles: ("Sent", None), rows: fold(rows.collect()) };
             }
         };
-        let right = arranged_like(right, left, shape);
-        let rows = compare(&lines(left, shape), &lines(&right, shape), &finding.causes, noise);
+        let right = arranged_like(right, left, schema);
+        let rows = compare(&lines(left, schema), &lines(&right, schema), &finding.causes, noise);
         Self { titles: (titles.0, Some(titles.1)), rows: fold(rows) }
     }
 }
 
-fn titles(finding: &Finding) -> (&'static str, &'static str) {
+fn titles(finding: &ReportedFinding) -> (&'static str, &'static str) {
     match finding.symptom {
         Symptom::Drift { .. } | Symptom::Rewritten | Symptom::UnsteadyRefresh => {
             ("First pass", "Second pass")
@@ -127,8 +126,9 @@ fn compare(left: &[Line], right: &[Line], causes: &[Difference], noise: &[Differ
                 Some(None) => [old.split_off_first(), None],
                 _ => [None, new.split_off_first()],
             };
-            let marks = pair.iter().flatten().filter(|_| tag != DiffTag::Equal);
-            let mark = marks.map(|line| line.mark(causes, noise)).max().unwrap_or(Mark::Same);
+            let marks = pair.iter().flatten().map(|line| line.mark(causes, noise));
+            let mark =
+                if tag == DiffTag::Equal { Mark::Same } else { marks.max().unwrap_or(Mark::Same) };
             let [left, right] = pair.map(|line| line.map(|line| line.text.clone()));
             rows.push(Row::Lines { left, right, mark });
         }
@@ -151,7 +151,7 @@ fn fold(rows: Vec<Row>) -> Vec<Row> {
 }
 
 /// `value` with its members in the order of `model`'s, since that order means nothing.
-fn arranged_like(value: &Value, model: &Value, shape: &'static Shape) -> Value {
+fn arranged_like(value: &Value, model: &Value, schema: &'static Schema) -> Value {
     match (value, model) {
         (Value::Object(members), Value::Object(models)) => {
             let place = |key: &str| models.keys().position(|it| it.eq_ignore_ascii_case(key));
@@ -160,12 +160,12 @@ fn arranged_like(value: &Value, model: &Value, shape: &'static Shape) -> Value {
             let arrange = |(place, (key, member)): (Option<usize>, (&String, &Value))| {
                 let model = place.and_then(|place| models.values().nth(place));
                 let model = model.unwrap_or(&Value::Null);
-                (key.clone(), arranged_like(member, model, shape.member(key)))
+                (key.clone(), arranged_like(member, model, schema.member(key)))
             };
             members.into_iter().map(arrange).collect()
         }
         (Value::Array(items), Value::Array(models)) => {
-            let element = shape.element();
+            let element = schema.element();
             let arrange = |(index, item): (usize, &Value)| {
                 let name = element.key_of(item);
                 let named = models.iter().find(|it| name.is_some() && element.key_of(it) == name);
@@ -178,11 +178,11 @@ fn arranged_like(value: &Value, model: &Value, shape: &'static Shape) -> Value {
     }
 }
 
-fn lines(root: &Value, shape: &'static Shape) -> Vec<Line> {
+fn lines(root: &Value, schema: &'static Schema) -> Vec<Line> {
     let mut lines = Vec::new();
     print(root, &Path::default(), "", &mut |path, text| {
         let text = "  ".repeat(path.0.len()) + &text;
-        lines.push(Line { text, pattern: path.pattern(shape), place: path.place(root, shape) });
+        lines.push(Line { text, pattern: path.pattern(schema), place: path.place(root, schema) });
     });
     lines
 }

@@ -2,7 +2,7 @@
 
 use crate::report::Report;
 use crate::report::grid::Column;
-use crate::report::standing::Standing;
+use crate::report::sections::Section;
 use std::collections::BTreeMap;
 
 /// The findings of one provider over time. Its shards count as running side by side.
@@ -15,7 +15,7 @@ pub(super) struct Timeline {
 /// A finding's first sighting. `x` and `y` are percentages from the top left.
 pub(super) struct Point {
     pub(super) id: String,
-    pub(super) standing: Standing,
+    pub(super) section: Section,
     pub(super) seconds: f64,
     pub(super) x: f64,
     pub(super) y: f64,
@@ -37,7 +37,7 @@ impl Timeline {
         let end = lengths.fold(firsts.last()?.1.max(f64::EPSILON), f64::max);
         let points = firsts.iter().enumerate().map(|(index, &(finding, seconds))| Point {
             id: finding.id.clone(),
-            standing: Standing::of(finding),
+            section: Section::of(finding),
             seconds,
             x: 100.0 * seconds / end,
             y: 100.0 - 100.0 * (index + 1) as f64 / firsts.len() as f64,

@@ -18,7 +18,7 @@ fn on_aws(sandbox: &Sandbox, proxy: &Proxy, subject: &str, words: &str) -> Comma
 
 /// Gives `command` made-up AWS settings that lead to `proxy`.
 pub(super) fn with_aws_at(command: &mut Command, sandbox: &Sandbox, proxy: &Proxy) {
-    // No setting of whoever runs the tests may lead anywhere else.
+    // No setting of whoever runs the tests may signature anywhere else.
     for (name, _) in std::env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if upper.starts_with("AWS_") || upper.ends_with("_PROXY") {

@@ -70,7 +70,7 @@ fn open_source_localstack_serves_ec2() {
         agent.post(backend.url()).header("authorization", signed).send_form(form).unwrap();
     let answer = answer.body_mut().read_to_string().unwrap();
     assert!(answer.contains("<cidrBlock>10.7.0.0/16</cidrBlock>"), "{answer}");
-    assert_eq!(backend.trouble(), None);
+    assert_eq!(backend.failure(), None);
 }
 
 #[test]

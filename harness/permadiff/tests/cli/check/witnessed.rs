@@ -8,7 +8,7 @@ use permadiff::providers;
 use permadiff::report::task_as_hcl;
 use permadiff::subject::{Attached, Driver};
 use permadiff::tofu::{Program, Refresh};
-use permadiff_core::ecs::terraform::RESOURCE_TYPE;
+use permadiff_ecs::terraform::RESOURCE_TYPE;
 use serde_json::Value;
 use std::error::Error;
 use std::sync::Arc;

@@ -49,7 +49,7 @@ fn the_page_marks_the_cause_apart_from_the_noise_and_links_its_evidence() {
     assert!(matches!(marked("cause")[..], [only] if only.contains("essential&#34;: true")));
     assert!(marked("noise").iter().any(|line| line.contains("mountPoints")));
     assert_eq!(marked("other"), [""; 0]);
-    let source = permadiff_core::twin::rule("essential-default-true").unwrap().sources[0];
+    let source = permadiff_ecs::twin::rule("essential-default-true").unwrap().sources[0];
     assert!(page.contains(&format!("href=\"{source}\"")));
 }
 

@@ -1,0 +1,212 @@
+//! Keeps a run on AWS to families of its own, and removes them afterwards.
+//!
+//! Every name in a request gets the run's prefix on its way out and loses it on its way back. So
+//! no subject, scenario or file can reach a family that was there before, whatever it asks for.
+
+use crate::answer::{Answer, Reading};
+use crate::ledger::{DELETE, DEREGISTER, DESCRIBE, REGISTER};
+use crate::monitor::Monitor;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The most that one DeleteTaskDefinitions call takes.
+const DELETED_AT_ONCE: usize = 10;
+
+/// The bounds of one run on AWS.
+pub(crate) struct Fence {
+    prefix: String,
+    budget: usize,
+    book: Mutex<Book>,
+}
+
+/// What the run may have left on AWS. Revisions are named `family:revision`.
+#[derive(Default)]
+struct Book {
+    /// For each family, how many registrations may have taken effect. The family is new, so its
+    /// revisions lie between 1 and this count, even those whose answer never arrived.
+    registrations: BTreeMap<String, usize>,
+    inactive: BTreeSet<String>,
+    deleted: BTreeSet<String>,
+}
+
+impl Fence {
+    /// A fence that lets `budget` revisions be registered, all under `prefix`.
+    pub(super) fn new(prefix: String, budget: usize) -> Self {
+        Self { prefix, budget, book: Mutex::default() }
+    }
+
+    /// `request` as it may be sent. The error continues "the backend NAME".
+    pub(crate) fn admit(&self, operation: &str, mut request: Value) -> Result<Value, String> {
+        let member = match operation {
+            REGISTER if self.book().registrations.values().sum::<usize>() >= self.budget => {
+                return Err(format!(
+                    "has used up its budget of {} registrations; --aws-budget raises it",
+                    self.budget
+                ));
+            }
+            REGISTER => "family",
+            DESCRIBE | DEREGISTER => "taskDefinition",
+            DELETE => "taskDefinitions",
+            "ListTagsForResource" | "TagResource" | "UntagResource" => "resourceArn",
+            _ => return Err(format!("takes only task definitions, so {operation} was not sent")),
+        };
+        let names = match request.get_mut(member) {
+            Some(Value::Array(names)) => names.as_mut_slice(),
+            Some(name) => std::slice::from_mut(name),
+            None => &mut [],
+        };
+        for name in names {
+            match name {
+                // An empty name reaches nothing, and AWS's own refusal is the right answer.
+                Value::Null => {}
+                Value::String(name) if name.is_empty() => {}
+                Value::String(name) => name.insert_str(family_start(name), &self.prefix),
+                other => *other = format!("{}{other}", self.prefix).into(),
+            }
+        }
+        Ok(request)
+    }
+
+    /// `answer` as it would be without the prefix.
+    pub(crate) fn reveal(&self, answer: Answer) -> Answer {
+        let body = String::from_utf8_lossy(&answer.body).replace(&self.prefix, "").into_bytes();
+        Answer { body, ..answer }
+    }
+
+    /// Takes note of one attempt. `reading` is `None` when no answer came.
+    pub(crate) fn note(&self, operation: &str, request: &Value, reading: Option<&Reading>) {
+        let mut book = self.book();
+        match (operation, reading) {
+            (_, Some(Reading::Refused { .. } | Reading::Throttled)) => {}
+            (REGISTER, _) => {
+                if let Some(family) = request["family"].as_str().filter(|name| !name.is_empty()) {
+                    *book.registrations.entry(family.to_owned()).or_default() += 1;
+                }
+            }
+            (DEREGISTER, Some(Reading::Accepted(answer))) => {
+                book.inactive.extend(revision_name(&answer["taskDefinition"]));
+            }
+            (DELETE, Some(Reading::Accepted(answer))) => {
+                let deleted = answer["taskDefinitions"].as_array().into_iter().flatten();
+                book.deleted.extend(deleted.filter_map(revision_name));
+            }
+            _ => {}
+        }
+    }
+
+    /// Deregisters and deletes whatever the run may have registered.
+    pub(crate) async fn sweep(&self, monitor: &Monitor) -> Result<(), String> {
+        self.remove_all(monitor).await.map_err(|failure| {
+            format!(
+                "task definitions may be left on AWS, which {failure}\n\
+                 List them with: aws ecs list-task-definition-families --family-prefix {}",
+                self.prefix
+            )
+        })
+    }
+
+    async fn remove_all(&self, monitor: &Monitor) -> Result<(), String> {
+        let mut existing = Vec::new();
+        for name in self.undeleted() {
+            if !self.book().inactive.contains(&name) {
+                let request = json!({"taskDefinition": name});
+                let answer = monitor.send(DEREGISTER, &request).await?;
+                // A refusal may mean that the revision never came to be, or is inactive already.
+                if let Reading::Refused { .. } = answer.read()
+                    && let Reading::Refused { .. } = monitor.send(DESCRIBE, &request).await?.read()
+                {
+                    continue;
+                }
+            }
+            existing.push(name);
+        }
+        let mut failure = None;
+        for names in existing.chunks(DELETED_AT_ONCE) {
+            let answer = monitor.send(DELETE, &json!({"taskDefinitions": names})).await?;
+            for name in names {
+                if !self.book().deleted.contains(name) && is_kept(monitor, name).await? {
+                    failure.get_or_insert(format!("did not delete {name} ({answer})"));
+                }
+            }
+        }
+        failure.map_or(Ok(()), Err)
+    }
+
+    fn undeleted(&self) -> Vec<String> {
+        let book = self.book();
+        let families = book.registrations.iter();
+        families
+            .flat_map(|(family, &count)| {
+                (1..=count).map(move |number| format!("{family}:{number}"))
+            })
+            .filter(|name| !book.deleted.contains(name))
+            .collect()
+    }
+
+    fn book(&self) -> MutexGuard<'_, Book> {
+        self.book.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether a revision outlived its deletion. An earlier attempt may have deleted it unseen.
+async fn is_kept(monitor: &Monitor, name: &str) -> Result<bool, String> {
+    Ok(match monitor.send(DESCRIBE, &json!({"taskDefinition": name})).await?.read() {
+        Reading::Accepted(answer) => answer["taskDefinition"]["status"] != "DELETE_IN_PROGRESS",
+        _ => false,
+    })
+}
+
+/// Where the family begins in a family, a `family:revision` or an ARN.
+///
+/// In the ARN of any other kind of resource the prefix likewise lands in front of its name.
+fn family_start(name: &str) -> usize {
+    name.find('/').filter(|_| name.starts_with("arn:")).map_or(0, |slash| slash + 1)
+}
+
+fn revision_name(definition: &Value) -> Option<String> {
+    Some(format!("{}:{}", definition["family"].as_str()?, definition["revision"].as_u64()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn fence() -> Fence {
+        Fence::new("run-".to_owned(), 2)
+    }
+
+    #[test]
+    fn every_way_to_name_a_family_gets_the_prefix() {
+        let arn = |family| format!("arn:aws:ecs:eu-west-1:123456789012:task-definition/{family}:3");
+        let (theirs, ours) = (arn("web"), arn("run-web"));
+        for (operation, member, asked, sent) in [
+            (REGISTER, "family", json!("web"), json!("run-web")),
+            (REGISTER, "family", json!(7), json!("run-7")),
+            (DESCRIBE, "taskDefinition", json!("web"), json!("run-web")),
+            (DEREGISTER, "taskDefinition", json!(theirs), json!(ours)),
+            (DELETE, "taskDefinitions", json!(["web:1", theirs]), json!(["run-web:1", ours])),
+            ("TagResource", "resourceArn", json!(theirs), json!(ours)),
+        ] {
+            assert_eq!(fence().admit(operation, json!({member: asked})), Ok(json!({member: sent})));
+        }
+    }
+
+    #[test]
+    fn no_other_operation_is_sent() {
+        for operation in ["DeleteCluster", "RunTask", "ListTaskDefinitions"] {
+            assert!(fence().admit(operation, json!({})).unwrap_err().contains("was not sent"));
+        }
+    }
+
+    #[test]
+    fn an_unanswered_registration_is_swept_and_spends_budget_but_a_throttled_one_does_not() {
+        let (fence, request) = (fence(), json!({"family": "run-web"}));
+        fence.note(REGISTER, &request, Some(&Reading::Throttled));
+        fence.note(REGISTER, &request, None);
+        assert!(fence.admit(REGISTER, json!({})).is_ok());
+        fence.note(REGISTER, &request, Some(&Reading::ServerError));
+        assert_eq!(fence.undeleted(), ["run-web:1", "run-web:2"]);
+        assert!(fence.admit(REGISTER, json!({})).unwrap_err().contains("budget of 2"));
+    }
+}

@@ -1,0 +1,81 @@
+//! The emulators that the tool can start: their images, ports and token.
+
+use super::Need;
+use super::monitor::WAYS_TO_ECS;
+use permadiff_common::{Error, Result};
+use testcontainers::bollard::models::ImageInspect;
+
+pub(super) const TOKEN_VARIABLE: &str = "LOCALSTACK_AUTH_TOKEN";
+
+/// A kind of emulator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emulator {
+    /// LocalStack, or one that imitates it, such as MiniStack.
+    LocalStack,
+    /// moto's server.
+    Moto,
+}
+
+impl Emulator {
+    /// The word for it on the command line.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::LocalStack => "localstack",
+            Self::Moto => "moto",
+        }
+    }
+
+    pub(super) fn port(self) -> u16 {
+        match self {
+            Self::LocalStack => 4566,
+            Self::Moto => 5000,
+        }
+    }
+
+    pub(super) fn health_path(self) -> &'static str {
+        match self {
+            Self::LocalStack => "/_localstack/health",
+            Self::Moto => "/moto-api/",
+        }
+    }
+
+    /// The image to start when `--image` names none.
+    pub(super) fn image(self, need: Need) -> Result<String> {
+        let chosen = variable(&format!("PERMADIFF_{}_IMAGE", self.name().to_uppercase()));
+        let official = match self {
+            Self::Moto => "motoserver/moto:5.2.7",
+            Self::LocalStack if self.token().is_some() => "localstack/localstack:2026.06.0",
+            // No gigabyte is pulled only to be told this.
+            Self::LocalStack if need == Need::Ecs && chosen.is_none() => {
+                return Err(Error::Environment(format!(
+                    "the backend localstack has no ECS without {TOKEN_VARIABLE}\n{WAYS_TO_ECS}"
+                )));
+            }
+            // The last one that starts without a token.
+            Self::LocalStack => "localstack/localstack:4.14.0",
+        };
+        Ok(chosen.unwrap_or_else(|| official.to_owned()))
+    }
+
+    pub(super) fn token(self) -> Option<String> {
+        variable(TOKEN_VARIABLE).filter(|_| self == Self::LocalStack)
+    }
+
+    /// Which emulator's port `image` serves, so that any image works under either name.
+    pub(super) fn as_seen_in(self, image: &ImageInspect) -> Self {
+        let ports = image.config.as_ref().and_then(|config| config.exposed_ports.as_ref());
+        let exposes =
+            |kind: &Self| ports.is_some_and(|p| p.contains(&format!("{}/tcp", kind.port())));
+        [self, Self::LocalStack, Self::Moto].into_iter().find(exposes).unwrap_or(self)
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// `text` without `token`.
+pub(super) fn conceal(text: &str, token: Option<&str>) -> String {
+    token.map_or_else(|| text.to_owned(), |token| text.replace(token, "(token)"))
+}

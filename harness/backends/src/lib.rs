@@ -1,0 +1,96 @@
+//! Where resources live: the twin, emulators, AWS, and servers of the user's own.
+//!
+//! This crate holds the AWS SDK and testcontainers, and promises no stable API.
+
+mod answer;
+mod aws;
+mod aws_provider;
+mod container;
+mod delays;
+mod emulator;
+mod endpoint;
+mod ledger;
+mod monitor;
+mod options;
+mod own_server;
+mod relay;
+mod remote;
+mod twin;
+pub mod twin_server;
+mod wire;
+
+pub use emulator::Emulator;
+pub use endpoint::Endpoint;
+pub use options::{Launch, Need, Options, Spec};
+pub use own_server::OwnServer;
+pub use twin::TwinBackend;
+
+use permadiff_ecs::family;
+use permadiff_ecs::reference::Registry;
+use permadiff_ecs::twin::{Refusal, Rules};
+use permadiff_engine::{Fault, Fidelity, Sandbox, Variant};
+use serde_json::Value;
+
+/// A backend that speaks AWS's APIs, and so takes task definitions.
+pub trait AwsBackend: Registry {
+    /// Sets families aside for one trial. Only the twin heeds `variant`.
+    fn task_definitions(&self, variant: Variant) -> Box<dyn TaskDefinitions + '_>;
+
+    /// How many cases a run takes unless it is told, where that must be few.
+    fn default_cases(&self) -> Option<u64> {
+        None
+    }
+
+    /// From now on an emulator's failure fails only that call. This is for a caller that judges the
+    /// backend itself, and so has no provider to protect from blame.
+    fn forgive_failures(&self) {}
+}
+
+/// A sandbox in which task definitions can be registered without a provider.
+pub trait TaskDefinitions: Sandbox {
+    /// Registers `request`, whose family has the prefix, and gives the new revision's ARN.
+    fn register(&self, request: &Value) -> Result<String, Fault>;
+
+    /// The task definition with this ARN, with its tags inside it if it has any.
+    fn describe(&self, arn: &str) -> Result<Value, Fault>;
+
+    /// Registers `request` under the prefix, and gives what is read back without it.
+    fn round_trip(&self, request: &Value) -> Result<Value, Fault> {
+        let arn = self.register(&family::with_prefix(request, self.prefix()));
+        let mut answer = self.describe(&arn.map_err(|fault| match fault {
+            Fault::Refused(reason) => Fault::Refused(reason.replace(self.prefix(), "")),
+            other => other,
+        })?)?;
+        family::restore(&mut answer, request, self.prefix());
+        Ok(answer)
+    }
+}
+
+fn round_trip(backend: &dyn AwsBackend, request: &Value, variant: Variant) -> Result<Value, Fault> {
+    if backend.fidelity() == Fidelity::Emulator {
+        vet(request).map_err(refused)?;
+    }
+    backend.task_definitions(variant).round_trip(request)
+}
+
+/// Only task definitions have sandboxes.
+fn sandbox<'a>(
+    backend: &'a dyn AwsBackend,
+    resource_type: &str,
+    variant: Variant,
+) -> Option<Box<dyn Sandbox + 'a>> {
+    if resource_type != permadiff_ecs::terraform::RESOURCE_TYPE {
+        return None;
+    }
+    Some(backend.task_definitions(variant))
+}
+
+/// Refuses what ECS is known to refuse. Emulators take almost anything, so a finding on one would
+/// otherwise shrink to a definition that nobody can register.
+fn vet(request: &Value) -> Result<(), Refusal> {
+    permadiff_ecs::twin::register(request, &Rules::default()).map(drop)
+}
+
+fn refused(refusal: Refusal) -> Fault {
+    Fault::Refused(refusal.to_string())
+}

@@ -1,0 +1,147 @@
+//! Choosing a backend on the command line, and starting it.
+
+use super::remote::Remote;
+use super::{AwsBackend, Emulator, Endpoint, TwinBackend, aws};
+use permadiff_common::{Error, Result};
+use std::fmt::{self, Display};
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::sync::Arc;
+
+/// A backend, as the user names it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Spec {
+    /// The embedded twin.
+    #[default]
+    Twin,
+    /// An emulator in a container of the run's own.
+    Container(Emulator),
+    /// An emulator that is already running.
+    Url(Endpoint),
+    /// The user's AWS account.
+    Aws,
+}
+
+impl FromStr for Spec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "twin" => Ok(Self::Twin),
+            "localstack" => Ok(Self::Container(Emulator::LocalStack)),
+            "moto" => Ok(Self::Container(Emulator::Moto)),
+            "aws" => Ok(Self::Aws),
+            _ if text.contains("://") => text.parse().map(Self::Url),
+            _ => {
+                Err("expected twin, localstack, moto, aws, or a URL such as http://127.0.0.1:4566"
+                    .to_owned())
+            }
+        }
+    }
+}
+
+impl Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Twin => f.write_str("twin"),
+            Self::Container(emulator) => f.write_str(emulator.name()),
+            Self::Url(endpoint) => endpoint.fmt(f),
+            Self::Aws => f.write_str("aws"),
+        }
+    }
+}
+
+/// What the work needs of a backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Task definitions. A backend without ECS is refused at the start.
+    Ecs,
+    /// Only other services.
+    Other,
+}
+
+/// The options that choose a backend.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(id = "backend-options")]
+pub struct Options {
+    /// What stands for the cloud: twin, localstack, moto, a URL, or aws [default: twin]
+    #[arg(long)]
+    pub backend: Option<Spec>,
+    /// How to start it.
+    #[command(flatten)]
+    pub launch: Launch,
+}
+
+impl Options {
+    /// Starts the chosen backend for work on task definitions.
+    pub fn start(&self) -> Result<Arc<dyn AwsBackend>> {
+        let spec = self.backend.clone().unwrap_or_default();
+        self.launch.check(&[&spec])?;
+        self.launch.start(&spec, Need::Ecs)
+    }
+}
+
+/// The options that say how to start a backend, whichever it is.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Launch {
+    /// The container image for localstack or moto, such as MiniStack's
+    #[arg(long, value_parser = image_name)]
+    pub image: Option<String>,
+    /// Count a definition as rejected if an emulator always answers it with HTTP 500
+    #[arg(long)]
+    pub skip_server_errors: bool,
+    /// Let the backend aws register task definitions in your account
+    #[arg(long)]
+    pub allow_real_aws: bool,
+    /// The most task definitions to register on AWS [default: 500]
+    #[arg(long, value_name = "N", requires = "allow_real_aws")]
+    pub aws_budget: Option<NonZeroUsize>,
+}
+
+impl Launch {
+    /// Refuses an option that none of `specs` heeds, since the user then expects another backend.
+    pub fn check(&self, specs: &[&Spec]) -> Result<()> {
+        if self.image.is_some() && !specs.iter().any(|spec| matches!(spec, Spec::Container(_))) {
+            return Err(Error::Usage("--image needs the backend localstack or moto".into()));
+        }
+        if self.allow_real_aws && !specs.contains(&&Spec::Aws) {
+            return Err(Error::Usage("--allow-real-aws needs the backend aws".into()));
+        }
+        Ok(())
+    }
+
+    /// Starts a backend, and checks that it answers.
+    pub fn start(&self, spec: &Spec, need: Need) -> Result<Arc<dyn AwsBackend>> {
+        Ok(match spec {
+            Spec::Twin => Arc::new(TwinBackend::start()?),
+            Spec::Container(emulator) => {
+                let image = self.image.clone().map_or_else(|| emulator.image(need), Ok)?;
+                Arc::new(Remote::in_container(*emulator, &image, need, self.skip_server_errors)?)
+            }
+            Spec::Url(endpoint) => Arc::new(Remote::at(endpoint, need, self.skip_server_errors)?),
+            Spec::Aws if !self.allow_real_aws => {
+                let cause = "the backend aws registers task definitions in your AWS account; \
+                             add --allow-real-aws if you mean that";
+                return Err(Error::Usage(cause.into()));
+            }
+            Spec::Aws if need == Need::Other => {
+                return Err(Error::Usage("the backend aws takes only ECS task definitions".into()));
+            }
+            Spec::Aws => {
+                let budget = self.aws_budget.map_or(aws::DEFAULT_BUDGET, NonZeroUsize::get);
+                Arc::new(Remote::on_aws(budget)?)
+            }
+        })
+    }
+}
+
+/// The name goes into a URL of Docker's API, so it is held to the characters of an image's name.
+fn image_name(text: &str) -> Result<String, String> {
+    let is_allowed =
+        |character: char| character.is_ascii_alphanumeric() || "._-/:@".contains(character);
+    if text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed) {
+        Ok(text.to_owned())
+    } else {
+        Err("expected an image such as ministackorg/ministack:1.5.33".to_owned())
+    }
+}

@@ -1,0 +1,63 @@
+//! What a backend made of one request.
+
+use super::privacy::anonymous;
+use crate::TASK;
+use serde::Serialize;
+use serde_json::Value;
+
+/// The members that tell revisions apart, and `requiresAttributes`, which the twin does not derive.
+const LEFT_ASIDE: [&str; 8] = [
+    "taskDefinitionArn",
+    "revision",
+    "status",
+    "registeredAt",
+    "registeredBy",
+    "deregisteredAt",
+    "deleteRequestedAt",
+    "requiresAttributes",
+];
+
+/// What a backend made of one request, with nothing in it that depends on the account or the time.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case", tag = "verdict", content = "answer")]
+pub enum Outcome {
+    /// It stored this definition, which has its tags inside it.
+    Stored(Value),
+    /// It refused, with this message.
+    Refused(String),
+    /// It broke on this request, though it goes on serving others.
+    Failed(String),
+}
+
+impl Outcome {
+    /// The outcome of a request for which the backend now holds `definition`.
+    pub fn stored(definition: Value) -> Self {
+        // To a client, a null member is an absent one.
+        let mut definition = TASK.canonical(&anonymous(definition));
+        if let Some(members) = definition.as_object_mut() {
+            members.retain(|key, _| !LEFT_ASIDE.contains(&key.as_str()));
+        }
+        // AWS itself varies their order.
+        if let Some(Value::Array(launch_types)) = definition.get_mut("compatibilities") {
+            launch_types.sort_by_key(Value::to_string);
+        }
+        Self::Stored(definition)
+    }
+
+    /// `stored`, `refused` or `failed`.
+    pub fn verdict(&self) -> &'static str {
+        match self {
+            Self::Stored(_) => "stored",
+            Self::Refused(_) => "refused",
+            Self::Failed(_) => "failed",
+        }
+    }
+
+    /// What the backend said, unless it stored the definition.
+    pub fn message(&self) -> Option<&str> {
+        match self {
+            Self::Stored(_) => None,
+            Self::Refused(message) | Self::Failed(message) => Some(message),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Task definitions and edits to them, drawn from any source of bytes.
+//!
+//! Seeds, proptest and libFuzzer all feed this one generator. Each definition uses a few features,
+//! is made valid, and is then written in some of the ways that people write.
+
+mod edit;
+mod habits;
+mod validity;
+
+use crate::twin::{self, Rules};
+use crate::{CONTAINER, TASK};
+use arbitrary::Unstructured;
+use permadiff_engine::generate::{Choices, optional_attributes, value};
+use serde_json::{Map, Value};
+
+/// A task definition, as a RegisterTaskDefinition object. Most are valid; one in 25 is malformed
+/// on purpose. Once the bytes run out, every choice is the plainest one.
+pub fn definition(source: &mut Unstructured) -> Value {
+    let choices = &mut Choices(source);
+    if choices.one_in(25) {
+        let (in_container, in_task) = (choices.below(2), choices.below(2));
+        let mut task = valid_task(choices, 1, in_container, in_task);
+        habits::spoil(choices, &mut task);
+        return task;
+    }
+    let containers = *choices.pick(&[1, 1, 1, 2, 2, 3]);
+    let in_container = *choices.pick(&[1, 2, 2, 3, 3, 4, 5, 12]);
+    let in_task = *choices.pick(&[0, 0, 1, 1, 2, 4]);
+    let mut task = valid_task(choices, containers, in_container, in_task);
+    habits::apply(choices, &mut task);
+    task
+}
+
+/// `definition` after each of up to `most` single edits that leave it valid. A small one gets few.
+pub fn edits(source: &mut Unstructured, definition: &Value, most: usize) -> Vec<Value> {
+    if most == 0 { Vec::new() } else { edit::several(&mut Choices(source), definition, most) }
+}
+
+/// Whether the twin accepts `task`, however it is spelled.
+pub(crate) fn is_valid(task: &Value) -> bool {
+    twin::accepts(&TASK.as_canonical(task), &Rules::default())
+}
+
+fn valid_task(
+    choices: &mut Choices,
+    containers: usize,
+    in_container: usize,
+    in_task: usize,
+) -> Value {
+    let mut task = Map::with_capacity(7);
+    task.insert("family".into(), value(choices, TASK.member("family")));
+    if choices.below(4) > 0 {
+        task.insert("networkMode".into(), value(choices, TASK.member("networkMode")));
+    }
+    let chosen = optional_attributes(choices, &CONTAINER, in_container);
+    let names = choices.distinct(CONTAINER.member("name").examples(), containers);
+    let mut list = Vec::new();
+    for name in names {
+        let mut container = Map::with_capacity(7);
+        container.insert("name".into(), name);
+        container.insert("image".into(), value(choices, CONTAINER.member("image")));
+        for field in &chosen {
+            if list.is_empty() || choices.one_in(2) {
+                container.insert(field.name.clone(), value(choices, &field.schema));
+            }
+        }
+        list.push(Value::Object(container));
+    }
+    task.insert("containerDefinitions".into(), list.into());
+    for field in optional_attributes(choices, &TASK, in_task) {
+        task.insert(field.name.clone(), value(choices, &field.schema));
+    }
+    let mut task = Value::Object(task);
+    validity::establish(choices, &mut task);
+    task
+}

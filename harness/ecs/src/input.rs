@@ -1,0 +1,230 @@
+//! The task definitions in a user's file, whichever kind of file it is.
+
+mod configuration;
+mod context;
+mod document;
+mod json;
+mod layout;
+mod outline;
+mod plan;
+mod pulumi;
+mod recording;
+mod resource;
+
+mod syntax;
+mod unresolved;
+mod vet;
+
+pub use configuration::{is_configuration, locked_version, parse_configuration};
+pub use outline::Location;
+pub use recording::parse_recording;
+
+use json::Node;
+use outline::Places;
+use permadiff_engine::path::Path;
+use permadiff_engine::redact::Redactor;
+use permadiff_hcl::text::{self, Problem};
+use serde_json::Value;
+use std::fmt;
+
+/// The most bytes that a file may hold.
+pub const MAX_FILE_BYTES: usize = 512 << 20;
+/// The most bytes that one definition may take up. ECS itself accepts 64 KiB.
+pub const MAX_DEFINITION_BYTES: usize = 4 << 20;
+/// The most levels of lists and objects.
+pub const MAX_DEPTH: usize = 100;
+
+/// The member of a request that lists its containers.
+pub const CONTAINERS: &str = "containerDefinitions";
+
+/// Words that only a plan printed for people holds.
+const PRINTED_PLAN: &str = " will perform the following actions";
+
+/// The kinds of file that are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// One container.
+    Container,
+    /// A `container_definitions` list.
+    Containers,
+    /// A RegisterTaskDefinition request, or the console's export.
+    Request,
+    /// The output of `aws ecs describe-task-definition`.
+    Description,
+    /// `.tf` files.
+    Configuration,
+    /// The output of `terraform show -json` for a saved plan.
+    Plan,
+    /// The output of `pulumi preview --json`.
+    PulumiPreview,
+    /// The output of `pulumi stack export`.
+    PulumiStack,
+}
+
+impl Kind {
+    /// Whether the file is one definition as JSON, which [`rewrite()`] can change.
+    pub fn is_document(self) -> bool {
+        self.is_partial() || matches!(self, Self::Request | Self::Description)
+    }
+
+    /// Whether the file holds containers alone, which need [`Self::complete`] to be registered.
+    pub fn is_partial(self) -> bool {
+        matches!(self, Self::Container | Self::Containers)
+    }
+
+    /// `task`, from a file of this kind, as ECS can register it. Containers alone get the network
+    /// `mode`, and stand-ins for the task around them: one that also suits the containers `beside`
+    /// them, so that two versions of a list differ in nothing else.
+    pub fn complete(self, task: &Value, beside: Option<&Value>, mode: Option<&str>) -> Value {
+        match self.is_partial() {
+            true => context::complete(task, beside, self == Self::Container, mode),
+            false => task.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Container => "one container",
+            Self::Containers => "a list of containers",
+            Self::Request => "a task definition",
+            Self::Description => "a described task definition",
+            Self::Configuration => "a Terraform configuration",
+            Self::Plan => "a Terraform plan",
+            Self::PulumiPreview => "a Pulumi preview",
+            Self::PulumiStack => "a Pulumi stack",
+        })
+    }
+}
+
+/// What one file holds.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// Which kind of file it is.
+    pub kind: Kind,
+    /// Its task definitions. A plan or a stack may have none.
+    pub definitions: Vec<Definition>,
+    /// What was passed over or assumed, for the user to hear.
+    pub notes: Vec<String>,
+    /// The version of the AWS provider, if the file pins one.
+    pub provider_version: Option<semver::Version>,
+}
+
+impl Input {
+    fn new(kind: Kind) -> Self {
+        Self { kind, definitions: Vec::new(), notes: Vec::new(), provider_version: None }
+    }
+}
+
+/// What a plan means to do with a definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Nothing: the plan for it is empty.
+    Keep,
+    /// Register it for the first time.
+    Create,
+    /// Change it in place.
+    Update,
+    /// Register it anew, because of the members named; if none are, because it was told to.
+    Replace(Vec<String>),
+}
+
+/// One task definition, as its owner configured it.
+#[derive(Clone, Debug, Default)]
+pub struct Definition {
+    /// The resource's address, in a file that can hold several.
+    pub name: Option<String>,
+    /// The RegisterTaskDefinition request, with the user's own spelling, order and nulls.
+    pub task: Value,
+    /// What the user's state holds for it, as a request: real ECS's answer, through the provider.
+    pub state: Option<Value>,
+    /// What the plan means to do with it.
+    pub action: Option<Action>,
+    /// The members of the request in which something is marked sensitive.
+    pub sensitive: Vec<String>,
+    /// Values that are marked sensitive, wherever in the request they went.
+    pub secrets: Vec<String>,
+    /// The members or references for which the request holds a stand-in, the file giving no value.
+    pub unknown: Vec<String>,
+    places: Option<Places>,
+}
+
+impl Definition {
+    /// Tells `redactor` the secrets of `task`, which is a version of this definition.
+    pub fn tell(&self, redactor: &mut Redactor, task: &Value) {
+        redactor.mark(&self.secrets, &self.sensitive);
+        redactor.learn(task);
+    }
+
+    /// Where the value at `path` is written, or else the nearest value around it.
+    pub fn locate(&self, path: &Path) -> Option<Location> {
+        self.places.as_ref()?.locate(path)
+    }
+}
+
+/// Reads the JSON file that is called `file` and holds `bytes`.
+pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
+    let read = || {
+        let text = decode(bytes)?;
+        let root = root(&text)?;
+        let members = root.members();
+        if members.has("resource_changes") || members.has("planned_values") {
+            plan::read(&members)
+        } else if members.has("steps") || members.has("changeSummary") {
+            pulumi::preview(&members)
+        } else if let Some(deployment) = pulumi::deployment(&members) {
+            pulumi::stack(deployment)
+        } else {
+            document::read(file, &text, root)
+        }
+    };
+    read().map_err(|problem| problem.in_file(file))
+}
+
+/// The file of `bytes` with its definition changed to `task`. All else stays byte for byte.
+pub fn rewrite(bytes: &[u8], task: &Value) -> Result<Vec<u8>, Problem> {
+    let text = decode(bytes)?;
+    Ok(text::encode_like(&document::rewrite(&text, root(&text)?, task)?, bytes))
+}
+
+/// The problem with a file of more than [`MAX_FILE_BYTES`].
+pub fn too_large() -> Problem {
+    Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
+        .help("plan the task definition alone, with -target")
+}
+
+fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, Problem> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    if bytes.starts_with(b"PK\x03\x04") {
+        return Err(Problem::new("this is a zip archive, as a saved plan is")
+            .help("turn a saved plan into JSON with `terraform show -json FILE > plan.json`"));
+    }
+    text::decode(bytes)
+}
+
+fn root(text: &str) -> Result<Node<'_>, Problem> {
+    if text.trim().is_empty() {
+        return Err(Problem::new("the file is empty"));
+    }
+    if !text.trim_start().starts_with(['[', '{']) && text.contains(PRINTED_PLAN) {
+        return Err(
+            Problem::new("this is a plan as it is printed for people").help(syntax::SHOW_PLAN)
+        );
+    }
+    Node::root(text)
+}
+
+/// Refuses a part of a file that is too large to be one definition.
+fn within_limit(node: Node<'_>) -> Result<Node<'_>, Problem> {
+    if node.raw().len() <= MAX_DEFINITION_BYTES {
+        return Ok(node);
+    }
+    let limit = MAX_DEFINITION_BYTES >> 20;
+    Err(node.problem(format!("this is larger than the limit of {limit} MiB for one definition")))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,196 @@
+//! The task definitions in `.tf` files.
+
+use super::json::Node;
+use super::outline::{Location, Outline, Places, Surveyor};
+use super::syntax::SHOW_PLAN;
+use super::unresolved::Markers;
+use super::vet::{self, Source};
+use super::{Definition, Input, Kind, decode};
+use crate::terraform;
+use permadiff_engine::path::{Step, nodes};
+use permadiff_engine::schema::Schema;
+use permadiff_hcl::text::{self, Place, Problem};
+use permadiff_hcl::{self as hcl, Files, Instance, Module, Resource, Scope};
+use serde_json::Value;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// A file's name and text.
+type Text = (String, String);
+
+/// Whether `bytes` are in Terraform's language, as against JSON.
+pub fn is_configuration(bytes: &[u8]) -> bool {
+    // A plan can be large, and is told by how it starts.
+    let start = text::lossy(&bytes[..bytes.len().min(super::MAX_DEFINITION_BYTES)]);
+    let opens_block = |line: &str| {
+        let keyword = line.split_whitespace().next().unwrap_or_default();
+        ["resource", "module", "provider", "terraform", "variable", "locals"].contains(&keyword)
+            && line.contains('{')
+    };
+    !start.trim_start().starts_with(['[', '{'])
+        && !start.contains(super::PRINTED_PLAN)
+        && start.lines().any(opens_block)
+}
+
+/// Reads one configuration from `files`, each a name and its bytes. With `only`, the resources of
+/// the other files are left out. `reader` gets what `file` and `templatefile` ask for, which
+/// messages name as lying in `folder`.
+pub fn parse_configuration(
+    files: &[(String, Vec<u8>)],
+    only: Option<&str>,
+    (folder, reader): (&str, &dyn Files),
+) -> Result<Input, Problem> {
+    let mut texts = Vec::new();
+    for (name, bytes) in files {
+        texts.push((name.clone(), decode(bytes).map_err(|p| p.in_file(name))?.into_owned()));
+    }
+    let sources = texts.iter().map(|(name, text)| hcl::Source::new(name, text));
+    let module = Rc::new(Module::parse(sources)?);
+    let configuration = Configuration { module: &module, texts: &texts, folder, reader };
+    let mut input = Input::new(Kind::Configuration);
+    for resource in module.resources().filter(|it| it.type_name() == terraform::RESOURCE_TYPE) {
+        if only.is_none() || resource.problem(&[], "").file.as_deref() == only {
+            configuration.read(resource, &mut input)?;
+        }
+    }
+    Ok(input)
+}
+
+/// The version of the AWS provider that a `.terraform.lock.hcl` file selects.
+pub fn locked_version(bytes: &[u8]) -> Option<semver::Version> {
+    // Terraform writes this file itself, with the version on a line of its own.
+    let text = text::decode(bytes).ok()?;
+    let is_aws = |line: &&str| line.starts_with("provider") && line.contains("/hashicorp/aws\"");
+    let block = text.lines().map(str::trim).skip_while(|line| !is_aws(line));
+    let version = block.take_while(|line| *line != "}").find(|line| line.starts_with("version"))?;
+    version.split('"').nth(1)?.parse().ok()
+}
+
+struct Configuration<'a> {
+    module: &'a Rc<Module>,
+    texts: &'a [Text],
+    folder: &'a str,
+    reader: &'a dyn Files,
+}
+
+impl Configuration<'_> {
+    fn read(&self, resource: Resource<'_>, input: &mut Input) -> Result<(), Problem> {
+        let included = RefCell::new(Vec::new());
+        let files = |path: &str| {
+            let bytes = self.reader.read(path)?;
+            let name = std::path::Path::new(self.folder).join(path.trim_start_matches("./"));
+            included.borrow_mut().push((name.display().to_string(), text::lossy(&bytes).into()));
+            Ok(bytes)
+        };
+        let markers = Markers::default();
+        let stand_in = |name: &str| hcl::Value::String(markers.mark(name));
+        let scope = Scope { files: &files, resources: &BTreeMap::new(), stand_in: &stand_in };
+        let evaluation = resource.evaluate(scope).map_err(|problem| markers.excuse(problem))?;
+        let secrets: Vec<Value> =
+            evaluation.sensitive.iter().filter_map(hcl::Value::to_json).collect();
+        for Instance { address, body, .. } in &evaluation.instances {
+            let Some(body) = body.to_json() else {
+                let cause = format!("a part of {address} is not known before apply");
+                return Err(markers.excuse(resource.problem(&[], cause)));
+            };
+            let containers = self.containers(resource, &body, &included.borrow());
+            let places = Places::Resource {
+                module: Rc::clone(self.module),
+                address: resource.address(),
+                containers: containers.map_err(|problem| markers.excuse(problem))?,
+            };
+            let mut definition = Definition {
+                name: Some(address.clone()),
+                task: terraform::from_body(&body),
+                secrets: secrets.iter().flat_map(scalars).collect(),
+                places: Some(places),
+                ..Definition::default()
+            };
+            if let Value::Object(members) = &mut definition.task {
+                members.retain(|name, _| !["region", "tags_all"].contains(&name.as_str()));
+            }
+            markers.fill(&mut definition, &evaluation.open)?;
+            input.notes.extend(vet::vet(&definition, Source::Evaluated)?);
+            if !definition.unknown.is_empty() {
+                let names = definition.unknown.join(", ");
+                input.notes.push(format!("{address} is checked with stand-ins for {names}"));
+            }
+            input.definitions.push(definition);
+        }
+        Ok(())
+    }
+
+    /// The outline of the containers, if they are written as JSON text whose lines can be told.
+    fn containers(
+        &self,
+        resource: Resource<'_>,
+        body: &Value,
+        included: &[Text],
+    ) -> Result<Option<Outline>, Problem> {
+        let Some(text) = body[terraform::CONTAINERS].as_str() else { return Ok(None) };
+        let path = [hcl::Step::Key(terraform::CONTAINERS.to_owned()), hcl::Step::Index(0)];
+        let written = resource.problem(&path, "");
+        let origin = self.origin(text, &written, included);
+        let root = Node::root(text).and_then(|root| root.value().map(|_| root));
+        match (root, origin) {
+            (Ok(root), origin) => Ok(origin
+                .map(|(file, skipped)| Surveyor::new(file, text).after_lines(skipped).json(root))),
+            (Err(problem), Some((file, skipped))) => {
+                let place = problem.place.map(|at| Place { line: at.line + skipped, ..at });
+                Err(Problem { place, ..problem }.in_file(file))
+            }
+            (Err(problem), None) => Err(Problem {
+                cause: format!("in the text of these containers, {problem}"),
+                ..written
+            }),
+        }
+    }
+
+    /// The file that `text` was rendered from, line for line, and how many lines come before it.
+    fn origin<'a>(
+        &'a self,
+        text: &str,
+        written: &Problem,
+        included: &'a [Text],
+    ) -> Option<(&'a str, usize)> {
+        let length = text.lines().count();
+        let (file, source) =
+            self.texts.iter().find(|(name, _)| Some(name) == written.file.as_ref())?;
+        let line = written.place?.line;
+        let mut lines = source.lines().skip(line - 1);
+        let first = lines.next()?;
+        if let Some((_, delimiter)) = first.split_once("<<") {
+            let ends_there = lines.nth(length)?.trim() == delimiter.trim_start_matches('-').trim();
+            return ends_there.then_some((file.as_str(), line));
+        }
+        let [(name, template)] = included else { return None };
+        let is_whole = !first.contains("jsonencode") && template.lines().count() == length;
+        (is_whole && first.contains("file(")).then_some((name.as_str(), 0))
+    }
+}
+
+/// The location in `resource` of what lies at `steps` in its body.
+pub(super) fn locate(resource: Resource<'_>, steps: &[Step]) -> Option<Location> {
+    let in_hcl = |step: &Step| match step {
+        Step::Key(key) => hcl::Step::Key(key.clone()),
+        Step::Index(index) => hcl::Step::Index(*index),
+    };
+    let Problem { file, place, .. } =
+        resource.problem(&Vec::from_iter(steps.iter().map(in_hcl)), "");
+    Some(Location { file: file?.into(), place: place? })
+}
+
+fn scalars(value: &Value) -> Vec<String> {
+    let text = |value: &Value| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    };
+    nodes(value, &Schema::Any).iter().filter_map(|node| text(node.value)).collect()
+}
+
+/// The way out where a configuration cannot be evaluated here.
+pub(super) fn use_a_plan(problem: Problem) -> Problem {
+    problem.help(format!("check a plan, which holds every value: {SHOW_PLAN}"))
+}

@@ -1,0 +1,95 @@
+//! What containers need around them before ECS will register them.
+
+use super::CONTAINERS;
+use crate::{CONTAINER, TASK};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+/// Stands for a role whose ARN is not known.
+pub(super) const ROLE: &str = "arn:aws:iam::123456789012:role/stand-in";
+/// Stands for a file system whose id is not known.
+pub(super) const FILE_SYSTEM: &str = "fs-0123456789abcdef0";
+/// Stands for a name that is not known.
+pub(super) const NAME: &str = "stand-in";
+
+/// Task memory, in MiB, that no sum of containers' memory comes near.
+const AMPLE_MEMORY: &str = "16777216";
+
+/// `task`, which holds containers alone, with stand-ins for the task-level members that they rely
+/// on. A `lone` container also gets stand-ins, after it, for the containers that it relies on.
+pub(super) fn complete(
+    task: &Value,
+    beside: Option<&Value>,
+    lone: bool,
+    mode: Option<&str>,
+) -> Value {
+    let containers: Vec<Value> = [Some(task), beside]
+        .into_iter()
+        .flatten()
+        .flat_map(|task| list(&TASK.canonical(task)[CONTAINERS]).to_vec())
+        .collect();
+    let any = |test: &dyn Fn(&Value) -> bool| containers.iter().any(test);
+    let mut whole = json!({"family": NAME, CONTAINERS: task[CONTAINERS]});
+    if let (true, Value::Array(all)) = (lone, &mut whole[CONTAINERS]) {
+        let companions = all.first().map(|only| companions(&CONTAINER.canonical(only)));
+        all.extend(companions.unwrap_or_default());
+    }
+    if let Some(mode) = mode {
+        whole["networkMode"] = mode.into();
+    }
+    let size = |value: &Value| value.as_i64().is_some_and(|mebibytes| mebibytes > 0);
+    if any(&|container| !size(&container["memory"]) && !size(&container["memoryReservation"])) {
+        whole["memory"] = AMPLE_MEMORY.into();
+    }
+    let reads_secrets = |container: &Value| {
+        let needs = ["/secrets", "/environmentFiles", "/repositoryCredentials", "/credentialSpecs"];
+        let mut needs = needs.iter().chain(&["/logConfiguration/secretOptions"]);
+        needs.any(|pointer| container.pointer(pointer).is_some())
+    };
+    if any(&reads_secrets) {
+        whole["executionRoleArn"] = ROLE.into();
+    }
+    let mounts = containers.iter().flat_map(|container| list(&container["mountPoints"]));
+    let volumes: BTreeSet<_> = mounts.filter_map(|mount| mount["sourceVolume"].as_str()).collect();
+    if !volumes.is_empty() {
+        whole["volumes"] = volumes.iter().map(|name| json!({"name": name})).collect();
+    }
+    whole
+}
+
+/// The containers without which ECS would refuse `container`.
+fn companions(container: &Value) -> Vec<Value> {
+    let plain = |name: &str| json!({"name": name, "image": NAME, "memory": 32});
+    let named = |member, key| list(&container[member]).iter().filter_map(move |e| e[key].as_str());
+    let links =
+        list(&container["links"]).iter().filter_map(|link| link.as_str()?.split(':').next());
+    let names: BTreeSet<&str> = links
+        .chain(named("volumesFrom", "sourceContainer"))
+        .chain(named("dependsOn", "containerName"))
+        .filter(|&name| container["name"] != name)
+        .collect();
+    let health = json!({"command": ["CMD", "true"], "interval": 30, "timeout": 5, "retries": 3});
+    let mut companions: Vec<Value> = names.into_iter().map(plain).collect();
+    for companion in &mut companions {
+        // So it can meet any condition that is put on it.
+        companion["essential"] = false.into();
+        companion["healthCheck"] = health.clone();
+    }
+    let routes = container["firelensConfiguration"].is_object();
+    let is_routed = container["logConfiguration"]["logDriver"] == "awsfirelens";
+    let mut main = plain(NAME);
+    if routes {
+        main["logConfiguration"] = json!({"logDriver": "awsfirelens"});
+    } else if is_routed {
+        main["firelensConfiguration"] = json!({"type": "fluentbit"});
+        main["user"] = "0".into();
+    }
+    if routes || is_routed || container["essential"] == false {
+        companions.push(main);
+    }
+    companions
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

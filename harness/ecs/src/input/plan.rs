@@ -1,0 +1,126 @@
+//! The output of `terraform show -json` for a saved plan.
+
+use super::json::{Members, Node};
+use super::{Action, Definition, Input, Kind, resource, within_limit};
+use crate::{TASK, terraform};
+use permadiff_engine::diff::{Change, Form, diff};
+use permadiff_engine::path::Step;
+use permadiff_hcl::text::Problem;
+use serde_json::Value;
+
+/// Attributes that the provider fills in when they are left out. A replacement shows them as
+/// unknown although nobody set them.
+const COMPUTED: [&str; 6] = [
+    "network_mode",
+    "enable_fault_injection",
+    "configure_at_launch",
+    "scope",
+    "driver",
+    "autoprovision",
+];
+
+pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
+    let version = plan.string("format_version");
+    if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
+        return Err(Problem::new("this plan's format_version is later than 1.x, the last known"));
+    }
+    let mut input = Input { provider_version: pinned(plan), ..Input::new(Kind::Plan) };
+    for node in plan.items("resource_changes") {
+        let resource = node.members();
+        let is_managed = resource.string("mode") != "data" && !resource.has("deposed");
+        if is_managed && resource.string("type") == terraform::RESOURCE_TYPE {
+            within_limit(node)?;
+            read_change(&mut input, &resource)?;
+        }
+    }
+    input.definitions.iter_mut().for_each(restore_order);
+    if plan.get("errored").is_some_and(|errored| errored.raw() == "true") {
+        input.notes.push("planning failed, so this plan may lack some resources".to_owned());
+    }
+    Ok(input)
+}
+
+fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem> {
+    let change = resource.members("change");
+    let actions: Vec<String> =
+        change.items("actions").into_iter().filter_map(Node::string).collect();
+    let does = |action: &str| actions.iter().any(|other| other == action);
+    let (before, after) = (change.value("before")?, change.value("after")?);
+    let action = match () {
+        () if !after.is_object() => return Ok(()),
+        () if does("create") && before.is_object() => Action::Replace(forcing(&change)),
+        () if does("create") => Action::Create,
+        () if does("update") => Action::Update,
+        () => Action::Keep,
+    };
+    let mut sensitive = marked(&change.value("after_sensitive")?, &[]);
+    sensitive.extend(marked(&change.value("before_sensitive")?, &[]));
+    let definition = Definition {
+        name: Some(resource.string("address")),
+        state: before.is_object().then(|| terraform::from_state(&before)),
+        action: Some(action),
+        sensitive,
+        unknown: marked(&change.value("after_unknown")?, &COMPUTED),
+        ..Definition::default()
+    };
+    resource::add(input, definition, &after)
+}
+
+/// The provider's sort is not stable, so a plan has lost the order of entries that share a name.
+/// The one that the state holds goes last, where ECS keeps it, or it would pass for an edit.
+fn restore_order(definition: &mut Definition) {
+    let Some(state) = &definition.state else { return };
+    let mut dropped = diff(&definition.task, state, &TASK);
+    dropped.retain(|found| found.change == Change::Removed && found.form == Form::Repeated);
+    for found in &dropped {
+        let Some((list, &Step::Index(index))) = found.at.split_last() else { continue };
+        let Some(Value::Array(entries)) = list.get_mut(&mut definition.task) else { continue };
+        let name = |at: usize| entries.get(at)?.get("name");
+        // Dropped entries come in order, so the survivor moves past each in turn.
+        if index > 0 && name(index).is_some() && name(index) == name(index - 1) {
+            entries.swap(index - 1, index);
+        }
+    }
+}
+
+/// The members of the request that the plan says force the replacement.
+fn forcing(change: &Members<'_>) -> Vec<String> {
+    let paths = change.items("replace_paths").into_iter();
+    let attributes = paths.filter_map(|path| path.items().first()?.string());
+    let mut members: Vec<_> = attributes.map(|name| terraform::member_name(&name).into()).collect();
+    members.dedup();
+    members
+}
+
+/// The members of the request under which `marks` holds a `true`, other than at an `exempt` name.
+fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
+    fn holds(marks: &Value, exempt: &[&str]) -> bool {
+        match marks {
+            Value::Array(items) => items.iter().any(|item| holds(item, exempt)),
+            Value::Object(members) => (members.iter())
+                .any(|(name, marks)| !exempt.contains(&name.as_str()) && holds(marks, exempt)),
+            _ => *marks == true,
+        }
+    }
+    let Value::Object(attributes) = marks else {
+        let all = TASK.attributes().iter().filter(|_| *marks == true);
+        return all.map(|field| field.name.to_owned()).collect();
+    };
+    (attributes.iter())
+        .filter(|(name, marks)| !exempt.contains(&name.as_str()) && holds(marks, exempt))
+        .filter_map(|(name, _)| TASK.attribute(terraform::member_name(name)))
+        .map(|field| field.name.to_owned())
+        .collect()
+}
+
+/// A plan does not say which version made it, but its constraint may allow only one.
+fn pinned(plan: &Members<'_>) -> Option<semver::Version> {
+    let providers = plan.members("configuration").members("provider_config").0;
+    let providers = providers.iter().map(|provider| provider.value.members());
+    providers.filter(|provider| provider.string("name") == "aws").find_map(|provider| {
+        let constraints = provider.string("version_constraint");
+        constraints
+            .split(',')
+            .find_map(|one| one.trim_start_matches(['=', ' ']).trim().parse().ok())
+    })
+}

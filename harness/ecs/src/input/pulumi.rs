@@ -1,0 +1,170 @@
+//! The output of `pulumi preview --json` and of `pulumi stack export`.
+//!
+//! Pulumi's properties are the Terraform resource's attributes in camel case, with lists of blocks
+//! in the plural and a single block as an object.
+
+use super::json::{Members, Node};
+use super::{Action, Definition, Input, Kind, resource, within_limit};
+use crate::{TASK, terraform};
+use permadiff_hcl::text::Problem;
+use serde_json::{Map, Value};
+use std::collections::HashSet;
+
+const TYPE: &str = "aws:ecs/taskDefinition:TaskDefinition";
+const NATIVE_TYPE: &str = "aws-native:ecs:TaskDefinition";
+/// The key that marks an object as a secret, or as another special value.
+const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
+/// What a preview prints for a value that is not known yet, and for a secret.
+const WITHHELD: [&str; 2] = ["04da6b54-80e4-46f7-96ec-b56ff0331ba9", "[secret]"];
+
+pub(super) fn preview(preview: &Members<'_>) -> Result<Input, Problem> {
+    let mut input = Input::new(Kind::PulumiPreview);
+    // A replacement is up to three steps.
+    let mut seen = HashSet::new();
+    for node in preview.items("steps") {
+        let step = node.members();
+        let action = match step.string("op").as_str() {
+            "same" => Action::Keep,
+            "create" | "import" => Action::Create,
+            "update" => Action::Update,
+            "replace" | "create-replacement" => Action::Replace(
+                step.items("replaceReasons").into_iter().filter_map(Node::string).collect(),
+            ),
+            _ => continue,
+        };
+        let (new, urn) = (step.members("newState"), step.string("urn"));
+        if is_definition(&mut input, &urn, &new) && seen.insert(urn.clone()) {
+            within_limit(node)?;
+            add(&mut input, &urn, &new, &step.members("oldState"), Some(action))?;
+        }
+    }
+    Ok(input)
+}
+
+/// The resources' part of an export, or of a checkpoint file from a self-managed backend.
+pub(super) fn deployment<'a>(root: &Members<'a>) -> Option<Node<'a>> {
+    root.get("deployment").or_else(|| root.members("checkpoint").get("latest"))
+}
+
+pub(super) fn stack(deployment: Node<'_>) -> Result<Input, Problem> {
+    let mut input = Input::new(Kind::PulumiStack);
+    for node in deployment.members().items("resources") {
+        let resource = node.members();
+        let is_set = |flag| resource.get(flag).is_some_and(|value| value.raw() == "true");
+        let urn = resource.string("urn");
+        if !is_set("delete") && !is_set("external") && is_definition(&mut input, &urn, &resource) {
+            within_limit(node)?;
+            add(&mut input, &urn, &resource, &resource, None)?;
+        }
+    }
+    Ok(input)
+}
+
+fn name(urn: &str) -> &str {
+    urn.splitn(4, "::").last().unwrap_or(urn)
+}
+
+fn is_definition(input: &mut Input, urn: &str, resource: &Members<'_>) -> bool {
+    let kind = resource.string("type");
+    if kind == NATIVE_TYPE {
+        let name = name(urn);
+        input.notes.push(format!("{name} was passed over: aws-native wraps no Terraform provider"));
+    }
+    kind == TYPE
+}
+
+fn add(
+    input: &mut Input,
+    urn: &str,
+    new: &Members<'_>,
+    old: &Members<'_>,
+    action: Option<Action>,
+) -> Result<(), Problem> {
+    let inputs = Properties::read(new.value("inputs")?);
+    let outputs = Properties::read(old.value("outputs")?);
+    let has_state = outputs.attributes[terraform::CONTAINERS].is_string();
+    let definition = Definition {
+        name: Some(name(urn).to_owned()),
+        state: has_state.then(|| terraform::from_state(&outputs.attributes)),
+        action,
+        sensitive: [inputs.secret, outputs.secret].concat(),
+        unknown: inputs.withheld,
+        ..Definition::default()
+    };
+    resource::add(input, definition, &inputs.attributes)
+}
+
+/// A resource's inputs or outputs.
+#[derive(Default)]
+struct Properties {
+    /// As Terraform would name them.
+    attributes: Value,
+    /// The members of the request that hold a secret in the clear.
+    secret: Vec<String>,
+    /// Those that hold a value that is encrypted or unknown.
+    withheld: Vec<String>,
+}
+
+impl Properties {
+    fn read(properties: Value) -> Self {
+        let mut read = Self::default();
+        let mut attributes = Map::new();
+        let Value::Object(properties) = properties else { return read };
+        for (key, mut value) in properties {
+            let (mut secret, mut withheld) = (false, false);
+            unwrap(&mut value, &mut secret, &mut withheld);
+            let name = attribute_name(&key);
+            if let Some(field) = TASK.attribute(terraform::member_name(&name)) {
+                read.secret.extend(secret.then(|| field.name.to_owned()));
+                read.withheld.extend(withheld.then(|| field.name.to_owned()));
+            }
+            attributes.insert(name.clone(), renamed(value, &[&name]));
+        }
+        Self { attributes: attributes.into(), ..read }
+    }
+}
+
+/// Puts each secret's plain text in its place, and null in place of what cannot be read.
+fn unwrap(value: &mut Value, secret: &mut bool, withheld: &mut bool) {
+    if value.get(SIGNATURE).is_some() {
+        let plain = value["plaintext"].as_str().and_then(|text| serde_json::from_str(text).ok());
+        *(if plain.is_some() { &mut *secret } else { &mut *withheld }) = true;
+        *value = plain.unwrap_or_default();
+    }
+    match value {
+        Value::String(text) if WITHHELD.contains(&text.as_str()) => {
+            *withheld = true;
+            *value = Value::Null;
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| unwrap(item, secret, withheld)),
+        Value::Object(members) => {
+            members.values_mut().for_each(|member| unwrap(member, secret, withheld));
+            members.retain(|key, member| key != "__defaults" && !member.is_null());
+        }
+        _ => {}
+    }
+}
+
+/// `value`, which lies under the attribute `names`, with Terraform's names inside its blocks.
+fn renamed(value: Value, names: &[&str]) -> Value {
+    match value {
+        _ if !terraform::is_block(names) => value,
+        Value::Array(blocks) => blocks.into_iter().map(|block| renamed(block, names)).collect(),
+        Value::Object(members) => (members.into_iter())
+            .map(|(key, member)| {
+                let name = attribute_name(&key);
+                let member = renamed(member, &[names, &[&name]].concat());
+                (name, member)
+            })
+            .collect(),
+        _ => value,
+    }
+}
+
+fn attribute_name(property: &str) -> String {
+    match property {
+        "volumes" => "volume".to_owned(),
+        "inferenceAccelerators" => "inference_accelerator".to_owned(),
+        _ => terraform::snake_case(property),
+    }
+}

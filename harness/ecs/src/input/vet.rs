@@ -1,0 +1,181 @@
+//! The mistakes in a definition that is well-formed JSON: keys, types and placeholders.
+
+use super::{CONTAINERS, Definition, syntax};
+use crate::{TASK, terraform};
+use permadiff_engine::path::{self, Node, Step};
+use permadiff_engine::schema::Schema;
+use permadiff_hcl::text::Problem;
+use serde_json::Value;
+
+/// What every map of ECS holds.
+static MAP_VALUE: Schema = Schema::Text(Vec::new());
+
+/// Places where `${...}` may be meant for a shell or a log router, which expand it at run time.
+const RUN_TIME_TEXT: [&str; 3] = [".command[]", ".entryPoint[]", ".environment[].value"];
+
+/// Where a definition comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    /// A file that a person keeps, which may be a template.
+    Written,
+    /// A configuration, whose templates have been rendered.
+    Evaluated,
+    /// A tool's output. It cannot be corrected in place, so a stray key is only noted.
+    Exported,
+}
+
+/// The first mistake in `definition`, or else notes on what may be one.
+pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>, Problem> {
+    let mut notes = Vec::new();
+    let root = Node {
+        path: path::Path::default(),
+        value: &definition.task,
+        schema: &TASK,
+        attribute: None,
+    };
+    Vet { definition, source, notes: &mut notes }.node(&root)?;
+    if TASK.attribute(CONTAINERS).and_then(|field| field.of(&definition.task)).is_none() {
+        return Err(problem(definition, &root, format!("the definition has no {CONTAINERS}")));
+    }
+    Ok(notes)
+}
+
+fn problem(definition: &Definition, node: &Node<'_>, cause: String) -> Problem {
+    match (definition.locate(&node.path), &definition.name) {
+        (Some(location), _) => location.problem(cause),
+        (None, Some(name)) => Problem::new(format!("{name}: {cause}")),
+        (None, None) => Problem::new(cause),
+    }
+}
+
+struct Vet<'a> {
+    definition: &'a Definition,
+    source: Source,
+    notes: &'a mut Vec<String>,
+}
+
+impl Vet<'_> {
+    const MOST_NOTES: usize = 10;
+
+    fn problem(&self, node: &Node<'_>, cause: String) -> Problem {
+        problem(self.definition, node, cause)
+    }
+
+    fn note(&mut self, problem: impl FnOnce(&Self) -> Problem) {
+        if self.notes.len() < Self::MOST_NOTES {
+            let note = Problem { help: None, ..problem(self) }.to_string();
+            self.notes.push(note);
+        }
+    }
+
+    fn node(&mut self, node: &Node<'_>) -> Result<(), Problem> {
+        if node.value.is_null() || matches!(node.schema, Schema::Any) {
+            return Ok(());
+        }
+        self.placeholder(node)?;
+        if !node.schema.admits(node.value) {
+            return Err(self.wrong_type(node));
+        }
+        let mut seen = Vec::new();
+        for mut child in node.children() {
+            match (node.schema, child.attribute, child.path.0.last()) {
+                (Schema::Map(..), ..) => child.schema = &MAP_VALUE,
+                (_, Some(field), _) if seen.contains(&&field.name) => {
+                    let cause = format!("{} is written twice, in two spellings", field.name);
+                    let help = "remove one: the provider ignores case, and would keep the later";
+                    return Err(self.problem(&child, cause).help(help));
+                }
+                (_, Some(field), _) => seen.push(&field.name),
+                (_, None, Some(Step::Key(key))) if !child.value.is_null() => {
+                    self.stray(node, &child, key)?;
+                }
+                _ => {}
+            }
+            self.node(&child)?;
+        }
+        Ok(())
+    }
+
+    fn placeholder(&mut self, node: &Node<'_>) -> Result<(), Problem> {
+        let is_template = |text: &str| {
+            [("${", '}'), ("%{", '}'), ("{{", '}')].iter().any(|(open, close)| {
+                text.split_once(open).is_some_and(|(_, rest)| rest.contains(*close))
+            })
+        };
+        let Some(text) = node.value.as_str().filter(|text| is_template(text)) else {
+            return Ok(());
+        };
+        if self.source != Source::Written {
+            return Ok(());
+        }
+        let pattern = node.path.pattern(&TASK);
+        let in_map = std::ptr::eq(node.schema, &MAP_VALUE);
+        if !in_map && !RUN_TIME_TEXT.iter().any(|end| pattern.ends_with(end)) {
+            let cause = format!("an unrendered template placeholder in {pattern}");
+            return Err(syntax::unrendered(self.problem(node, cause)));
+        }
+        if text.contains("${") && !pattern.ends_with("[]") {
+            let cause = format!("{pattern} holds ${{...}}, which is checked as literal text");
+            self.note(|vet| vet.problem(node, cause));
+        }
+        Ok(())
+    }
+
+    fn wrong_type(&self, node: &Node<'_>) -> Problem {
+        let pattern = node.path.pattern(&TASK);
+        let unquoted = node.value.as_str().and_then(|text| serde_json::from_str(text).ok());
+        let fits_unquoted = unquoted.is_some_and(|value: Value| node.schema.admits(&value));
+        let (cause, help) = match (node.schema, node.value) {
+            (Schema::Int(_), _) if fits_unquoted => ("is a quoted number", "remove the quotes"),
+            (Schema::Bool, _) if fits_unquoted => ("is a quoted boolean", "remove the quotes"),
+            (_, _) if fits_unquoted => ("is JSON inside a string", "write it as plain JSON"),
+            (Schema::Int(_), _) => ("must be a whole number", "write digits alone, with no unit"),
+            (Schema::Bool, _) => ("must be true or false", "write one of them, without quotes"),
+            (Schema::List(_), _) => ("must be a list", "write it as [ ... ]"),
+            (Schema::Map(..) | Schema::Object(_), _) => {
+                ("must be an object", "write it as { ... }")
+            }
+            (_, Value::Number(_) | Value::Bool(_)) => ("must be a string", "put it in quotes"),
+            _ => ("must be a string", "write it as one quoted string"),
+        };
+        self.problem(node, format!("{pattern} {cause}")).help(help)
+    }
+
+    fn stray(&mut self, parent: &Node<'_>, node: &Node<'_>, key: &str) -> Result<(), Problem> {
+        let at_top = parent.path.0.is_empty();
+        if at_top && terraform::LOCAL_ATTRIBUTES.contains(&key) {
+            return Ok(());
+        }
+        let problem = |vet: &Self| {
+            let cause = match at_top {
+                true => format!("a task definition has no key {key:?}"),
+                false => format!(
+                    "{} has no key {key:?}, and the provider would silently drop it",
+                    parent.path.pattern(&TASK)
+                ),
+            };
+            vet.problem(node, cause).help(match nearest(key, parent.schema) {
+                Some(name) => format!("did you mean {name:?}?"),
+                None => "remove it, or move it to where it belongs".to_owned(),
+            })
+        };
+        if self.source != Source::Exported {
+            return Err(problem(self));
+        }
+        self.note(problem);
+        Ok(())
+    }
+}
+
+/// The member of `schema` that `key` is most likely a slip for.
+fn nearest<'a>(key: &str, schema: &'a Schema) -> Option<&'a str> {
+    let plain: String = key.chars().filter(|c| c.is_alphanumeric()).take(64).collect();
+    let plain = plain.to_lowercase();
+    let scored = schema.attributes().iter().map(|field| {
+        let name = field.name.to_lowercase();
+        let distance = strsim::damerau_levenshtein(&plain, &name);
+        let abridged = plain.len() > 2 && (name.starts_with(&plain) || plain.starts_with(&name));
+        (distance, distance <= name.len().div_ceil(4) || abridged, field.name.as_str())
+    });
+    scored.filter(|&(_, near, _)| near).min().map(|(.., name)| name)
+}

@@ -1,0 +1,87 @@
+//! The twin: what ECS does to a task definition, as rules that each rest on evidence.
+
+mod behaviour;
+mod decode;
+mod example;
+mod question;
+mod refusal;
+mod rule;
+mod rules;
+mod service;
+mod size;
+mod task;
+mod validation;
+mod variants;
+mod walk;
+
+pub use example::Example;
+pub use question::{Answer, Question, answers, questions};
+pub use refusal::{Exception, Refusal};
+pub use rule::{Confidence, Effect, Rule, all_rules, rule};
+pub use rules::Rules;
+pub use service::{Received, Request, Response, Service};
+pub use variants::Variants;
+
+use rule::Action;
+use serde_json::Value;
+
+/// The account that the twin stands for.
+pub const ACCOUNT: &str = "123456789012";
+
+/// The most characters in the name of a family or a container.
+pub const NAME_LIMIT: usize = 255;
+
+/// What ECS stores for a RegisterTaskDefinition request, less its identity (ARN, revision, status,
+/// times) and less the tags, which ECS keeps beside the definition.
+pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
+    admit(request, rules).map(|(definition, _tags)| definition)
+}
+
+/// Whether [`register`] succeeds, which takes half of the work to tell.
+pub fn accepts(request: &Value, rules: &Rules) -> bool {
+    validate(request, rules).is_ok()
+}
+
+/// The ids of the answers to open questions under which ECS would refuse `request`.
+pub fn doubts(request: &Value) -> Vec<&'static str> {
+    let task = decode::decode(&crate::TASK, request).unwrap_or_default();
+    answers().filter(|answer| answer.refuses(&task)).map(|answer| answer.id).collect()
+}
+
+/// The request as ECS reads it, unless it is refused.
+fn validate(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
+    let mut task = decode::decode(&crate::TASK, request)?;
+    for answer in rules.assumed() {
+        answer.receive(&mut task)?;
+    }
+    for rule in rules.active() {
+        if let Action::Refuse(objection) = rule.action
+            && let Some(message) = objection(&task)
+        {
+            return Err(Refusal::by(rule.id, message));
+        }
+    }
+    Ok(task)
+}
+
+/// The stored definition, and the list of tags that goes beside it.
+fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
+    let mut task = validate(request, rules)?;
+    let sent = rules.assumed().next().map(|_| task.clone()).unwrap_or_default();
+    for answer in rules.assumed() {
+        answer.amend(&mut task);
+    }
+    for rule in rules.active() {
+        if let Action::Rewrite(rewrite) = rule.action {
+            rewrite(&mut task, rules);
+        }
+    }
+    for answer in rules.assumed() {
+        answer.store(&sent, &mut task);
+    }
+    let tags = task::remove(&mut task, "tags");
+    Ok((task, tags))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,122 @@
+//! Reading and changing a decoded task. An absent member reads as null, and nothing here panics.
+
+use super::walk::each_mut;
+use permadiff_engine::json::{entry, member_mut};
+use serde_json::Value;
+
+/// The members of a volume that each make it one kind of volume.
+pub(super) const VOLUME_KINDS: [&str; 5] = [
+    "host",
+    "dockerVolumeConfiguration",
+    "efsVolumeConfiguration",
+    "s3filesVolumeConfiguration",
+    "fsxWindowsFileServerVolumeConfiguration",
+];
+
+/// The elements of a list; none if it is absent.
+pub(super) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A string; empty if it is absent.
+pub(super) fn text(string: &Value) -> &str {
+    string.as_str().unwrap_or_default()
+}
+
+/// A number; 0 if it is absent.
+pub(super) fn number(number: &Value) -> i64 {
+    number.as_i64().unwrap_or_default()
+}
+
+pub(super) fn has(object: &Value, key: &str) -> bool {
+    object.as_object().is_some_and(|members| entry(members, key).is_some())
+}
+
+/// Whether a member asks for anything: it is present, and neither false nor an empty list.
+pub(super) fn is_used(member: &Value) -> bool {
+    match member {
+        Value::Null | Value::Bool(false) => false,
+        Value::Array(items) => !items.is_empty(),
+        _ => true,
+    }
+}
+
+pub(super) fn containers(task: &Value) -> &[Value] {
+    items(&task["containerDefinitions"])
+}
+
+/// The elements of one list of every container.
+pub(super) fn across<'a>(task: &'a Value, list: &'a str) -> impl Iterator<Item = &'a Value> {
+    containers(task).iter().flat_map(move |container| items(&container[list]))
+}
+
+/// The container with this name.
+pub(super) fn container_named<'a>(task: &'a Value, name: &str) -> Option<&'a Value> {
+    containers(task).iter().find(|container| container["name"] == name)
+}
+
+pub(super) fn network_mode(task: &Value) -> &str {
+    task["networkMode"].as_str().unwrap_or("bridge")
+}
+
+pub(super) fn requires(task: &Value, launch_type: &str) -> bool {
+    items(&task["requiresCompatibilities"]).iter().any(|required| required == launch_type)
+}
+
+pub(super) fn is_router(container: &Value) -> bool {
+    has(container, "firelensConfiguration")
+}
+
+pub(super) fn log_driver(container: &Value) -> &str {
+    text(&container["logConfiguration"]["logDriver"])
+}
+
+/// Calls `change` on each object at the end of `path`, which passes through lists.
+pub(super) fn update(value: &mut Value, path: &[&str], change: &impl Fn(&mut Value)) {
+    for item in each_mut(value).iter_mut().filter(|item| item.is_object()) {
+        match path.split_first() {
+            None => change(item),
+            Some((key, rest)) => {
+                if let Some(member) = item.as_object_mut().and_then(|it| member_mut(it, key)) {
+                    update(member, rest, change);
+                }
+            }
+        }
+    }
+}
+
+/// Calls `change` on each object at `path` inside any container.
+pub(super) fn update_containers(task: &mut Value, path: &[&str], change: impl Fn(&mut Value)) {
+    update(task, &["containerDefinitions"], &|container| update(container, path, &change));
+}
+
+/// Calls `change` on each object at `path` inside any volume.
+pub(super) fn update_volumes(task: &mut Value, path: &[&str], change: impl Fn(&mut Value)) {
+    update(task, &["volumes"], &|volume| update(volume, path, &change));
+}
+
+/// The list under `key`, for changing it.
+pub(super) fn list_mut<'a>(object: &'a mut Value, key: &str) -> Option<&'a mut Vec<Value>> {
+    object.get_mut(key)?.as_array_mut()
+}
+
+/// Gives `object` a member, unless it has it.
+pub(super) fn fill(object: &mut Value, key: &str, default: impl Into<Value>) {
+    if let Some(members) = object.as_object_mut()
+        && member_mut(members, key).is_none()
+    {
+        members.insert(key.to_owned(), default.into());
+    }
+}
+
+/// Gives `object` an empty list under each of `keys` that it lacks.
+pub(super) fn fill_lists(object: &mut Value, keys: &[&str]) {
+    for key in keys {
+        fill(object, key, Value::Array(Vec::new()));
+    }
+}
+
+/// Takes a member out of `object`.
+pub(super) fn remove(object: &mut Value, key: &str) -> Value {
+    object.as_object_mut().and_then(|members| members.shift_remove(key)).unwrap_or_default()
+}

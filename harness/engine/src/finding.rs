@@ -1,0 +1,76 @@
+//! A broken law with its smallest case, its cause and the evidence behind it.
+
+use crate::case::Case;
+use crate::diff::Difference;
+use crate::id::FirstRelease;
+use crate::law::Law;
+use crate::violation::{Sides, Signature, Symptom, Violation};
+
+/// A broken law, explained. It may hold secrets until it has been [redacted](crate::redact).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// The same for one fault across seeds, runs and versions.
+    pub id: String,
+    /// What the first release called it, if that differs.
+    pub first_release: Option<FirstRelease>,
+    pub law: Law,
+    pub resource_type: String,
+    pub symptom: Symptom,
+    /// The differences that break the law.
+    pub causes: Vec<Difference>,
+    /// Causes of other findings, which this case cannot do without.
+    pub other_causes: Vec<Difference>,
+    /// How many other differences the plan prints.
+    pub noise: usize,
+    /// The weakest thing that it rests on.
+    pub evidence: Evidence,
+    /// The twin's rules without which it disappears.
+    pub rules: Vec<String>,
+    /// The open questions that have a plausible answer under which it disappears.
+    pub open_questions: Vec<String>,
+    pub case: Case,
+    /// The configuration changed so that it converges, if one was found and checked.
+    pub fix: Option<serde_json::Value>,
+    pub reference: Option<Comparison>,
+    /// What was sent and what came back, where the law compared them.
+    pub sides: Option<Box<Sides>>,
+}
+
+/// What a finding rests on, the weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// A guess: a rule of the twin that is hearsay, or an open question.
+    Unsure,
+    /// The behaviour of an emulator other than the twin.
+    Emulator,
+    /// A rule of the twin that only documentation supports.
+    Documented,
+    /// Rules of the twin that real answers show.
+    Recorded,
+    /// No rule of the twin.
+    ProviderOnly,
+    /// A real server that is not a cloud.
+    Server,
+    /// The real cloud.
+    Cloud,
+}
+
+/// How a model's reference implementation fares on a finding's case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    pub passes: bool,
+    /// Its rules without which it would show the same fault. They are the fix to propose.
+    pub rules: Vec<String>,
+}
+
+impl Finding {
+    /// Whether it is a defect that rests on no guess.
+    pub fn is_firm(&self) -> bool {
+        !self.symptom.is_advisory() && self.evidence != Evidence::Unsure
+    }
+
+    /// What is followed of it from one case or version to the next.
+    pub fn signatures(&self) -> Vec<Signature> {
+        Violation::new(self.law, self.symptom.clone(), self.causes.clone()).signatures()
+    }
+}

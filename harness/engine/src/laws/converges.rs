@@ -1,0 +1,154 @@
+//! The law `converges`: after apply the plan is empty, with and without refresh.
+
+use super::cause::{Unwanted, shown_by};
+use super::{Trial, Verdict};
+use crate::case::Case;
+use crate::diff::{Change, Difference, diff};
+use crate::law::Law;
+use crate::path::{nodes, related};
+use crate::schema::Computed;
+use crate::violation::{Symptom, Violation};
+use crate::{Fault, Plan, StateId, unless_refused};
+use serde_json::Value;
+
+/// Where an apply leaves a resource. Both hold its refreshed state.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "it is returned and matched, never stored")]
+pub enum Convergence {
+    Converged(StateId),
+    /// The diff counts as perpetual until a second apply is seen to end it.
+    Diff(StateId, Violation),
+}
+
+impl From<Convergence> for Verdict {
+    fn from(convergence: Convergence) -> Self {
+        match convergence {
+            Convergence::Converged(_) => Self::Holds,
+            Convergence::Diff(_, violation) => Self::Broken(violation),
+        }
+    }
+}
+
+/// Causes can hide each other, so a configuration is patched and tried again up to this often.
+pub(crate) const MOST_PATCHES: usize = 4;
+
+impl Trial<'_> {
+    pub fn create_and_converge(&mut self, configuration: &Value) -> Result<Convergence, Fault> {
+        let applied = self.driver.create(configuration)?;
+        self.converge(configuration, applied)
+    }
+
+    /// Refreshes the state that applying `configuration` gave, and plans it again.
+    pub fn converge(
+        &mut self,
+        configuration: &Value,
+        applied: StateId,
+    ) -> Result<Convergence, Fault> {
+        let refreshed = self.driver.refresh(applied)?;
+        self.converge_refreshed(configuration, applied, refreshed)
+    }
+
+    /// As [`Self::converge`], where the refresh has been made.
+    pub fn converge_refreshed(
+        &mut self,
+        configuration: &Value,
+        applied: StateId,
+        refreshed: StateId,
+    ) -> Result<Convergence, Fault> {
+        let Some((state, plan)) = self.first_plan(configuration, applied, refreshed)? else {
+            return Ok(Convergence::Converged(refreshed));
+        };
+        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
+        let unwanted = Unwanted { law: Law::Converges, symptom, plan: &plan, configuration, state };
+        Ok(Convergence::Diff(refreshed, self.blame(unwanted, &self.driver.view(state))?))
+    }
+
+    /// The violation that `plan` is, going only by what it shows.
+    pub fn diff_shown_by(&self, plan: &Plan) -> Violation {
+        let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
+        shown_by(plan, Law::Converges, symptom, self.target.model)
+    }
+
+    /// The refreshed state, and whether the plans with and without refresh are empty.
+    pub fn plans_empty(
+        &mut self,
+        configuration: &Value,
+        applied: StateId,
+    ) -> Result<(StateId, bool), Fault> {
+        let refreshed = self.driver.refresh(applied)?;
+        Ok((refreshed, self.first_plan(configuration, applied, refreshed)?.is_none()))
+    }
+
+    /// The first plan that is not empty, beside the state that it is against.
+    fn first_plan(
+        &mut self,
+        configuration: &Value,
+        applied: StateId,
+        refreshed: StateId,
+    ) -> Result<Option<(StateId, Plan)>, Fault> {
+        let plan = self.driver.plan(configuration, refreshed)?;
+        if plan.is_some() || refreshed == applied {
+            return Ok(plan.map(|plan| (refreshed, plan)));
+        }
+        Ok(self.driver.plan(configuration, applied)?.map(|plan| (applied, plan)))
+    }
+
+    /// Whether applying `case`, and then its last configuration once more, leaves an empty plan.
+    pub fn converges_second_time(&mut self, case: &Case) -> Result<bool, Fault> {
+        let mut state = self.driver.create(&case.configuration)?;
+        for configuration in case.edit.iter().chain([case.last()]) {
+            let refreshed = self.driver.refresh(state)?;
+            state = self.driver.update(configuration, refreshed)?;
+        }
+        Ok(self.plans_empty(case.last(), state)?.1)
+    }
+
+    /// `configuration` changed at its causes alone, if that converges as a new resource and the
+    /// backend stores the same for it.
+    pub fn fix(&mut self, configuration: &Value) -> Result<Option<Value>, Fault> {
+        let mut original = None;
+        let mut candidate = configuration.clone();
+        for _ in 0..=MOST_PATCHES {
+            let Some(applied) = unless_refused(self.driver.create(&candidate))? else { break };
+            let stored = unless_refused(self.driver.stored(applied))?;
+            let stored = stored.unwrap_or_else(|| self.driver.view(applied));
+            let original = original.get_or_insert_with(|| stored.clone());
+            if !self.stored_differences(original, &stored, &candidate).is_empty() {
+                break;
+            }
+            match self.converge(&candidate, applied)? {
+                Convergence::Converged(_) if candidate != *configuration => {
+                    return Ok(Some(candidate));
+                }
+                Convergence::Diff(_, Violation { patched: Some(patched), .. }) => {
+                    candidate = patched
+                }
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// How two resources differ. Order counts only where the model says that it matters. A value
+    /// that the provider picks counts only if `configuration` sets it, since it may be random.
+    pub(super) fn stored_differences(
+        &self,
+        one: &Value,
+        other: &Value,
+        configuration: &Value,
+    ) -> Vec<Difference> {
+        let (model, schema) = (self.target.model, self.target.schema());
+        let is_set = |path: &str| {
+            let leaves =
+                nodes(configuration, schema).into_iter().filter(|it| it.children().is_empty());
+            leaves.into_iter().any(|leaf| related(&leaf.path.pattern(schema), path))
+        };
+        let mut differences = diff(one, other, schema);
+        differences.retain(|found| {
+            let is_computed = found.at.attributes(schema).any(|it| it.computed != Computed::Never);
+            (found.change != Change::Reordered || model.order_matters(&found.path))
+                && (!is_computed || is_set(&found.path))
+        });
+        differences
+    }
+}

@@ -1,0 +1,21 @@
+//! Everything that is stored, or printed as JSON.
+//!
+//! The names of these types' members are the formats, and a release keeps them for good. The
+//! engine's own types are converted here, so that renaming one of those cannot change a format.
+
+pub mod diagnosis;
+mod finding;
+pub mod known;
+pub mod manifest;
+mod outcome;
+mod report;
+mod shard;
+mod symptom;
+
+pub use finding::{Acceptance, FirstSeen, ReportedEvidence, ReportedFinding};
+pub use outcome::{Engine, Outcome, SkippedLaw, Status};
+pub use report::{
+    Confirmation, FORMAT_VERSION, MergedRun, OnVersion, Report, ReportedStats, Seen, TriedVersion,
+    Unconfirmed,
+};
+pub use shard::Shard;

@@ -1,0 +1,212 @@
+//! A finding as reports have it.
+
+use super::manifest::Cause;
+use super::symptom;
+use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff_engine::diff::{Difference, DifferenceKind};
+use permadiff_engine::finding::{Evidence, Finding};
+use permadiff_engine::law::Law;
+use permadiff_engine::path::within;
+use permadiff_engine::redact::Redactor;
+use permadiff_engine::violation::Symptom;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// The members without a comment are those of [`Finding`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReportedFinding {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_release: Option<FormerName>,
+    pub law: Law,
+    pub resource_type: String,
+    #[serde(with = "symptom")]
+    pub symptom: Symptom,
+    /// Whether it is worth knowing but no defect.
+    pub advisory: bool,
+    pub causes: Vec<Difference>,
+    #[serde(rename = "bystanders", default, skip_serializing_if = "Vec::is_empty")]
+    pub other_causes: Vec<Cause>,
+    pub noise: usize,
+    pub evidence: ReportedEvidence,
+    pub rules: Vec<String>,
+    pub open_questions: Vec<String>,
+    /// The configuration, whatever the type of the resource.
+    pub task: Value,
+    pub edit: Option<Value>,
+    pub fix: Option<Value>,
+    pub reference: Option<ReferenceResult>,
+    /// The path of its scenario folder, once written.
+    pub scenario: Option<String>,
+    #[serde(rename = "sighting", default, skip_serializing_if = "Option::is_none")]
+    pub first_seen: Option<FirstSeen>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sides: Option<Box<ReportedSides>>,
+    /// Why it fails no run, if it has been accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Acceptance>,
+}
+
+/// The id and the causes that the first release gave the same finding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FormerName {
+    pub id: String,
+    pub causes: Vec<Cause>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub reason: String,
+    /// Where the finding is tracked.
+    pub link: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReferenceResult {
+    pub passes: bool,
+    pub rules: Vec<String>,
+}
+
+/// Where in a fuzzing run a finding first turned up.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FirstSeen {
+    /// The index of the case that it was shrunk from.
+    pub case: u64,
+    /// The time into the run at which it was explained.
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReportedSides {
+    pub sent: Value,
+    pub returned: Value,
+    pub noise: Vec<Difference>,
+}
+
+/// [`Evidence`], in the same order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReportedEvidence {
+    Unsure,
+    Emulator,
+    Documented,
+    Recorded,
+    ProviderOnly,
+    Server,
+    Aws,
+}
+
+impl From<Evidence> for ReportedEvidence {
+    fn from(evidence: Evidence) -> Self {
+        match evidence {
+            Evidence::Unsure => Self::Unsure,
+            Evidence::Emulator => Self::Emulator,
+            Evidence::Documented => Self::Documented,
+            Evidence::Recorded => Self::Recorded,
+            Evidence::ProviderOnly => Self::ProviderOnly,
+            Evidence::Server => Self::Server,
+            Evidence::Cloud => Self::Aws,
+        }
+    }
+}
+
+impl fmt::Display for ReportedEvidence {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+impl ReportedFinding {
+    /// This is the only way from the engine into a report, so every output is redacted.
+    pub fn new(finding: &Finding, redactor: &Redactor) -> Self {
+        let finding = redactor.finding(finding);
+        let other_causes: BTreeSet<Cause> = finding.other_causes.iter().map(Cause::from).collect();
+        let former_causes = |kinds: Vec<DifferenceKind>| {
+            kinds.into_iter().map(|it| Cause { path: it.path, change: it.change }).collect()
+        };
+        let mut reported = Self {
+            id: finding.id,
+            first_release: (finding.first_release)
+                .map(|former| FormerName { id: former.id, causes: former_causes(former.causes) }),
+            law: finding.law,
+            resource_type: finding.resource_type,
+            advisory: finding.symptom.is_advisory(),
+            symptom: finding.symptom,
+            causes: finding.causes,
+            other_causes: other_causes.into_iter().collect(),
+            noise: finding.noise,
+            evidence: finding.evidence.into(),
+            rules: finding.rules,
+            open_questions: finding.open_questions,
+            task: finding.case.configuration,
+            edit: finding.case.edit,
+            fix: finding.fix,
+            reference: finding
+                .reference
+                .map(|it| ReferenceResult { passes: it.passes, rules: it.rules }),
+            scenario: None,
+            first_seen: None,
+            sides: finding.sides.map(|it| {
+                Box::new(ReportedSides { sent: it.sent, returned: it.returned, noise: it.noise })
+            }),
+            known: None,
+        };
+        if !reported.is_of_task_definition() {
+            reported.keep_only_causes();
+        }
+        reported
+    }
+
+    /// A provider's schema does not mark every attribute that may hold a secret, so only those that
+    /// are needed to understand the finding are shown.
+    fn keep_only_causes(&mut self) {
+        let (broken, fix) = (self.last().clone(), self.fix.clone());
+        let is_needed = |name: &String| {
+            self.causes.iter().any(|cause| within(&cause.path, name))
+                || fix.as_ref().is_some_and(|fix| fix.get(name) != broken.get(name))
+        };
+        let all = [&mut self.task].into_iter().chain(&mut self.edit).chain(&mut self.fix);
+        for attributes in all.filter_map(Value::as_object_mut) {
+            attributes.retain(|name, _| is_needed(name));
+        }
+        self.sides = None;
+    }
+
+    pub fn is_of_task_definition(&self) -> bool {
+        self.resource_type == RESOURCE_TYPE
+    }
+
+    /// The configuration after any edit.
+    pub fn last(&self) -> &Value {
+        self.edit.as_ref().unwrap_or(&self.task)
+    }
+
+    /// Whether `id` names it, now or in the first release.
+    pub fn has_id(&self, id: &str) -> bool {
+        self.id == id || self.first_release.as_ref().is_some_and(|former| former.id == id)
+    }
+
+    /// What a known list records of a symptom that is a plan, since one id covers several.
+    pub fn plan_symptom(&self) -> Option<String> {
+        let (kind, replaces) = symptom::summary(&self.symptom);
+        Some(format!("{kind} ({})", if replaces? { "replace" } else { "update" }))
+    }
+
+    /// Whether it fails a run that is not strict.
+    pub fn is_firm(&self) -> bool {
+        !self.advisory && self.evidence != ReportedEvidence::Unsure
+    }
+
+    /// Whether it makes a run exit 1.
+    pub fn fails(&self, strict: bool) -> bool {
+        self.known.is_none() && (strict || self.is_firm())
+    }
+
+    /// The key by which findings are listed: firm ones first, and among those the most harmful.
+    pub fn harm(&self) -> impl Ord + use<> {
+        let path = self.causes.first().map(|cause| cause.path.clone());
+        (self.evidence == ReportedEvidence::Unsure, self.advisory, self.law, path, self.id.clone())
+    }
+}

@@ -1,0 +1,117 @@
+//! The sections into which every form of report sorts its findings, and its summary in words.
+
+use super::Report;
+use crate::format::{ReportedEvidence, ReportedFinding, Unconfirmed};
+
+/// What a finding means for a run, in the order in which the sections are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Section {
+    New,
+    Known,
+    Advisory,
+    Unsure,
+}
+
+impl Section {
+    pub(super) fn of(finding: &ReportedFinding) -> Self {
+        match finding.evidence {
+            _ if finding.known.is_some() => Self::Known,
+            ReportedEvidence::Unsure => Self::Unsure,
+            _ if finding.advisory => Self::Advisory,
+            _ => Self::New,
+        }
+    }
+
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::New => "Findings",
+            Self::Known => "Known",
+            Self::Advisory => "Advisory",
+            Self::Unsure => "Unsure",
+        }
+    }
+
+    pub(super) fn meaning(self) -> &'static str {
+        match self {
+            Self::New => "the most harmful first",
+            Self::Known => "these are accepted, and fail no run",
+            Self::Advisory => "these fail only with --strict",
+            Self::Unsure => "these rest on a guess, and fail only with --strict",
+        }
+    }
+}
+
+/// The heading of the known findings that were not seen.
+pub(super) const NOT_REPRODUCED: &str = "Known, but not reproduced";
+/// What that means.
+pub(super) const NOT_REPRODUCED_MEANING: &str = "fixed, or too rare for a run of this length";
+
+/// The heading of the violations that no replay has confirmed, and what that means.
+pub(super) const UNCONFIRMED: (&str, &str) = (
+    "Unconfirmed",
+    "these were seen once, and fail only with --strict; report.json has their cases",
+);
+
+impl Report {
+    /// The sections that have findings.
+    pub(super) fn sections(&self) -> Vec<(Section, Vec<&ReportedFinding>)> {
+        let all = [Section::New, Section::Known, Section::Advisory, Section::Unsure];
+        let section =
+            |own| (own, self.findings.iter().filter(|it| Section::of(it) == own).collect());
+        all.into_iter().map(section).filter(|(_, all): &(_, Vec<_>)| !all.is_empty()).collect()
+    }
+
+    /// The count of each section, the findings that fail first: `2 new findings`, `1 known`.
+    pub(super) fn totals(&self) -> Vec<String> {
+        let count = |own| self.findings.iter().filter(|it| Section::of(it) == own).count();
+        let new = if count(Section::Known) > 0 { "new " } else { "" };
+        let mut totals = vec![match count(Section::New) {
+            0 => format!("no {new}findings"),
+            1 => format!("1 {new}finding"),
+            many => format!("{many} {new}findings"),
+        }];
+        let others = self.sections().into_iter().filter(|(own, _)| *own != Section::New);
+        totals.extend(
+            others.map(|(own, all)| format!("{} {}", all.len(), own.title().to_lowercase())),
+        );
+        if !self.unconfirmed.is_empty() {
+            totals.push(format!("{} unconfirmed", self.unconfirmed.len()));
+        }
+        if let unmet @ 1.. = self.unmet_scenarios().len() {
+            totals.insert(
+                0,
+                format!("{unmet} of {} scenarios not as expected", self.scenarios.len()),
+            );
+        }
+        totals
+    }
+
+    /// What was tested: `aws@6.46.0 on twin, seed 7, shard 1/4`.
+    pub(super) fn setting(&self) -> String {
+        let mut parts = vec![match &*self.provider {
+            "" => "no provider".to_owned(),
+            provider => format!("{provider} on {}", self.backend),
+        }];
+        parts.extend(self.seed.map(|seed| format!("seed {seed}")));
+        parts.extend(self.shard.map(|shard| format!("shard {shard}")));
+        if self.runs.len() > 1 {
+            parts.push(format!("{} runs", self.runs.len()));
+        }
+        parts.join(", ")
+    }
+
+    /// How much was checked.
+    pub(super) fn effort(&self) -> String {
+        let stats = &self.stats;
+        let checked = Vec::from_iter(stats.checked.iter().map(|(law, n)| format!("{law} {n}")));
+        let (cases, seconds, rejected) = (stats.cases, stats.seconds, stats.rejected);
+        let checked = if checked.is_empty() { "nothing".to_owned() } else { checked.join(", ") };
+        format!("{cases} cases in {seconds:.1} s, {rejected} rejected; checked: {checked}")
+    }
+}
+
+impl Unconfirmed {
+    pub(super) fn line(&self) -> String {
+        format!("{}: {} ({})", self.law, self.violation, self.reason)
+    }
+}
