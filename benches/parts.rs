@@ -5,11 +5,11 @@ use permadiff_benches::{Result, accepted, generated, pinned};
 use permadiff_ecs::normalize::{Normalizer, Reference};
 use permadiff_ecs::twin::{self, Rules};
 use permadiff_ecs::{TASK, terraform};
-use permadiff_engine::Lab;
+use permadiff_engine::Target;
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::diff;
 use permadiff_engine::laws::Trial;
-use permadiff_engine::shrink::shrink;
+use permadiff_engine::shrink::{Budget, shrink};
 use permadiff_tfplugin::{Planner, Resource, msgpack};
 use serde_json::Value;
 use std::hint::black_box;
@@ -22,14 +22,14 @@ const CASES: usize = 100;
 
 fn main() -> Result<()> {
     let criterion = &mut Criterion::default().sample_size(20).configure_from_args();
-    let (bench, _twin) = pinned()?;
-    let tasks = accepted(&*bench.lab, CASES)?;
-    let driver = bench.driver.as_ref().ok_or("no provider")?;
+    let targets = pinned()?;
+    let tasks = accepted(&targets, CASES)?;
+    let provider = targets.provider().ok_or("no provider")?;
 
     each(criterion, "generate", &Vec::from_iter(0..CASES as u64), |&index| generated(index));
     in_process(criterion, &tasks);
-    codec(criterion, &tasks, &driver.provider().resource(terraform::RESOURCE_TYPE)?)?;
-    cycle(criterion, &tasks, &*bench.lab);
+    codec(criterion, &tasks, &provider.client().resource(terraform::RESOURCE_TYPE)?)?;
+    cycle(criterion, &tasks, targets.task_definition());
     criterion.final_summary();
     Ok(())
 }
@@ -53,7 +53,7 @@ fn in_process(criterion: &mut Criterion, tasks: &[Value]) {
     // The shrinker's own cost, down to the least that the twin accepts.
     each(criterion, "shrink", &pairs, |(_, sent)| {
         let is_accepted = |case: &Case| Ok::<_, ()>(register(&case.configuration).is_ok());
-        shrink(&Case::new(sent.clone()), &TASK, is_accepted)
+        shrink(&Case::new(sent.clone()), &TASK, Budget::UNTIMED, is_accepted)
     });
 }
 
@@ -68,10 +68,10 @@ fn codec(criterion: &mut Criterion, tasks: &[Value], resource: &Resource) -> Res
 }
 
 /// Validate, plan, apply, refresh and plan again, one call at a time.
-fn cycle(criterion: &mut Criterion, tasks: &[Value], lab: &dyn Lab) {
+fn cycle(criterion: &mut Criterion, tasks: &[Value], target: Target) {
     each(criterion, "provider cycle", tasks, |task| {
-        let mut trial = Trial::open(lab, &Rules::default(), &[]).expect("the twin is running");
-        let applied = trial.subject.apply(task, None).expect("it was accepted before");
-        trial.next_plan(task, applied).expect("the provider is running")
+        let mut trial = Trial::open(target, &[]).expect("the twin is running");
+        let applied = trial.driver.create(task).expect("it was accepted before");
+        trial.plans_empty(task, applied).expect("the provider is running")
     });
 }

@@ -2,11 +2,11 @@
 
 use arbitrary::Unstructured;
 use clap::Parser;
-use permadiff::report::Report;
+use permadiff::internal::{Report, ReportedFinding, ReportedStats};
 use permadiff_benches::{Fuzzing, Permadiff, Result};
 use permadiff_ecs::generate;
-use permadiff_engine::campaign::{ROUND, Stats};
-use permadiff_engine::finding::Finding;
+use permadiff_engine::campaign::ROUND;
+
 use procfs::process::{Process, Stat};
 use rustix::process::{Pid, Signal, kill_process};
 use std::collections::HashMap;
@@ -114,7 +114,7 @@ impl Soak {
         }
         control.stop(Signal::INT)?;
 
-        let Stats { cases, seconds, unreproduced, .. } = killed.stats;
+        let ReportedStats { cases, seconds, unreproduced, .. } = killed.stats;
         let claim = format!(
             "{kills} kills in {seconds:.0} s and {cases} cases; {unreproduced} violations did not \
              reproduce; {status}"
@@ -130,8 +130,8 @@ impl Soak {
     }
 
     fn compare(&mut self, killed: &Report, control: &Report) {
-        let is_due = |it: &&Finding| it.sighting.is_some_and(|seen| seen.case < killed.stats.cases);
-        let lacks = |report: &Report, finding: &Finding| {
+        let is_due = |it: &&ReportedFinding| it.sighting.is_some_and(|seen| seen.case < killed.stats.cases);
+        let lacks = |report: &Report, finding: &ReportedFinding| {
             !report.findings.iter().any(|it| it.id == finding.id && it.evidence >= finding.evidence)
         };
         let due: Vec<_> = control.findings.iter().filter(is_due).collect();

@@ -1,9 +1,8 @@
 //! permadiff beside the real `tofu`: the same cases, twin, provider and machine, in one run.
 
 use clap::Parser;
-use permadiff::report::task_as_hcl;
-use permadiff::subject::Driver;
-use permadiff::tofu::{Program, Setup, Workspace};
+use permadiff::internal::{Program, RunningProvider, Setup, Workspace};
+use permadiff_ecs::terraform;
 use permadiff_benches::{Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned};
 use serde_json::json;
 use std::time::{Duration, Instant};
@@ -102,18 +101,19 @@ fn median(repeats: u64, measure: impl FnMut(u64) -> Result<f64>) -> Result<f64> 
 /// It is spared `init` and the checksum of the provider.
 fn tofu_seconds(repeats: u64) -> Result<[f64; 3]> {
     let program = Program::find()?;
-    let (bench, twin) = pinned()?;
+    let targets = pinned()?;
     let mut resources = Vec::new();
-    for (index, mut task) in accepted(&*bench.lab, BATCH)?.into_iter().enumerate() {
+    for (index, mut task) in accepted(&targets, BATCH)?.into_iter().enumerate() {
         let name = format!("case{index}");
         task["family"] = name.as_str().into();
-        resources.push(task_as_hcl(&name, &task));
+        resources.push(terraform::to_hcl(&name, &task));
     }
-    let driver = bench.driver.as_ref().ok_or("no provider")?;
+    let provider = targets.provider().ok_or("no provider")?;
     // The provider is slow to validate a long list of endpoints, and tofu is not to pay for that.
-    let mut config = driver.config().clone();
-    config["endpoints"] = json!([{"ecs": twin.url(), "sts": twin.url(), "iam": twin.url()}]);
-    let (binary, config) = (&driver.installed().binary, &config);
+    let mut config = provider.configuration().clone();
+    let twin = config["endpoints"][0]["ecs"].clone();
+config["endpoints"] = json!([{"ecs": twin, "sts": twin, "iam": twin}]);
+    let (binary, config) = (&provider.installed().binary, &config);
     let time = |resources: &[String], environment| {
         let setup = Setup { name: "aws", binary, config, environment };
         eprintln!("{} with {} resources", program.name(), resources.len());
@@ -124,7 +124,7 @@ fn tofu_seconds(repeats: u64) -> Result<[f64; 3]> {
         workspace.printed_plan()?;
         Ok(started.elapsed().as_secs_f64())
     };
-    let (plain, tuned) = (Driver::untuned_environment(), Driver::environment());
+    let (plain, tuned) = (RunningProvider::untuned_environment(), RunningProvider::environment());
     let of = |resources, environment| median(repeats, |_| time(resources, environment));
     Ok([of(&resources[..1], &plain)?, of(&resources, &plain)?, time(&resources, &tuned)?])
 }

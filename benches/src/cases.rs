@@ -2,34 +2,37 @@
 
 use crate::Result;
 use arbitrary::Unstructured;
-use permadiff::backend::{Backend, Twin};
-use permadiff::bench::{Bench, Choice, SubjectSpec};
+use permadiff::internal::{ProviderChoice, Targets};
 use permadiff_ecs::generate;
-use permadiff_ecs::twin::Rules;
-use permadiff_engine::{Lab, unless_refused};
+use permadiff_engine::generate::bytes;
+use permadiff_engine::laws::Trial;
+use permadiff_engine::unless_refused;
 use serde_json::Value;
-use std::sync::Arc;
 
 /// The seed of those cases.
 pub const SEED: u64 = 1;
 
 /// The definition of case `index`, as `permadiff fuzz` draws it.
 pub fn generated(index: u64) -> Value {
-    generate::definition(&mut Unstructured::new(&generate::bytes(SEED, index)))
+    generate::definition(&mut Unstructured::new(&bytes(SEED, index)))
 }
 
-/// The first `count` definitions that `lab` accepts.
-pub fn accepted(lab: &dyn Lab, count: usize) -> Result<Vec<Value>> {
-    let accept = |mut task: Value| -> Result<_> {
-        lab.restrict(&mut task);
-        let applied = unless_refused(lab.open(&Rules::default())?.apply(&task, None))?;
-        Ok(applied.map(|_| task))
-    };
-    (0..).map(generated).filter_map(|task| accept(task).transpose()).take(count).collect()
+/// The first `count` definitions that `targets` accept.
+pub fn accepted(targets: &Targets, count: usize) -> Result<Vec<Value>> {
+    let target = targets.task_definition();
+    let generator = target.model.generator().ok_or("no generator")?;
+    let (mut tasks, mut index) = (Vec::new(), 0);
+    while tasks.len() < count {
+        let task = generator.configuration(&mut Unstructured::new(&bytes(SEED, index)));
+        if unless_refused(Trial::open(target, &[])?.driver.create(&task))?.is_some() {
+            tasks.push(task);
+        }
+        index += 1;
+    }
+    Ok(tasks)
 }
 
-/// The pinned provider, started, and the twin that it talks to.
-pub fn pinned() -> Result<(Bench, Arc<dyn Backend>)> {
-    let twin: Arc<dyn Backend> = Arc::new(Twin::start()?);
-    Ok((Bench::start(&Choice::from(SubjectSpec::default()), &twin)?, twin))
+/// The pinned provider, started on the twin.
+pub fn pinned() -> Result<Targets> {
+ Ok(Targets::on_twin(&ProviderChoice::default().into())?)
 }

@@ -1,8 +1,7 @@
 //! A run of `permadiff fuzz`, watched from outside.
 
 use crate::{Permadiff, Result};
-use permadiff::report::{REPORT_JSON, Report};
-use permadiff_engine::campaign::Stats;
+use permadiff::internal::{REPORT_JSON, Report, ReportedStats};
 use procfs::process::{Process, Stat};
 use procfs::{CurrentSI, KernelStats};
 use rustix::process::{Pid, Signal, kill_process};
@@ -28,7 +27,7 @@ pub struct Fuzzing {
 /// What a run had done and used when it saved its report. Times are in clock ticks.
 pub struct Reading {
     /// What it had done.
-    pub stats: Stats,
+    pub stats: ReportedStats,
     /// The CPU time of the harness, which holds the twin.
     pub harness_ticks: u64,
     /// The CPU time of its providers.
@@ -115,7 +114,7 @@ impl Fuzzing {
         }
     }
 
-    fn read(&self, harness: &Process, stats: Stats) -> Result<Reading> {
+    fn read(&self, harness: &Process, stats: ReportedStats) -> Result<Reading> {
         let (own, children) = (harness.stat()?, self.children()?);
         let living: u64 = children.iter().map(|child| child.utime + child.stime).sum();
         let peak = |pid| Process::new(pid).ok()?.status().ok()?.vmhwm;

@@ -4,10 +4,12 @@
 use permadiff_engine::campaign::{Campaign, Input};
 use permadiff_engine::law::Law;
 use permadiff_ecs::normalize::Reference;
-use permadiff_ecs::reference::NormalizerLab;
+use permadiff_ecs::reference::NormalizerTarget;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let lab = NormalizerLab::on_twin(Reference::default());
-    let campaign = Campaign { lab: &lab, laws: Law::ALL, jobs: 1 };
-    assert_eq!(campaign.run([Input::Bytes(bytes)].into_iter(), &()).findings, []);
+    let reference = NormalizerTarget::on_twin(Reference::default());
+    let campaign = Campaign { target: reference.target(), laws: Law::ALL, jobs: 1 };
+    let outcome = campaign.run([Input::Bytes(bytes)].into_iter(), &());
+    assert!(outcome.fault.is_none() && outcome.unconfirmed.is_empty(), "{outcome:?}");
+    assert_eq!(outcome.findings, []);
 });

@@ -11,11 +11,11 @@ use std::str::FromStr;
 pub enum Law {
     /// A meaningful edit gives a non-empty plan.
     Sensitive,
-    /// The driver neither crashes nor hangs, fails after a write, or loses the resource.
+    /// The provider neither crashes nor hangs, fails after a write, or loses the resource.
     Survives,
     /// After apply the plan is empty, with and without refresh.
     Converges,
-    /// StateId written by an earlier version plans empty.
+    /// State written by an earlier version plans empty.
     Upgrades,
     /// An imported resource plans empty.
     Imports,

@@ -18,6 +18,8 @@ pub enum Form {
     Attribute,
     /// `name { ... }`, once for an object, or for each element of a list of objects.
     Block,
+    /// `name "key" { ... }`, for each entry of an object.
+    Labelled,
     /// An attribute whose text, if it is a JSON list or object, is written with `jsonencode`.
     Json,
 }
@@ -155,7 +157,10 @@ fn braced_body(body: &Value, path: &[&str], layout: Layout) -> String {
         let path = [path, &[name.as_str()]].concat();
         let nested = |body| format!("{} {}", word(name), braced_body(body, &path, layout));
         match (layout(&path), without_type(value)) {
-            (Form::Block, Value::Null) => {}
+            (Form::Block | Form::Labelled, Value::Null) => {}
+(Form::Labelled, Value::Object(bodies)) => for (label, body) in bodies {
+ blocks.push(format!("{} {} {}", word(name), quoted(label), braced_body(body, &path, layout)));
+},
             (Form::Block, Value::Array(bodies)) => blocks.extend(bodies.iter().map(nested)),
             (Form::Block, body @ Value::Object(_)) => blocks.push(nested(body)),
             (Form::Json, Value::String(text)) => attributes.push((word(name), json(text))),

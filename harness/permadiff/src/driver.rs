@@ -146,15 +146,18 @@ impl ResourceType {
 
     fn block_for(&self, name: &str, body: &Value) -> String {
         let layout = |names: &[&str]| {
-            let nested = names
-                .iter()
-                .try_fold(self.block(), |block, name| Some(&block.blocks.get(*name)?.block));
+            let (mut blocks, mut nested) = (Some(&self.block().blocks), None);
+for name in names {
+ nested = blocks.and_then(|blocks| blocks.get(*name));
+ blocks = nested.map(|it| &it.block.blocks);
+}
             let is_json_text = |name: &str| {
                 let attribute = self.model.schema().attribute(self.model.attribute_name(name));
                 attribute.is_some_and(|it| it.is_json_text)
             };
             match (nested, names) {
-                (Some(_), _) => Form::Block,
+                (Some(it), _) if it.nesting == plugin::Nesting::Map => Form::Labelled,
+(Some(_), _) => Form::Block,
                 (None, [name]) if is_json_text(name) => Form::Json,
                 (None, _) => Form::Attribute,
             }

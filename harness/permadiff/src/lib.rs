@@ -28,7 +28,7 @@ pub mod internal {
     pub use crate::format::known::KnownList;
     pub use crate::format::manifest::{Manifest, Planner};
     pub use crate::format::{Engine, Outcome, Report, ReportedFinding, ReportedStats, Status};
-    pub use crate::providers::PINNED;
+    pub use crate::providers::{PINNED, ProviderSpec, locate};
     pub use crate::report::REPORT_JSON;
     pub use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
     pub use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};

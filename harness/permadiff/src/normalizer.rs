@@ -4,7 +4,7 @@ use crate::format::ReportedFinding;
 use permadiff_ecs::TASK;
 use permadiff_ecs::normalize::{Normalizer, Reference};
 use permadiff_ecs::reference::NormalizerTarget;
-use permadiff_engine::campaign::{self, Campaign};
+use permadiff_engine::campaign::{self, Campaign, Outcome};
 use permadiff_engine::diff::Difference;
 use permadiff_engine::law::Law;
 use permadiff_engine::redact::Redactor;
@@ -74,7 +74,9 @@ pub fn fuzz_normalizer(
 ) -> Vec<Counterexample> {
     let normalizer = NormalizerTarget::on_twin(normalizer);
     let campaign = Campaign { target: normalizer.target(), laws: Law::ALL, jobs: 1 };
-    let findings = campaign.run(campaign::seeded(seed).take(cases), &()).findings;
+    let Outcome { findings, fault, .. } = campaign.run(campaign::seeded(seed).take(cases), &());
+    // An empty list would say that every case was tried.
+    assert!(fault.is_none(), "the run ended early: {fault:?}");
     let firm = findings.iter().filter(|finding| finding.is_firm());
     let mut reported =
         Vec::from_iter(firm.map(|it| ReportedFinding::new(it, &Redactor::without_secrets())));

@@ -10,6 +10,7 @@ use crate::driver::{ResourceType, RunningProvider, Start};
 use crate::format::Report;
 use crate::format::manifest::{Manifest, Origin, Planner, REFERENCE};
 use crate::providers::{self, ProviderSpec, Source};
+use permadiff_backends::TwinBackend;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::normalize::{Reference, Rule};
 use permadiff_ecs::reference::NormalizerTarget;
@@ -157,6 +158,11 @@ impl Targets {
         let origin = Origin { manifest, version };
         Self { under_test, types: BTreeMap::new(), backend: backend.any(), origin }
             .for_types(types, choice.planner)
+    }
+
+    /// Starts `choice` for task definitions, on a twin of its own.
+    pub fn on_twin(choice: &Choice) -> Result<Self> {
+        Self::start(choice, &StartedBackend::Aws(Arc::new(TwinBackend::start()?)), &[RESOURCE_TYPE])
     }
 
     /// The same provider and backend, for other resource `types`.

@@ -2,14 +2,10 @@
 //!
 //! Runs on the pinned provider and the twin are made by default, and the others are ignored tests.
 
-use crate::format::manifest::Planner;
 use libtest_mimic::{Arguments, Failed, Trial};
-use permadiff::backend::Launch;
-use permadiff::error::Result;
-use permadiff::providers::PINNED;
-use permadiff::run::{
-    Engine, Job, Outcome, Overrides, Runner, Scenario, Settings, Status, discover,
-};
+use permadiff::internal::{Engine, Job, Outcome, Overrides, PINNED, Planner, ProviderChoice, Runner, Scenario, Settings, Status, discover};
+use permadiff_backends::{Launch, OwnServer};
+use permadiff_common::Result;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -38,6 +34,8 @@ fn main() -> ExitCode {
             Err(error) => trials.push(Trial::test(name, || Err(error.into()))),
         }
     }
+    // tests/cli/postgresql.rs starts the server that these need.
+    jobs.retain(|(_, job)| job.backend != OwnServer::CONFIGURED);
     jobs.sort_by_cached_key(|(_, job)| job.locality());
 
     let mut runners = HashMap::new();
@@ -54,7 +52,7 @@ fn main() -> ExitCode {
 /// The usual run has the scenario's own name, and the others add how they differ.
 fn named_jobs(name: &str, folder: &Path) -> Result<Vec<(String, Job)>> {
     let suffix = |job: &Job| {
-        let mut suffix = format!("::{}", job.provider());
+        let mut suffix = format!("::{}", job.provider);
         if job.backend != job.scenario.manifest.backend {
             suffix += &format!("::{}", job.backend);
         }
@@ -77,6 +75,7 @@ fn runner(backend: &str) -> Arc<Runner> {
     let image = Some(format!("localhost/permadiff/{backend}"));
     Arc::new(Runner::new(Settings {
         source: None,
+provider_file: None,
         launch: Launch { image, ..Launch::default() },
         call_timeout: Duration::from_secs(300),
         laws: Vec::new(),
@@ -87,23 +86,21 @@ fn runner(backend: &str) -> Arc<Runner> {
 
 /// The test of `job`, and the test that the real tofu agrees with it.
 fn on_both_engines(name: String, job: Job, runner: &Arc<Runner>) -> Vec<Trial> {
-    let is_default = [PINNED, "reference"].contains(&job.provider().as_str())
+    let is_default = [PINNED, "reference"].contains(&job.provider.to_string().as_str())
         && job.backend == "twin"
         && job.scenario.manifest.upgrade_from.is_none();
-    let witnessed = Job { engine: Engine::Cli, ..job.clone() };
+    let with_tofu = Job { engine: Engine::Cli, ..job.clone() };
     let (for_direct, for_cli) = (Arc::clone(runner), Arc::clone(runner));
     let direct = Arc::new(LazyLock::new(move || for_direct.run(&job)));
 
     let own = Arc::clone(&direct);
     let mut trials = vec![Trial::test(&name, move || met(&own)).with_ignored_flag(!is_default)];
-    if witnessed.obstacle().is_none() {
+    if with_tofu.planner == Planner::Terraform && matches!(with_tofu.provider, ProviderChoice::Real(_)) {
         let agrees = move || {
-            let cli = for_cli.run(&witnessed);
+            let cli = for_cli.run(&with_tofu);
             met(&cli)?;
-            match verdict(&cli) == verdict(&direct) {
-                true => Ok(()),
-                false => Err(format!("the engines disagree\n{cli}\n{}", **direct).into()),
-            }
+            if verdict(&cli) != verdict(&direct) { return Err(format!("the engines disagree\n{cli}\n{}", **direct).into()); }
+Ok(())
         };
         trials.push(Trial::test(format!("{name}::cli"), agrees).with_ignored_flag(true));
     }

@@ -5,7 +5,7 @@ use super::{Trial, Verdict};
 use crate::diff::{Change, Difference, Form, diff};
 use crate::law::Law;
 use crate::model::Meaning;
-use crate::path::related;
+use crate::path::{related, within};
 use crate::schema::Computed;
 use crate::violation::{Symptom, Violation};
 use crate::{Fault, Plan, Skip, StateId, unless_refused};
@@ -58,6 +58,9 @@ impl Trial<'_> {
         let schema = self.target.schema();
         let fresh = self.fresh_and_converged(edit)?;
         edit.effects = diff(&self.driver.view(edit.state), &self.driver.view(fresh), schema);
+        let unseen = self.dropped(edit.before, &self.driver.view(edit.state));
+        let unseen_after = self.dropped(edit.after, &self.driver.view(fresh));
+        let unseen = Vec::from_iter(unseen.into_iter().filter(|it| unseen_after.iter().any(|other| other.path == it.path)));
         let meaning = |own: &Difference| {
             // A write-only value is never read back. And when a computed attribute is left out,
             // Terraform lets the provider keep its last value.
@@ -65,8 +68,10 @@ impl Trial<'_> {
                 attribute.is_write_only
                     || attribute.computed == Computed::IfUnset && own.change == Change::Removed
             });
-            if is_unclear {
-                Meaning::Undecided
+            // Nor does a value that is missing from the state show what the server made of it.
+let is_unseen = unseen.iter().any(|it| within(&own.path, &it.path));
+if is_unclear || is_unseen {
+Meaning::Undecided
             } else if edit.effects.iter().any(|effect| related(&effect.path, &own.path)) {
                 Meaning::Meaningful
             } else if edit.effects.is_empty() {

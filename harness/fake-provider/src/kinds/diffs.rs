@@ -73,7 +73,11 @@ pub(super) fn edits() -> Vec<Kind> {
     vec![
         kind("missed_change", [text("note")])
             .on(Plan, |step| step.keep_prior_if_same("note", |_| String::new())),
-        kind("never_sent", [text("note")]).legacy().on(Write, drop_note).on(Plan, ignore_note),
+        // The note is kept in the state, and goes nowhere else.
+kind("never_sent", [text("note")]).legacy().on(Write, drop_note)
+.on(Applied, |step| step.value["note"] = step.config["note"].clone())
+.on(Read, |step| step.keep_prior("note"))
+.on(Plan, |step| step.keep_prior_if_same("note", |_| String::new())),
         // The server ignores case, but the diff is suppressed only for the spelling last applied.
         kind("needless_change", [text("mode")])
             .legacy()
@@ -105,7 +109,9 @@ pub(super) fn repeats() -> Vec<Kind> {
             .on(Write, |step| step.rewrite("path", trim_slashes))
             .on(Plan, |step| step.rewrite("path", add_slash))
             .on(Plan, |step| step.keep_prior_if_same("path", trim_slashes)),
-        kind("unsteady_refresh", [flag("enabled"), read_only("checked_at")])
+        // A read-only attribute may well be a clock, so this one is a control.
+kind("clock", [flag("enabled"), read_only("checked_at")]).on(Read, |step| step.set_if("enabled", "checked_at", now())),
+kind("unsteady_refresh", [flag("enabled"), defaulted("checked_at")])
             .on(Read, |step| step.set_if("enabled", "checked_at", now())),
     ]
 }

@@ -3,7 +3,7 @@
 mod expectation;
 mod verdict;
 
-pub use expectation::{Cause, Expectation, Expected, Versions};
+pub use expectation::{Cause, Expectation, Expected};
 pub use verdict::{Conditions, Surprise};
 
 use permadiff_engine::law::Law;

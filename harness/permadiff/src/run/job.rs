@@ -132,7 +132,7 @@ impl Job {
             (_, Engine::Cli, Planner::PulumiClassic) => {
                 Some("tofu cannot plan as pulumi-classic does".to_owned())
             }
-            _ if self.backend == OwnServer::CONFIGURED && settings.provider_file.is_none() => Some(
+            _ if self.scenario.manifest.backend == OwnServer::CONFIGURED && settings.provider_file.is_none() => Some(
                 "it needs a server of your own; name one with --provider-config FILE".to_owned(),
             ),
             _ => None,

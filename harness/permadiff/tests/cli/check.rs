@@ -1,7 +1,7 @@
 //! `permadiff check`.
 
 mod shop;
-mod witnessed;
+mod with_tofu;
 
 use crate::support::{Outcome, Run, Sandbox};
 use serde_json::{Value, json};

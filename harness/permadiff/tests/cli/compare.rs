@@ -1,7 +1,7 @@
 //! `permadiff compare`.
 
 use crate::support::{Run, Sandbox};
-use permadiff::server::Server;
+use permadiff_backends::twin_server::Server;
 use permadiff_ecs::twin::{self, Effect, Rules};
 use serde_json::{Value, json};
 

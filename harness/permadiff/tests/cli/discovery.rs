@@ -1,39 +1,33 @@
 //! The fuzzer finds real providers' bugs by itself, and agrees with the real tofu.
 
 use arbitrary::Unstructured;
-use permadiff::backend::{Backend, Twin};
-use permadiff::bench::{Bench, Choice, SubjectSpec};
-use permadiff::report::task_as_hcl;
-use permadiff::subject::Driver;
-use permadiff::tofu::{Action, Program, Refresh, Setup, Workspace};
-use permadiff_ecs::TASK;
-use permadiff_ecs::generate;
-use permadiff_ecs::twin::Rules;
-use permadiff_engine::Fault;
-use permadiff_engine::campaign::{Campaign, Pace, Stats, Watcher, seeded};
+use permadiff::internal::{Action, Choice, PINNED, Program, ProviderChoice, Refresh, RunningProvider, Setup, Targets, Workspace};
+use permadiff_ecs::{TASK, generate, terraform};
+use permadiff_engine::campaign::{Campaign, Observer, Pace, Stats, seeded};
 use permadiff_engine::case::Case;
 use permadiff_engine::finding::Finding;
+use permadiff_engine::generate::bytes;
 use permadiff_engine::law::Law;
 use permadiff_engine::laws::{Trial, Verdict};
 use permadiff_engine::shrink::one_smaller;
-use std::sync::{Arc, Mutex};
+use permadiff_engine::{Fault, unless_refused};
+use std::sync::Mutex;
 
-fn bench(spec: &str, upgrade_from: Option<&str>) -> Bench {
-    let twin: Arc<dyn Backend> = Arc::new(Twin::start().expect("the twin starts"));
-    let mut choice = Choice::from(spec.parse::<SubjectSpec>().expect("a provider"));
+fn start(spec: &str, upgrade_from: Option<&str>) -> Targets {
+    let mut choice = Choice::from(spec.parse::<ProviderChoice>().expect("a provider"));
     choice.upgrade_from = upgrade_from.map(|spec| spec.parse().expect("a provider"));
-    Bench::start(&choice, &twin).expect("the provider starts")
+    Targets::on_twin(&choice).expect("the provider starts")
 }
 
 /// Ends a run once it has firm findings whose ids have all of these beginnings.
 struct Wanted<'a>(Mutex<Vec<&'a str>>);
 
-impl Watcher for Wanted<'_> {
+impl Observer for Wanted<'_> {
     fn pace(&self) -> Pace {
         if self.0.lock().expect("no panic").is_empty() { Pace::Abort } else { Pace::Go }
     }
 
-    fn found(&self, finding: &mut Finding, _: &Stats) -> Result<(), Fault> {
+    fn found(&self, finding: &Finding, _: u64, _: &Stats) -> Result<(), Fault> {
         self.0
             .lock()
             .expect("no panic")
@@ -42,33 +36,33 @@ impl Watcher for Wanted<'_> {
     }
 }
 
-fn discover(bench: &Bench, law: Law, ids: &[&str]) -> Vec<Finding> {
-    let campaign = Campaign { lab: &*bench.lab, laws: &[law], jobs: 4 };
+fn discover(targets: &Targets, law: Law, ids: &[&str]) -> Vec<Finding> {
+    let campaign = Campaign { target: targets.task_definition(), laws: &[law], jobs: 4 };
     let found = campaign.run(seeded(1).take(3000), &Wanted(Mutex::new(ids.to_vec()))).findings;
     let named = |id: &&str| found.iter().find(|finding| finding.id.starts_with(id)).cloned();
     let all: Vec<_> = found.iter().map(|finding| &finding.id).collect();
     ids.iter().map(|id| named(id).unwrap_or_else(|| panic!("{id} is not among {all:?}"))).collect()
 }
 
-fn verdict(bench: &Bench, law: Law, case: &Case) -> Result<Verdict, Fault> {
-    Trial::open(&*bench.lab, &Rules::default(), &[])?.check(law, case)
+fn verdict(targets: &Targets, law: Law, case: &Case) -> Result<Verdict, Fault> {
+    Trial::open(targets.task_definition(), &[])?.check(law, case)
 }
 
 #[test]
 fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
-    let bench = bench(permadiff::providers::PINNED, None);
+    let targets = start(PINNED, None);
     let ids = [
         "converges-user-added-484194",
         "converges-environment-repeated-ba9ae5",
         "converges-environment-incomplete-606253",
     ];
-    for finding in discover(&bench, Law::Converges, &ids) {
+    for finding in discover(&targets, Law::Converges, &ids) {
         assert!(finding.is_firm() && finding.causes.len() == 1, "{finding:?}");
         let fixed = Case::new(finding.fix.clone().unwrap());
-        assert_eq!(verdict(&bench, Law::Converges, &fixed).unwrap(), Verdict::Holds);
-        for smaller in one_smaller(&finding.case(), &TASK) {
+        assert_eq!(verdict(&targets, Law::Converges, &fixed).unwrap(), Verdict::Holds);
+        for smaller in one_smaller(&finding.case, &TASK) {
             let causes =
-                verdict(&bench, Law::Converges, &smaller).ok().and_then(Verdict::violation);
+                unless_refused(verdict(&targets, Law::Converges, &smaller)).unwrap().and_then(Verdict::violation);
             let is_same = |cause: &permadiff::Difference| cause.kind() == finding.causes[0].kind();
             assert!(!causes.is_some_and(|it| it.causes.iter().any(is_same)), "{smaller:?}");
         }
@@ -77,9 +71,9 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
 
 /// Finds `id` on the provider `bad`, and shows that its case passes on `good`.
 fn is_found_until_fixed(bad: &str, good: &str, law: Law, id: &str) {
-    let finding = discover(&bench(bad, None), law, &[id]).remove(0);
+    let finding = discover(&start(bad, None), law, &[id]).remove(0);
     assert!(finding.is_firm(), "{finding:?}");
-    match verdict(&bench(good, None), law, &finding.case()) {
+    match verdict(&start(good, None), law, &finding.case) {
         Ok(Verdict::Holds) => {}
         Ok(Verdict::Broken(violation)) if violation.symptom.is_advisory() => {}
         Err(Fault::Refused(_)) if law == Law::Survives => {}
@@ -131,12 +125,12 @@ fn the_reshuffled_environment_is_found() {
 #[test]
 #[ignore = "needs aws 5.16.0"]
 fn a_member_that_an_upgrade_starts_to_send_is_only_advisory() {
-    let bench = bench(permadiff::providers::PINNED, Some("aws@5.16.0"));
+    let targets = start(PINNED, Some("aws@5.16.0"));
     let plain = generate::definition(&mut Unstructured::new(&[]));
     let mut newer = plain.clone();
     newer["containerDefinitions"][0]["restartPolicy"] = serde_json::json!({"enabled": true});
-    assert_eq!(verdict(&bench, Law::Upgrades, &Case::new(plain)).unwrap(), Verdict::Holds);
-    let violation = verdict(&bench, Law::Upgrades, &Case::new(newer)).unwrap().violation().unwrap();
+    assert_eq!(verdict(&targets, Law::Upgrades, &Case::new(plain)).unwrap(), Verdict::Holds);
+    let violation = verdict(&targets, Law::Upgrades, &Case::new(newer)).unwrap().violation().unwrap();
     assert!(violation.symptom.is_advisory());
     assert_eq!(violation.causes[0].path, "containerDefinitions[].restartPolicy");
 }
@@ -144,22 +138,22 @@ fn a_member_that_an_upgrade_starts_to_send_is_only_advisory() {
 #[test]
 #[ignore = "needs tofu"]
 fn tofu_gives_the_same_verdict_on_300_generated_cases() {
-    let bench = bench(permadiff::providers::PINNED, None);
+    let targets = start(PINNED, None);
     let (mut configuration, mut ours) = (String::new(), Vec::new());
     for index in 0.. {
-        let mut task = generate::definition(&mut Unstructured::new(&generate::bytes(2, index)));
-        bench.lab.restrict(&mut task);
+        let generator = targets.task_definition().model.generator().unwrap();
+let mut task = generator.configuration(&mut Unstructured::new(&bytes(2, index)));
         let name = format!("case{index:04}");
         task["family"] = name.as_str().into();
-        let mut subject = bench.lab.open(&Rules::default()).unwrap();
-        let Ok(applied) = subject.apply(&task, None) else { continue };
-        let state = subject.refresh(applied).unwrap();
-        let action = match subject.plan(&task, state).unwrap() {
+        let mut driver = Trial::open(targets.task_definition(), &[]).unwrap().driver;
+        let Some(applied) = unless_refused(driver.create(&task)).unwrap() else { continue };
+        let state = driver.refresh(applied).unwrap();
+        let action = match driver.plan(&task, state).unwrap() {
             None => Action::Keep,
             Some(plan) if plan.replaces => Action::Replace,
             Some(_) => Action::Update,
         };
-        configuration += &task_as_hcl(&name, &task);
+        configuration += &terraform::to_hcl(&name, &task);
         ours.push((format!("aws_ecs_task_definition.{name}"), action));
         if ours.len() == 300 {
             break;
@@ -169,9 +163,9 @@ fn tofu_gives_the_same_verdict_on_300_generated_cases() {
     assert!((100..280).contains(&empty), "{empty} empty plans leave one verdict hardly tested");
 
     // tofu starts a provider of its own: it shares nothing with the harness but the twin.
-    let driver = bench.driver.as_ref().unwrap();
-    let (binary, config) = (&driver.installed().binary, driver.config());
-    let setup = Setup { name: "aws", binary, config, environment: &Driver::environment() };
+    let provider = targets.provider().unwrap();
+    let (binary, config) = (&provider.installed().binary, provider.configuration());
+    let setup = Setup { name: "aws", binary, config, environment: &RunningProvider::environment() };
     let workspace = Workspace::new(&Program::find().unwrap(), &setup).unwrap();
     workspace.write(&configuration).unwrap();
     workspace.apply().unwrap();

@@ -8,6 +8,7 @@ mod discovery;
 mod fuzz;
 mod kills;
 mod model;
+mod postgresql;
 mod providers;
 mod released;
 mod reports;

@@ -92,8 +92,8 @@ fn unmapped(
 
 #[test]
 fn the_table_has_every_attribute_of_the_pinned_provider_that_reaches_ecs() {
-    let spec = permadiff::providers::ProviderSpec::default();
-    let binary = permadiff::providers::locate(&spec, None).unwrap().binary;
+    let spec = permadiff::internal::ProviderSpec::default();
+    let binary = permadiff::internal::locate(&spec, None).unwrap().binary;
     let provider =
         permadiff_tfplugin::Provider::start(permadiff_tfplugin::Launch::new(binary)).unwrap();
     let resource = provider.resource(terraform::RESOURCE_TYPE).unwrap();

@@ -1,7 +1,7 @@
 //! `permadiff serve`, and the server behind it.
 
 use crate::support::{Run, Sandbox};
-use permadiff::server::Server;
+use permadiff_backends::twin_server::Server;
 use permadiff_ecs::twin::Rules;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};

@@ -3,27 +3,24 @@
 use super::shop::{self, Mistake, SECRET};
 use super::{assert_hidden, causes};
 use crate::support::{Run, Sandbox};
-use permadiff::backend::Twin;
-use permadiff::providers;
-use permadiff::report::task_as_hcl;
-use permadiff::subject::{Attached, Driver};
-use permadiff::tofu::{Program, Refresh};
-use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff::internal::{AttachedWorkspace, Choice, PINNED, Program, ProviderChoice, Refresh, Targets};
+use permadiff_ecs::terraform::{self, RESOURCE_TYPE};
 use serde_json::Value;
 use std::error::Error;
-use std::sync::Arc;
+
 use std::time::Duration;
 
 /// Each mistake is found, alone, in the configuration and in tofu's plan; each fix settles under
 /// tofu; and the definition without a mistake is clean.
 fn found_and_fixed(provider: &str, mistakes: &[Mistake]) -> Result<(), Box<dyn Error>> {
-    let installed = providers::locate(&provider.parse()?, None)?;
-    let driver = Driver::start(installed, Arc::new(Twin::start()?), Duration::from_secs(120))?;
-    let attached = Attached::new(&Program::find()?, &driver, "aws", |it| it == RESOURCE_TYPE)?;
+    let choice = Choice { call_timeout: Duration::from_secs(120), ..provider.parse::<ProviderChoice>()?.into() };
+    let targets = Targets::on_twin(&choice)?;
+    let running = targets.provider().ok_or("no provider")?;
+    let attached = AttachedWorkspace::new(&Program::find()?, running, |it| it == RESOURCE_TYPE)?;
     let tofu = attached.workspace();
     let resource = |name: &str, mut task: Value| {
         task["family"] = name.into();
-        task_as_hcl(name, &task)
+        terraform::to_hcl(name, &task)
     };
     let broken: String = mistakes.iter().map(|it| resource(it.name, it.hidden())).collect();
     let sandbox = Sandbox::new();
@@ -75,7 +72,7 @@ fn found_and_fixed(provider: &str, mistakes: &[Mistake]) -> Result<(), Box<dyn E
 #[ignore = "needs tofu"]
 fn the_causes_on_the_pinned_provider_are_found_and_fixed() {
     let mistakes = [shop::FIRELENS, shop::DUPLICATE, shop::VALUELESS, shop::HOST_MODE];
-    found_and_fixed(providers::PINNED, &mistakes).unwrap();
+    found_and_fixed(PINNED, &mistakes).unwrap();
 }
 
 #[test]
