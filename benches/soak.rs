@@ -130,7 +130,8 @@ impl Soak {
     }
 
     fn compare(&mut self, killed: &Report, control: &Report) {
-        let is_due = |it: &&ReportedFinding| it.sighting.is_some_and(|seen| seen.case < killed.stats.cases);
+        let is_due =
+            |it: &&ReportedFinding| it.sighting.is_some_and(|seen| seen.case < killed.stats.cases);
         let lacks = |report: &Report, finding: &ReportedFinding| {
             !report.findings.iter().any(|it| it.id == finding.id && it.evidence >= finding.evidence)
         };

@@ -2,8 +2,8 @@
 
 use clap::Parser;
 use permadiff::internal::{Program, RunningProvider, Setup, Workspace};
-use permadiff_ecs::terraform;
 use permadiff_benches::{Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned};
+use permadiff_ecs::terraform;
 use serde_json::json;
 use std::time::{Duration, Instant};
 
@@ -112,7 +112,7 @@ fn tofu_seconds(repeats: u64) -> Result<[f64; 3]> {
     // The provider is slow to validate a long list of endpoints, and tofu is not to pay for that.
     let mut config = provider.configuration().clone();
     let twin = config["endpoints"][0]["ecs"].clone();
-config["endpoints"] = json!([{"ecs": twin, "sts": twin, "iam": twin}]);
+    config["endpoints"] = json!([{"ecs": twin, "sts": twin, "iam": twin}]);
     let (binary, config) = (&provider.installed().binary, &config);
     let time = |resources: &[String], environment| {
         let setup = Setup { name: "aws", binary, config, environment };

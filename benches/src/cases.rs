@@ -34,5 +34,5 @@ pub fn accepted(targets: &Targets, count: usize) -> Result<Vec<Value>> {
 
 /// The pinned provider, started on the twin.
 pub fn pinned() -> Result<Targets> {
- Ok(Targets::on_twin(&ProviderChoice::default().into())?)
+    Ok(Targets::on_twin(&ProviderChoice::default().into())?)
 }

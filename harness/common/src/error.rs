@@ -5,7 +5,6 @@ use permadiff_hcl::text::Problem;
 use std::fmt::Display;
 use std::path::Path;
 
-/// Every exit status of the `permadiff` command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     /// Something was checked, and nothing new was found.
@@ -43,7 +42,6 @@ impl Error {
         Self::Usage(format!("cannot read {}: {cause}", path.display()))
     }
 
-    /// The status with which the command exits.
     pub fn exit(&self) -> Exit {
         match self {
             Self::Usage(_) => Exit::Usage,

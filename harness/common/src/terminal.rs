@@ -30,7 +30,6 @@ pub fn note(text: impl Display) {
     let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{text}"));
 }
 
-/// Prints why a command fails.
 pub fn error(error: &Error) {
     let label = console::style("error:").for_stderr().red().bold();
     note(format_args!("{label} {}", inert(&error.to_string())));

@@ -46,7 +46,6 @@ pub trait Backend: Send + Sync {
         false
     }
 
-    /// The container image that it runs in, if any.
     fn image(&self) -> Option<String> {
         None
     }
@@ -55,13 +54,10 @@ pub trait Backend: Send + Sync {
 /// How close a backend is to what users run against. This bounds a finding's evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fidelity {
-    /// The embedded twin.
     Twin,
-    /// Any other stand-in.
     Emulator,
     /// A real server that is not a cloud, such as a database.
     Server,
-    /// The real cloud.
     Cloud,
 }
 

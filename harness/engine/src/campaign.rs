@@ -28,11 +28,9 @@ pub const ROUND: usize = 64;
 pub struct Campaign<'a> {
     pub target: Target<'a>,
     pub laws: &'a [Law],
-    /// How many cases are in flight at once.
     pub jobs: usize,
 }
 
-/// Where one case comes from.
 #[derive(Clone, Copy, Debug)]
 pub enum Input<'a> {
     /// The generator's case `index` for `seed`.
@@ -46,7 +44,6 @@ pub fn seeded<'a>(seed: u64) -> impl Iterator<Item = Input<'a>> {
     (0..).map(move |index| Input::Seeded { seed, index })
 }
 
-/// Whether a run is to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
     Go,
@@ -74,7 +71,6 @@ pub trait Observer: Sync {
 
 impl Observer for () {}
 
-/// What a run did.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stats {
     pub cases: u64,

@@ -9,11 +9,9 @@ pub struct Case {
     pub setup: Vec<Prerequisite>,
     /// The configuration, spelled as it was written.
     pub configuration: Value,
-    /// The whole configuration after the edit.
     pub edit: Option<Value>,
 }
 
-/// A resource that a case refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prerequisite {
     pub resource_type: String,
@@ -32,17 +30,14 @@ impl Case {
         Self { edit: Some(edit), ..Self::new(configuration) }
     }
 
-    /// Another case with the same prerequisites.
     pub fn with(&self, configuration: Value, edit: Option<Value>) -> Self {
         Self { setup: self.setup.clone(), configuration, edit }
     }
 
-    /// The configuration after any edit.
     pub fn last(&self) -> &Value {
         self.edit.as_ref().unwrap_or(&self.configuration)
     }
 
-    /// The configuration, then the edited one.
     pub fn configurations(&self) -> impl Iterator<Item = &Value> {
         [&self.configuration].into_iter().chain(&self.edit)
     }

@@ -130,7 +130,7 @@ impl<'a> Walk<'a> {
     ) -> Option<Value> {
         use Value::{Array, Null, Object};
         if before.zip(after).is_some_and(|(old, new)| same(old, new)) {
-            return before.filter(|_| self.blends).cloned();
+            return if self.blends { before.cloned() } else { None };
         }
         if [before, after].into_iter().flatten().any(|value| typed_value(value).is_some()) {
             return self.leaf(before, after);

@@ -28,7 +28,6 @@ impl<'a> Target<'a> {
     }
 }
 
-/// Gives each trial a driver of its own.
 pub trait OpenDriver: Sync {
     /// Creates the prerequisites in `setup`. Dropping the driver removes all that it made.
     fn open(&self, setup: &[Prerequisite], variant: Variant)
@@ -103,7 +102,6 @@ pub trait Driver {
     }
 }
 
-/// A plan that is not empty.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Whether the resource is replaced, as against updated in place.

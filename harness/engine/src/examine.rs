@@ -15,7 +15,6 @@ use std::collections::{BTreeMap, BTreeSet};
 /// What the laws say of one case. Each law that was asked for is either checked or skipped.
 #[derive(Clone, Debug, Default)]
 pub struct Examination {
-    /// The laws that hold or are broken.
     pub checked: BTreeSet<Law>,
     pub skipped: BTreeMap<Law, Skip>,
     /// Each violation, with the case that shows it. A diff or a failure is here even if its law

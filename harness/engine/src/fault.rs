@@ -22,7 +22,6 @@ pub enum Fault {
     Interrupted,
 }
 
-/// Why a law gave no verdict on a case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 pub enum Skip {
     #[error("the configuration was refused")]
@@ -59,11 +58,9 @@ pub enum Skip {
     NotSampled,
 }
 
-/// A failure of the provider.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub kind: FailureKind,
-    /// What the provider said.
     pub message: String,
     /// The top of its stack, innermost first; or else the call that failed.
     pub frames: Vec<String>,
@@ -76,7 +73,6 @@ pub struct Failure {
     pub follows_upgrade: bool,
 }
 
-/// The ways to break the law `survives`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
     Crash,

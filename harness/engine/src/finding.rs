@@ -16,7 +16,6 @@ pub struct Finding {
     pub law: Law,
     pub resource_type: String,
     pub symptom: Symptom,
-    /// The differences that break the law.
     pub causes: Vec<Difference>,
     /// Causes of other findings, which this case cannot do without.
     pub other_causes: Vec<Difference>,
@@ -36,7 +35,6 @@ pub struct Finding {
     pub sides: Option<Box<Sides>>,
 }
 
-/// What a finding rests on, the weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Evidence {
     /// A guess: a rule of the twin that is hearsay, or an open question.
@@ -51,7 +49,6 @@ pub enum Evidence {
     ProviderOnly,
     /// A real server that is not a cloud.
     Server,
-    /// The real cloud.
     Cloud,
 }
 

@@ -49,7 +49,6 @@ pub fn investigate(
     Ok(())
 }
 
-/// A violation, as one replay saw it.
 struct Replay {
     violation: Violation,
     /// What reached the twin.

@@ -17,7 +17,6 @@ use crate::violation::{Signature, Violation};
 use crate::{Driver, Fault, Skip, StateId, Target, Variant, unless_refused};
 use serde_json::Value;
 
-/// What a law says of a case.
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "it is returned and matched, never stored")]
 pub enum Verdict {

@@ -3,12 +3,10 @@
 use crate::schema::{Attribute, Schema};
 use serde_json::Value;
 
-/// One step down from a value to its child.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     /// A member of an object, spelled as the document spells it.
     Key(String),
-    /// An element of a list.
     Index(usize),
 }
 
@@ -35,7 +33,6 @@ impl Step {
 }
 
 impl Path {
-    /// This path, one step longer.
     pub fn join(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
@@ -67,12 +64,10 @@ impl Path {
         self.attributes(schema).any(|attribute| attribute.is_json_text)
     }
 
-    /// The value at this path.
     pub fn get<'a>(&self, root: &'a Value) -> Option<&'a Value> {
         self.0.iter().try_fold(root, |value, step| step.of(value))
     }
 
-    /// The value at this path, to change.
     pub fn get_mut<'a>(&self, root: &'a mut Value) -> Option<&'a mut Value> {
         self.0.iter().try_fold(root, |value, step| match step {
             Step::Key(key) => value.get_mut(key),
@@ -171,7 +166,6 @@ pub struct Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// The values directly inside this one.
     pub fn children(&self) -> Vec<Node<'a>> {
         match self.value {
             Value::Object(members) => members

@@ -15,7 +15,6 @@ pub enum Presence {
     CannotTell(String),
 }
 
-/// Replays the case of `finding` on `target`.
 pub fn probe(target: Target, finding: &Finding) -> Result<Presence, Fault> {
     let examination = examine(target, &finding.case, &[finding.law])?;
     // Functions are renamed between releases, so a failure in another place is the same finding if

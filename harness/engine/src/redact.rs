@@ -43,7 +43,6 @@ impl<'a> Redactor<'a> {
         self.number(self.marked.clone());
     }
 
-    /// Takes note of the secrets in `configuration`.
     pub fn learn(&mut self, configuration: &Value) {
         let mut secrets = Vec::new();
         for Node { path, value, schema, .. } in nodes(configuration, self.schema) {
@@ -57,7 +56,6 @@ impl<'a> Redactor<'a> {
         self.number(secrets);
     }
 
-    /// Every secret that it knows.
     pub fn secrets(&self) -> Vec<String> {
         self.numbers.keys().cloned().collect()
     }
@@ -105,7 +103,6 @@ impl<'a> Redactor<'a> {
         masked
     }
 
-    /// A finding, in every part.
     pub fn finding(&self, finding: &Finding) -> Finding {
         // Shrinking brings in values of its own, which must stay apart too.
         let mut all = self.clone();

@@ -10,7 +10,6 @@ pub enum Schema {
     /// Anything, as a dynamic attribute may.
     Any,
     Bool,
-    /// Any number.
     Number,
     /// A whole number, with examples.
     Int(Vec<i64>),
@@ -26,7 +25,6 @@ pub enum Schema {
     Object(Vec<Attribute>),
 }
 
-/// How far an attribute can be left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Requirement {
     /// It is often left out.
@@ -38,7 +36,6 @@ pub enum Requirement {
     Required,
 }
 
-/// Whether the provider sets an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Computed {
     Never,
@@ -48,7 +45,6 @@ pub enum Computed {
     Always,
 }
 
-/// One attribute or nested block of an object.
 #[derive(Clone, Debug)]
 pub struct Attribute {
     pub name: String,
@@ -57,7 +53,6 @@ pub struct Attribute {
     pub computed: Computed,
     /// Whether it is written as nested blocks, so that having none is the same as leaving it out.
     pub is_block: bool,
-    /// Whether its value must not be shown.
     pub is_sensitive: bool,
     /// Whether its value is never kept in a plan or a state.
     pub is_write_only: bool,
@@ -203,7 +198,6 @@ impl Schema {
         self.key_attribute()?.of(object)
     }
 
-    /// The examples of a number, a text or a word.
     pub fn examples(&self) -> Vec<Value> {
         match self {
             Self::Int(numbers) => numbers.iter().copied().map(Value::from).collect(),

@@ -9,9 +9,13 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Symptom {
     /// `converges`: the plan stays non-empty however often it is applied.
-    PerpetualDiff { replaces: bool },
+    PerpetualDiff {
+        replaces: bool,
+    },
     /// `converges`: a second apply ends it.
-    OneOffDiff { replaces: bool },
+    OneOffDiff {
+        replaces: bool,
+    },
     /// `fixpoint`: the backend's answer reads back changed.
     Drift {
         /// The length of the cycle that it ends in: 1 if it comes to rest, none if none was seen.
@@ -26,15 +30,18 @@ pub enum Symptom {
     /// `sensitive`: the edited attribute never reaches the backend at all.
     NeverSent,
     /// `quiet`: a meaningless edit plans a change.
-    NeedlessChange { replaces: bool },
+    NeedlessChange {
+        replaces: bool,
+    },
     /// `quiet`: the plan for an edit shows other changes too.
     NoisyPlan,
     /// `quiet`, advisory: the plan for an edit also shows the defaults that the backend added.
     EchoedDefaults,
-    /// `survives`.
     Failure(Failure),
     /// `imports` and `upgrades`: the plan on the inherited state is not empty.
-    InheritedDiff { replaces: bool },
+    InheritedDiff {
+        replaces: bool,
+    },
     /// `upgrades`, advisory: the later version sends an attribute that the earlier one dropped.
     NewlySent,
 }
@@ -46,7 +53,6 @@ impl Symptom {
     }
 }
 
-/// A broken law with its measured causes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Violation {
     pub law: Law,
@@ -80,7 +86,6 @@ pub enum Signature {
 }
 
 impl Violation {
-    /// A violation with no noise and no patch.
     pub fn new(law: Law, symptom: Symptom, causes: Vec<Difference>) -> Self {
         Self { law, symptom, causes, noise: 0, patched: None, sides: None }
     }
@@ -139,7 +144,6 @@ impl std::fmt::Display for Signature {
 }
 
 impl Signature {
-    /// The law that it breaks.
     pub fn law(&self) -> Law {
         match self {
             Self::Cause(law, _) => *law,

@@ -80,7 +80,7 @@ fn controls() -> Vec<Case> {
         case("framework-extra", "ordered = [{ extra = 1 }]\npoint = { x = 1, y = 2, z = 3 }"),
         case("framework-null", "ordered = [null]"),
         case("early_unknowns", ""),
-case("clock", ENABLED),
+        case("clock", ENABLED),
         case("legacy", COMMON).edit(&edited(COMMON)),
         case("legacy-unset", ""),
         case("open_types", r#"labels = { team = "blue" }"#),

@@ -51,7 +51,7 @@ pub fn install(folder: &Path, version: &str) -> io::Result<PathBuf> {
 }
 
 fn own_version() -> Result<Version> {
-    let program = env::args().next().unwrap_or_default();
+    let program = env::current_exe()?.display().to_string();
     let (_, version) = program.rsplit_once(FILE_PREFIX).ok_or("my file name has no version")?;
     let numbers: Vec<u32> = version.split('.').flat_map(str::parse).collect();
     Ok(numbers.as_slice().try_into()?)

@@ -143,17 +143,25 @@ impl Evaluator<'_> {
                 (name, _) if !wanted(name) => continue,
                 (name, []) => (name, Some(vec![self.nested(block, frame)?])),
                 (name, [label]) => {
- let (body, all) = (self.nested(block, frame)?, attributes.entry(name.to_owned()));
- if let Value::Object(by_label) = all.or_insert(Value::Object(BTreeMap::new()))
-   && by_label.insert(label.as_str().to_owned(), body).is_none() { continue; }
- return Err(frame.source.problem(block, "each block of this name needs a label of its own"));
- }
- _ => return Err(frame.source.problem(block, "this block has too many labels")),
+                    let (body, all) =
+                        (self.nested(block, frame)?, attributes.entry(name.to_owned()));
+                    if let Value::Object(by_label) = all.or_insert(Value::Object(BTreeMap::new()))
+                        && by_label.insert(label.as_str().to_owned(), body).is_none()
+                    {
+                        continue;
+                    }
+                    return Err(frame
+                        .source
+                        .problem(block, "each block of this name needs a label of its own"));
+                }
+                _ => return Err(frame.source.problem(block, "this block has too many labels")),
             };
             match (attributes.entry(name.to_owned()).or_insert(Value::Tuple(Vec::new())), bodies) {
                 (Value::Tuple(earlier), Some(bodies)) => earlier.extend(bodies),
-                (Value::Object(_), _) => return Err(frame.source.problem(block, "this block needs a label")),
-(all, _) => *all = Value::Unknown,
+                (Value::Object(_), _) => {
+                    return Err(frame.source.problem(block, "this block needs a label"));
+                }
+                (all, _) => *all = Value::Unknown,
             }
         }
         Ok(Value::Object(attributes))

@@ -12,7 +12,6 @@ use std::collections::BTreeSet;
 /// How many locals and calls are followed on the way to a literal.
 const MAX_HOPS: usize = 16;
 
-/// A managed resource in a [`Module`].
 #[derive(Clone, Copy, Debug)]
 pub struct Resource<'a> {
     pub(crate) module: &'a Module,

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-/// One step down from a value to its child.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     Key(String),

@@ -52,7 +52,6 @@ impl<'a> Cursor<'a> {
 /// What is wrong with a file. It prints as `FILE:LINE:COLUMN: CAUSE`, with any help below.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct Problem {
-    /// The file as the user named it, once known.
     pub file: Option<String>,
     /// Where in the file, unless the whole of it is at fault.
     pub place: Option<Place>,

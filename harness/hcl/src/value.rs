@@ -27,7 +27,6 @@ pub enum Value {
 }
 
 impl Value {
-    /// A bare `null`, which has no type.
     pub const NULL: Self = Self::Null(Type::Any);
 
     /// The attribute of an object, or the element of a map.

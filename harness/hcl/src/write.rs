@@ -11,7 +11,6 @@ const INDENT: &str = "  ";
 /// The longest list of plain values that stays on one line, in bytes.
 const SHORT_LIST: usize = 72;
 
-/// How an entry of a body is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// `name = value`.
@@ -27,7 +26,6 @@ pub enum Form {
 /// Gives the form of an entry from its path: the names of the blocks around it, then its own.
 pub type Layout<'a> = &'a dyn Fn(&[&str]) -> Form;
 
-/// A `resource` block with its final line end.
 pub fn resource(type_name: &str, name: &str, body: &Value, layout: Layout) -> String {
     block("resource", &[type_name, name], body, layout)
 }
@@ -158,9 +156,16 @@ fn braced_body(body: &Value, path: &[&str], layout: Layout) -> String {
         let nested = |body| format!("{} {}", word(name), braced_body(body, &path, layout));
         match (layout(&path), without_type(value)) {
             (Form::Block | Form::Labelled, Value::Null) => {}
-(Form::Labelled, Value::Object(bodies)) => for (label, body) in bodies {
- blocks.push(format!("{} {} {}", word(name), quoted(label), braced_body(body, &path, layout)));
-},
+            (Form::Labelled, Value::Object(bodies)) => {
+                for (label, body) in bodies {
+                    blocks.push(format!(
+                        "{} {} {}",
+                        word(name),
+                        quoted(label),
+                        braced_body(body, &path, layout)
+                    ));
+                }
+            }
             (Form::Block, Value::Array(bodies)) => blocks.extend(bodies.iter().map(nested)),
             (Form::Block, body @ Value::Object(_)) => blocks.push(nested(body)),
             (Form::Json, Value::String(text)) => attributes.push((word(name), json(text))),

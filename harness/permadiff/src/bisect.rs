@@ -16,11 +16,9 @@ use search::MOST_SKIPS;
 use semver::Version;
 use std::cell::Cell;
 
-/// What a bisection found out.
 pub(crate) struct Bisection {
     /// The finding that was followed, masked.
     pub(crate) finding: ReportedFinding,
-    /// Whether the oldest version has it.
     pub(crate) oldest_has_it: bool,
     /// Where it comes or goes; nothing if both ends have it.
     pub(crate) boundary: Option<Boundary>,
@@ -64,7 +62,6 @@ impl<'a> Bisector<'a> {
         Ok(Self { cases, address: cases.address()?, keep, failure: Cell::default() })
     }
 
-    /// What `version` says of each of `findings`.
     pub(crate) fn probe(&self, version: &Version, findings: &[&Found]) -> Result<Vec<OnVersion>> {
         match self.start(version)? {
             Ok(one) => findings.iter().map(|finding| self.probe_one(&one, finding)).collect(),
@@ -192,7 +189,6 @@ impl<'a> Bisector<'a> {
     }
 }
 
-/// What the two ends of a range say.
 enum Ends {
     /// Neither has a finding.
     Clean,

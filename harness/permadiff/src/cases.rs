@@ -39,13 +39,11 @@ pub(crate) struct Cases {
     redactor: Redactor<'static>,
     /// The version of the provider that a file pins.
     pinned: Option<Version>,
-    /// The id of the only finding that is wanted.
     only: Option<String>,
     settings: Settings,
 }
 
 impl Cases {
-    /// The provider whose resources they hold.
     pub(crate) fn address(&self) -> Result<Address> {
         self.manifest
             .provider
@@ -164,7 +162,9 @@ impl Cases {
         if refusals.len() == self.tasks.len() {
             return Err(Error::Usage(refusals.join("\n")));
         }
-        refusals.iter().for_each(|text| terminal::note(format_args!("note: {}", inert(text))));
+        for text in &refusals {
+            terminal::note(format_args!("note: {}", inert(text)));
+        }
         Ok(findings.into_iter().map(|finding| Found::alone(finding, &self.redactor)).collect())
     }
 

@@ -16,13 +16,9 @@ use permadiff_engine::diff::Difference;
 use permadiff_engine::path::{Path, Step, nodes, within};
 use serde_json::Value;
 
-/// One definition to check.
 pub(crate) struct UserTask<'a> {
-    /// The file that it is in.
     pub(crate) file: &'a str,
-    /// The kind of that file.
     pub(crate) kind: Kind,
-    /// What the file says.
     pub(crate) definition: &'a Definition,
     /// The request as it is registered, with any stand-ins.
     pub(crate) task: Value,

@@ -19,7 +19,6 @@ pub(crate) struct Run {
     pub(crate) comparison: Comparison,
     /// How many requests both sides have answered, shrinking aside.
     pub(crate) compared: u64,
-    /// The side whose answers are saved, and where.
     recorder: Option<(Side, Recorder)>,
     progress: ProgressBar,
 }
@@ -29,7 +28,6 @@ impl Run {
         Self { comparison: Comparison::default(), compared: 0, recorder, progress }
     }
 
-    /// Sends each probe to both sides.
     pub(crate) fn send(
         &mut self,
         [a, b]: &mut [LiveBackend; 2],

@@ -147,17 +147,17 @@ impl ResourceType {
     fn block_for(&self, name: &str, body: &Value) -> String {
         let layout = |names: &[&str]| {
             let (mut blocks, mut nested) = (Some(&self.block().blocks), None);
-for name in names {
- nested = blocks.and_then(|blocks| blocks.get(*name));
- blocks = nested.map(|it| &it.block.blocks);
-}
+            for name in names {
+                nested = blocks.and_then(|blocks| blocks.get(*name));
+                blocks = nested.map(|it| &it.block.blocks);
+            }
             let is_json_text = |name: &str| {
                 let attribute = self.model.schema().attribute(self.model.attribute_name(name));
                 attribute.is_some_and(|it| it.is_json_text)
             };
             match (nested, names) {
                 (Some(it), _) if it.nesting == plugin::Nesting::Map => Form::Labelled,
-(Some(_), _) => Form::Block,
+                (Some(_), _) => Form::Block,
                 (None, [name]) if is_json_text(name) => Form::Json,
                 (None, _) => Form::Attribute,
             }

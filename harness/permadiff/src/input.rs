@@ -6,13 +6,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-/// A file and what it holds.
 pub struct Loaded {
     /// What to call it in messages.
     pub name: String,
     /// Its bytes, if it is one JSON definition, which can be rewritten.
     pub document: Option<Vec<u8>>,
-    /// Its task definitions.
     pub input: Input,
 }
 
@@ -26,7 +24,6 @@ impl Loaded {
     }
 }
 
-/// Whether `path` stands for standard input.
 pub fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -101,7 +98,6 @@ fn files_in(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     paths.map(|path| Ok((name_of(&path), read(&path)?))).collect()
 }
 
-/// The bytes of a file, or of standard input.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let name = name_of(path);
     let failed = |cause| Error::cannot_read(Path::new(&name), cause);

@@ -112,14 +112,14 @@ pub fn locate(spec: &ProviderSpec, source: Option<Source>) -> Result<Installed> 
         return Err(not_on_disk(format_args!("{address}@{version}"), source));
     };
     let cache = Cache::open()?;
-    let staging = cache.stage()?;
+    let download = cache.new_download()?;
     // Another process may have fetched it while this one waited for the lock.
     if let Some(installed) = find()? {
         return Ok(installed);
     }
     terminal::note(format_args!("fetching {address}@{version} from {remote}"));
-    let file = remote.fetch(address, &version, staging.path())?;
-    cache.insert(&staging, &file, address, version, remote.source())
+    let file = remote.fetch(address, &version, download.path())?;
+    cache.insert(&download, &file, address, version, remote.source())
 }
 
 /// The versions that [`locate`] can give from `source`, oldest first, without pre-releases.
@@ -127,7 +127,7 @@ pub fn versions(address: &Address, source: Option<Source>) -> Result<Vec<Version
     let local = on_disk(source)?.into_iter().filter(|it| it.is(address));
     let mut versions: BTreeSet<_> = local.filter_map(|it| it.version).collect();
     if let Some(remote) = Remote::choose(address, source)? {
-        versions.extend(remote.versions(address, Cache::open()?.stage()?.path())?);
+        versions.extend(remote.versions(address, Cache::open()?.new_download()?.path())?);
     } else if versions.is_empty() {
         return Err(not_on_disk(address, source));
     }
@@ -152,8 +152,8 @@ pub fn on_disk(source: Option<Source>) -> Result<Vec<Installed>> {
 /// A provider that is running keeps running.
 pub fn remove(providers: &[Installed]) -> Result<()> {
     let cache = Cache::open()?;
-    let staging = cache.stage()?;
-    providers.iter().try_for_each(|provider| cache.remove(&staging, provider))
+    let download = cache.new_download()?;
+    providers.iter().try_for_each(|provider| cache.remove(&download, provider))
 }
 
 fn latest(address: &Address, source: Option<Source>) -> Result<Version> {

@@ -18,14 +18,15 @@ pub use folder::{OutputFolder, REPORT_JSON, manifest_of};
 pub use known::KnownFile;
 pub(crate) use text::{block, titled};
 
+use crate::format::manifest::REFERENCE;
 use crate::format::{FORMAT_VERSION, Report, ReportedFinding};
 use permadiff_common::{Error, Exit, Result, terminal};
+use permadiff_engine::law::Law;
 
 /// What a report says of itself until its run has ended.
 pub const STILL_GOING: &str = "the run is still going, or was killed";
 
 impl Report {
-    /// A report of nothing so far.
     pub fn new(provider: String, backend: String) -> Self {
         Self { format_version: FORMAT_VERSION, provider, backend, ..Self::default() }
     }
@@ -43,11 +44,20 @@ impl Report {
         if fails { Exit::Findings } else { Exit::Clean }
     }
 
+    /// A normalizer has nothing to import. That is said, and fails no run that has other laws.
+    fn is_excused(&self, law: Law) -> bool {
+        law == Law::Imports && self.provider == REFERENCE && self.stats.checked.len() > 1
+    }
+
     /// The exit status. A run that ended early or checked nothing is never clean.
     pub fn conclude(&self) -> Result<Exit> {
         let worst = self.scenarios.iter().map(|outcome| outcome.status.exit()).max();
         let verdict = self.verdict(self.strict).max(worst.unwrap_or(Exit::Clean));
-        let idle = self.stats.checked.iter().filter(|(_, cases)| **cases == 0);
+        let idle = self
+            .stats
+            .checked
+            .iter()
+            .filter(|(law, cases)| **cases == 0 && !self.is_excused(**law));
         let idle: Vec<&str> = idle.map(|(law, _)| law.name()).collect();
         let cause = match (verdict, &self.unfinished) {
             (Exit::Usage | Exit::Environment, _) => "some scenarios could not be run".to_owned(),
@@ -69,7 +79,6 @@ impl Report {
         Err(Error::Environment(cause))
     }
 
-    /// Prints the report to standard output.
     pub fn print(&self, as_json: bool) -> Result<()> {
         terminal::print(if as_json { self.to_json() } else { text::render(self) })
     }

@@ -33,7 +33,6 @@ pub(crate) struct Repro {
     pub(crate) found: Found,
     /// The real program's verdict, if it was asked.
     pub(crate) confirmation: Option<Confirmation>,
-    /// What other versions say of it.
     pub(crate) others: Vec<(Version, OnVersion)>,
     /// The paths at which a value of the user's was kept, since the finding needs it.
     pub(crate) kept: Vec<String>,
@@ -61,7 +60,6 @@ pub(crate) struct ReproBuilder<'a> {
     pub(crate) cases: &'a Cases,
     pub(crate) targets: &'a Targets,
     pub(crate) provider: &'a Installed,
-    /// The program that is to confirm each finding.
     pub(crate) program: Option<&'a Program>,
     /// Whether a value that a finding needs may stay.
     pub(crate) keep_values: bool,
@@ -102,7 +100,7 @@ impl ReproBuilder<'_> {
         }
         let refresh = procedure::refresh(target, &found.finding).map_err(masked)?;
         let steps = procedure::steps(&found.finding, resources.1.is_some(), refresh);
-        let earlier = self.cases.earlier()?.filter(|_| manifest.upgrade_from.is_some());
+        let earlier = if manifest.upgrade_from.is_some() { self.cases.earlier()? } else { None };
         Ok(Built::Repro(Box::new(Repro {
             confirmation: self.program.map(|program| self.confirm(&found, program)).transpose()?,
             others: Vec::new(),

@@ -28,10 +28,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-/// What holds for every run of a [`Runner`].
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// The one source to take providers from.
     pub source: Option<Source>,
     pub launch: Launch,
     pub provider_file: Option<ProviderFile>,
@@ -147,7 +145,6 @@ impl Runner {
         require_verdicts(&scenario.manifest, outcome)
     }
 
-    /// The lock that `job` must hold.
     fn turn(&self, job: &Job, backend: &BackendChoice) -> Arc<Mutex<()>> {
         let server = match backend {
             _ if job.scenario.is_only_task_definitions() => return Arc::default(),

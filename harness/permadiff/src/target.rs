@@ -28,7 +28,6 @@ use std::time::Duration;
 /// What `--provider` names.
 #[derive(Clone, Debug)]
 pub enum ProviderChoice {
-    /// The reference normalizer.
     Reference,
     Real(ProviderSpec),
 }
@@ -56,13 +55,11 @@ impl FromStr for ProviderChoice {
     }
 }
 
-/// What to test, and how.
 #[derive(Clone, Debug)]
 pub struct Choice {
     pub provider: ProviderChoice,
     /// What the names of its resource types start with.
     pub name: String,
-    /// The one source to take providers from.
     pub source: Option<Source>,
     /// The rules of the reference normalizer that are off.
     pub without: Vec<&'static Rule>,
@@ -70,7 +67,6 @@ pub struct Choice {
     /// The provider that writes the state for the law `upgrades`.
     pub upgrade_from: Option<ProviderSpec>,
     pub call_timeout: Duration,
-    /// Whether Ctrl-C cancels calls of the provider.
     pub is_interruptible: bool,
 }
 
@@ -209,7 +205,9 @@ impl Targets {
     ) -> Redactor<'_> {
         let mut redactor = Redactor::new(self.get(resource_type).schema());
         redactor.mark(self.provider().map_or(&[], RunningProvider::secrets), &[]);
-        configurations.into_iter().for_each(|configuration| redactor.learn(configuration));
+        for configuration in configurations {
+            redactor.learn(configuration);
+        }
         redactor
     }
 
@@ -227,7 +225,6 @@ impl Targets {
         (write(&case.configuration), case.edit.as_ref().map(write))
     }
 
-    /// A report of nothing so far.
     pub fn report(&self) -> Report {
         let provider = self.provider().map_or(REFERENCE.into(), |it| it.installed().to_string());
         Report { image: self.backend.image(), ..Report::new(provider, self.backend.name()) }

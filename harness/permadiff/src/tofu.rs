@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
-/// The file that holds the resources.
 const MAIN: &str = "main.tf";
 const STATE: &str = "terraform.tfstate";
 const SAVED_PLAN: &str = "saved.tfplan";
@@ -27,7 +26,6 @@ const SAVED_PLAN: &str = "saved.tfplan";
 const PRIVATE: &str = ".permadiff";
 const SETTINGS: &str = ".permadiff/cli.tfrc";
 
-/// The `tofu` or `terraform` program.
 #[derive(Clone, Debug)]
 pub struct Program {
     path: PathBuf,
@@ -60,12 +58,10 @@ impl Program {
     }
 }
 
-/// The provider that a workspace uses.
 #[derive(Clone, Copy, Debug)]
 pub struct Setup<'a> {
     /// The prefix of its resource types, such as `aws`.
     pub name: &'a str,
-    /// Its executable.
     pub binary: &'a Path,
     /// The body of its `provider` block. Every member must be in this version's schema.
     pub config: &'a Value,
@@ -73,7 +69,6 @@ pub struct Setup<'a> {
     pub environment: &'a [(OsString, OsString)],
 }
 
-/// Why a command of the program did not succeed.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Failure {
     /// The program ran and reported errors: its own, the provider's or the backend's.
@@ -110,7 +105,6 @@ impl From<Failure> for Error {
 /// Whether a plan first reads the resources from the backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refresh {
-    /// It does, as a plain `plan` does.
     Yes,
     /// It plans against the stored state.
     No,
@@ -179,7 +173,6 @@ impl Workspace {
         }
     }
 
-    /// Replaces the state.
     pub fn set_state(&self, state: Option<&StateFile>) -> Result<()> {
         self.write_file(STATE, state.map(|state| state.0.to_string()).unwrap_or_default())
     }
@@ -208,7 +201,6 @@ impl Workspace {
         self.show(&self.save_plan(refresh)?)
     }
 
-    /// What a plain `plan` prints.
     pub fn printed_plan(&self) -> Result<String, Failure> {
         self.run("plan", &["-input=false"], Urgency::Interruptible)
     }

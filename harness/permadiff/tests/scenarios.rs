@@ -3,7 +3,10 @@
 //! Runs on the pinned provider and the twin are made by default, and the others are ignored tests.
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use permadiff::internal::{Engine, Job, Outcome, Overrides, PINNED, Planner, ProviderChoice, Runner, Scenario, Settings, Status, discover};
+use permadiff::internal::{
+    Engine, Job, Outcome, Overrides, PINNED, Planner, ProviderChoice, Runner, Scenario, Settings,
+    Status, discover,
+};
 use permadiff_backends::{Launch, OwnServer};
 use permadiff_common::Result;
 use std::collections::HashMap;
@@ -75,7 +78,7 @@ fn runner(backend: &str) -> Arc<Runner> {
     let image = Some(format!("localhost/permadiff/{backend}"));
     Arc::new(Runner::new(Settings {
         source: None,
-provider_file: None,
+        provider_file: None,
         launch: Launch { image, ..Launch::default() },
         call_timeout: Duration::from_secs(300),
         laws: Vec::new(),
@@ -95,12 +98,16 @@ fn on_both_engines(name: String, job: Job, runner: &Arc<Runner>) -> Vec<Trial> {
 
     let own = Arc::clone(&direct);
     let mut trials = vec![Trial::test(&name, move || met(&own)).with_ignored_flag(!is_default)];
-    if with_tofu.planner == Planner::Terraform && matches!(with_tofu.provider, ProviderChoice::Real(_)) {
+    if with_tofu.planner == Planner::Terraform
+        && matches!(with_tofu.provider, ProviderChoice::Real(_))
+    {
         let agrees = move || {
             let cli = for_cli.run(&with_tofu);
             met(&cli)?;
-            if verdict(&cli) != verdict(&direct) { return Err(format!("the engines disagree\n{cli}\n{}", **direct).into()); }
-Ok(())
+            if verdict(&cli) != verdict(&direct) {
+                return Err(format!("the engines disagree\n{cli}\n{}", **direct).into());
+            }
+            Ok(())
         };
         trials.push(Trial::test(format!("{name}::cli"), agrees).with_ignored_flag(true));
     }

@@ -20,7 +20,6 @@ use tonic_prost::ProstCodec;
 /// Large providers' schemas are well over gRPC's default limit of 4 MiB.
 const MAX_MESSAGE: usize = 256 << 20;
 
-/// Why a call got no answer.
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// The process ended, or dropped the connection.
@@ -31,7 +30,6 @@ pub(crate) enum Failure {
     Refused(String),
 }
 
-/// A provider process and the channel to it.
 #[derive(Debug)]
 pub(crate) struct Connection {
     pub(crate) process: Process,
@@ -42,7 +40,6 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    /// Starts the provider and connects to it.
     pub(crate) fn open(launch: &Launch) -> Result<Self, Error> {
         let failed = |cause| Error::Start { binary: launch.binary.clone(), cause };
         let (process, handshake) = Process::start(launch)?;

@@ -26,7 +26,6 @@ pub struct Crash {
 pub struct Frame {
     /// The function, with its package's path.
     pub function: String,
-    /// The source file and line.
     pub location: String,
 }
 

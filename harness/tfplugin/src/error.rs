@@ -54,7 +54,6 @@ pub enum Error {
     Cancelled,
 }
 
-/// Why a file did not start as a provider.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StartError {
     /// The machine lacked something, such as room for a temporary folder.
@@ -88,7 +87,6 @@ impl StartError {
     }
 }
 
-/// A call of the plugin protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Call {
     Schema,
@@ -176,7 +174,6 @@ pub struct ValueError {
     pub problem: Problem,
 }
 
-/// How a value fails to fit.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Problem {
     #[error("the provider has no such attribute or block")]

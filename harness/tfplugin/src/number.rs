@@ -42,7 +42,6 @@ impl Number {
         Self::parse(&float.to_string())
     }
 
-    /// The number, if it is whole and fits.
     pub fn as_i64(&self) -> Option<i64> {
         self.0.parse().ok()
     }

@@ -6,10 +6,8 @@ use std::fmt;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct AttributePath(pub Vec<Step>);
 
-/// One step of an [`AttributePath`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
-    /// An object's attribute, or a nested block.
     Attribute(String),
     Key(String),
     Index(usize),

@@ -3,7 +3,6 @@
 use crate::state::Opaque;
 use crate::{AttributePath, Block, Problem, State, Value, ValueError};
 
-/// Whose way of planning to follow.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Planner {
     /// Terraform's and OpenTofu's.
@@ -14,7 +13,6 @@ pub enum Planner {
     PulumiClassic,
 }
 
-/// What applying a plan would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     NoOp,
@@ -24,7 +22,6 @@ pub enum Action {
     Replace,
 }
 
-/// A planned change to one resource.
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub action: Action,

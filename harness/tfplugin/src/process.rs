@@ -90,7 +90,6 @@ impl Drop for Group {
     }
 }
 
-/// A running provider, or one that has ended.
 #[derive(Debug)]
 pub(crate) struct Process {
     child: Mutex<Child>,
@@ -101,7 +100,6 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    /// Runs the binary and waits for its handshake.
     pub(crate) fn start(launch: &Launch) -> Result<(Self, Handshake), Error> {
         let failed = |cause| Error::Start { binary: launch.binary.clone(), cause };
         let (process, first_line) = Self::spawn(launch).map_err(failed)?;

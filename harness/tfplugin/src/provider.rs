@@ -25,7 +25,6 @@ pub struct Provider {
 }
 
 impl Provider {
-    /// Starts a provider and fetches its schemas.
     pub fn start(launch: Launch) -> Result<Self, Error> {
         let (supervisor, protocol, schemas) = Supervisor::start(launch)?;
         Ok(Self {
@@ -37,7 +36,6 @@ impl Provider {
         })
     }
 
-    /// The schema of the `provider` block.
     pub fn config_schema(&self) -> &Schema {
         &self.config_schema
     }

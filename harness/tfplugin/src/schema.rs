@@ -16,7 +16,6 @@ pub struct Schema {
     pub block: Block,
 }
 
-/// A body of attributes and nested blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Block {
     pub attributes: BTreeMap<String, Attribute>,
@@ -46,7 +45,6 @@ pub struct Nested {
     pub max_items: Option<usize>,
 }
 
-/// How the bodies of a [`Nested`] are collected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nesting {
     /// One body, or null.
@@ -69,7 +67,6 @@ impl Schema {
 }
 
 impl Block {
-    /// The type of this block's values.
     pub fn ty(&self) -> Type {
         let attributes = self.attributes.iter().map(|(name, it)| (name.clone(), it.ty.clone()));
         let blocks = self.blocks.iter().map(|(name, nested)| (name.clone(), nested.ty()));
@@ -146,7 +143,6 @@ impl Attribute {
 }
 
 impl Nested {
-    /// The type of the whole collection.
     pub fn ty(&self) -> Type {
         let body = self.block.ty();
         match self.nesting {

@@ -10,7 +10,6 @@ const MAX_TRACE: usize = 200;
 /// What is worth keeping of standard error.
 #[derive(Debug, Default)]
 pub(crate) struct Stderr {
-    /// The last line that was not blank.
     pub(crate) last_line: String,
     /// The latest Go panic or fatal error, from its first line on.
     pub(crate) trace: Vec<String>,

@@ -54,7 +54,6 @@ struct Instance {
     retired: AtomicBool,
 }
 
-/// How one try at a call ended.
 enum Attempt<A> {
     Done(Result<A, Error>),
     /// The process was lost while other calls were on it.
@@ -64,7 +63,6 @@ enum Attempt<A> {
 }
 
 impl Supervisor {
-    /// Starts the provider and fetches its schemas.
     pub(crate) fn start(launch: Launch) -> Result<(Self, Protocol, schema::Response), Error> {
         let (instance, schemas) = retry_if_killed(|| {
             let instance = Instance::start(&launch)?;

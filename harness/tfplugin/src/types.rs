@@ -8,7 +8,6 @@ pub enum Type {
     Bool,
     Number,
     String,
-    /// Any type: each value carries its own.
     Dynamic,
     List(Box<Type>),
     Set(Box<Type>),

@@ -24,7 +24,6 @@ pub fn is_unknown(json: &Json) -> bool {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     Null,
-    /// Known only after apply.
     Unknown,
     Bool(bool),
     Number(Number),
@@ -72,7 +71,6 @@ impl Value {
         }
     }
 
-    /// An object's attribute or a map's element.
     pub fn get(&self, name: &str) -> Option<&Self> {
         match self {
             Self::Map(members) | Self::Object(members) => members.get(name),

@@ -22,7 +22,6 @@ const MOST_EDITS: usize = 6;
 /// How often a case that would set off a known crash is drawn again.
 const REDRAWS: u64 = 4;
 
-/// What one case showed.
 pub(super) struct Searched {
     pub(super) examination: Examination,
     /// The attributes that it had, a line each; none if it was refused.

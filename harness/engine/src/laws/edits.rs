@@ -60,7 +60,9 @@ impl Trial<'_> {
         edit.effects = diff(&self.driver.view(edit.state), &self.driver.view(fresh), schema);
         let unseen = self.dropped(edit.before, &self.driver.view(edit.state));
         let unseen_after = self.dropped(edit.after, &self.driver.view(fresh));
-        let unseen = Vec::from_iter(unseen.into_iter().filter(|it| unseen_after.iter().any(|other| other.path == it.path)));
+        let unseen = Vec::from_iter(
+            unseen.into_iter().filter(|it| unseen_after.iter().any(|other| other.path == it.path)),
+        );
         let meaning = |own: &Difference| {
             // A write-only value is never read back. And when a computed attribute is left out,
             // Terraform lets the provider keep its last value.
@@ -69,9 +71,9 @@ impl Trial<'_> {
                     || attribute.computed == Computed::IfUnset && own.change == Change::Removed
             });
             // Nor does a value that is missing from the state show what the server made of it.
-let is_unseen = unseen.iter().any(|it| within(&own.path, &it.path));
-if is_unclear || is_unseen {
-Meaning::Undecided
+            let is_unseen = unseen.iter().any(|it| within(&own.path, &it.path));
+            if is_unclear || is_unseen {
+                Meaning::Undecided
             } else if edit.effects.iter().any(|effect| related(&effect.path, &own.path)) {
                 Meaning::Meaningful
             } else if edit.effects.is_empty() {

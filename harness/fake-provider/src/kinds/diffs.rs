@@ -74,10 +74,12 @@ pub(super) fn edits() -> Vec<Kind> {
         kind("missed_change", [text("note")])
             .on(Plan, |step| step.keep_prior_if_same("note", |_| String::new())),
         // The note is kept in the state, and goes nowhere else.
-kind("never_sent", [text("note")]).legacy().on(Write, drop_note)
-.on(Applied, |step| step.value["note"] = step.config["note"].clone())
-.on(Read, |step| step.keep_prior("note"))
-.on(Plan, |step| step.keep_prior_if_same("note", |_| String::new())),
+        kind("never_sent", [text("note")])
+            .legacy()
+            .on(Write, drop_note)
+            .on(Applied, |step| step.value["note"] = step.config["note"].clone())
+            .on(Read, |step| step.keep_prior("note"))
+            .on(Plan, |step| step.keep_prior_if_same("note", |_| String::new())),
         // The server ignores case, but the diff is suppressed only for the spelling last applied.
         kind("needless_change", [text("mode")])
             .legacy()
@@ -110,8 +112,9 @@ pub(super) fn repeats() -> Vec<Kind> {
             .on(Plan, |step| step.rewrite("path", add_slash))
             .on(Plan, |step| step.keep_prior_if_same("path", trim_slashes)),
         // A read-only attribute may well be a clock, so this one is a control.
-kind("clock", [flag("enabled"), read_only("checked_at")]).on(Read, |step| step.set_if("enabled", "checked_at", now())),
-kind("unsteady_refresh", [flag("enabled"), defaulted("checked_at")])
+        kind("clock", [flag("enabled"), read_only("checked_at")])
+            .on(Read, |step| step.set_if("enabled", "checked_at", now())),
+        kind("unsteady_refresh", [flag("enabled"), defaulted("checked_at")])
             .on(Read, |step| step.set_if("enabled", "checked_at", now())),
     ]
 }

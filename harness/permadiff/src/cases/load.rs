@@ -56,7 +56,9 @@ impl Cases {
             (manifest.provider, manifest.without) = ("aws".to_owned(), Vec::new());
         }
         manifest.planner = overrides.planner.unwrap_or(manifest.planner);
-        if let Some(backend) = overrides.backend && manifest.backend != OwnServer::CONFIGURED {
+        if let Some(backend) = overrides.backend
+            && manifest.backend != OwnServer::CONFIGURED
+        {
             manifest.backend = backend.to_string();
         }
         if let Some(earlier) = &options.upgrade_from {

@@ -44,7 +44,6 @@ fn blocks(diagnosis: &Diagnosis) -> Vec<String> {
     blocks
 }
 
-/// The rows for findings with one symptom.
 fn rows(diagnosis: &Diagnosis, group: &[&ReportedFinding]) -> Vec<Row> {
     let mut rows = Vec::new();
     for finding in group {
@@ -94,9 +93,10 @@ fn closing_rows(diagnosis: &Diagnosis) -> Vec<Row> {
     }
     rows.extend(diagnosis.rewrites.iter().map(|it| ("rewrite", wording::made_by("ECS", it))));
     if let Some(edits) = &diagnosis.edits {
-        let heading = match edits.is_empty() && diagnosis.unexplained.is_empty() {
-            true => "as it should have looked: no changes",
-            false => "as it should have looked:",
+        let heading = if edits.is_empty() && diagnosis.unexplained.is_empty() {
+            "as it should have looked: no changes"
+        } else {
+            "as it should have looked:"
         };
         rows.push(("plan", heading.to_owned()));
         rows.extend(edits.iter().map(|edit| ("plan", plan_line(edit))));

@@ -35,13 +35,13 @@ pub(super) struct Args {
     #[command(flatten)]
     scenarios: options::Scenarios,
     #[command(flatten)]
-    subject: options::Subject,
+    under_test: options::UnderTest,
     #[command(flatten)]
     output: options::Output,
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
-    if args.subject.provider.is_some() || !args.subject.without.is_empty() {
+    if args.under_test.provider.is_some() || !args.under_test.without.is_empty() {
         let cause =
             "bisect takes its providers from --from and --to, so it has no --provider or --without";
         return Err(Error::Usage(cause.into()));
@@ -50,14 +50,14 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         return Err(Error::Usage("--from and --to are the same version".into()));
     }
     let start = Instant::now();
-    let cases = args.subject.load_cases(&args.cases, &args.scenarios)?;
+    let cases = args.under_test.load_cases(&args.cases, &args.scenarios)?;
     let out = OutputFolder::create(&args.output.out)?;
     let address = cases.address()?;
     let versions =
-        in_range(providers::versions(&address, args.subject.source)?, [&args.from, &args.to])?;
+        in_range(providers::versions(&address, args.under_test.source)?, [&args.from, &args.to])?;
     let range = format!("{address} {} to {}", versions[0], versions[versions.len() - 1]);
     terminal::note(format_args!("bisecting {} versions: {range}", versions.len()));
-    let bisection = Bisector::new(&cases, args.keep)?.run(versions, args.subject.source)?;
+    let bisection = Bisector::new(&cases, args.keep)?.run(versions, args.under_test.source)?;
 
     let mut report = Report::new(address.to_string(), cases.backend.name());
     report.stats.seconds = start.elapsed().as_secs_f64();
@@ -68,7 +68,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         fields = members(bisection);
     }
     let mut document = json!(report);
-    fields.into_iter().for_each(|(name, value)| document[name] = value);
+    for (name, value) in fields {
+        document[name] = value;
+    }
     out.write("bisect.json", format!("{document:#}\n"))?;
     terminal::print(match &bisection {
         _ if args.output.json => format!("{document:#}"),
@@ -105,9 +107,10 @@ fn in_range(mut offered: Vec<Version>, ends: [&Release; 2]) -> Result<Vec<Versio
 fn members(bisection: &Bisection) -> Vec<(&'static str, Value)> {
     let mut members = vec![("steps", json!(bisection.steps))];
     if let Some(boundary) = &bisection.boundary {
-        let (last, first) = match bisection.oldest_has_it {
-            true => ("last_with", "first_without"),
-            false => ("last_without", "first_with"),
+        let (last, first) = if bisection.oldest_has_it {
+            ("last_with", "first_without")
+        } else {
+            ("last_without", "first_with")
         };
         members.extend([
             (last, json!(boundary.before)),
@@ -130,9 +133,10 @@ fn text(bisection: &Bisection, range: &str) -> String {
 
 fn conclusion(boundary: &Boundary, bisection: &Bisection) -> String {
     let Boundary { before, after, between } = boundary;
-    let (verb, state) = match bisection.oldest_has_it {
-        true => ("fixed", "the last with it"),
-        false => ("introduced", "the last without it"),
+    let (verb, state) = if bisection.oldest_has_it {
+        ("fixed", "the last with it")
+    } else {
+        ("introduced", "the last without it")
     };
     if boundary.is_exact() {
         return format!("{verb} in {after} ({before} is {state})");

@@ -39,16 +39,16 @@ pub(super) struct Args {
     #[arg(long, value_name = "MODE", value_parser = ["bridge", "host", "awsvpc", "none"])]
     network_mode: Option<String>,
     #[command(flatten)]
-    subject: options::Subject,
+    under_test: options::UnderTest,
     #[command(flatten)]
     output: options::Output,
 }
 
 pub(super) fn run(mut args: Args) -> Result<Exit> {
     let (files, edit) = load(&mut args)?;
-    let choice = Choice { provider: provider(&args, &files)?, ..args.subject.choice() };
+    let choice = Choice { provider: provider(&args, &files)?, ..args.under_test.choice() };
     let folder = OutputFolder::create(&args.output.out)?;
-    let backend = StartedBackend::Aws(args.subject.backend.start()?);
+    let backend = StartedBackend::Aws(args.under_test.backend.start()?);
     let targets = Targets::start(&choice, &backend, &[RESOURCE_TYPE])?;
 
     let (start, mode) = (Instant::now(), args.network_mode.as_deref());
@@ -122,7 +122,9 @@ fn load(args: &mut Args) -> Result<(Vec<Loaded>, Option<Loaded>)> {
         args.files.iter().map(|path| input::load(path)).collect::<Result<_>>()?;
     let edit = args.edit.as_deref().map(input::load).transpose()?;
     for Loaded { name, input, .. } in files.iter().chain(&edit) {
-        input.notes.iter().for_each(|text| note(text));
+        for text in &input.notes {
+            note(text);
+        }
         if matches!(input.kind, Kind::PulumiPreview | Kind::PulumiStack) {
             note(&format!(
                 "{name} is {}: it is judged with the Terraform provider that Pulumi wraps, and Pulumi is not run",
@@ -178,7 +180,7 @@ fn provider(args: &Args, files: &[Loaded]) -> Result<ProviderChoice> {
     let pinned: BTreeSet<_> =
         files.iter().filter_map(|it| it.input.provider_version.as_ref()).collect();
     let pinned: Vec<String> = pinned.iter().map(|version| format!("aws@{version}")).collect();
-    match (&args.subject.provider, &pinned[..]) {
+    match (&args.under_test.provider, &pinned[..]) {
         (Some(given), _) => Ok(given.clone()),
         (None, []) => Ok(ProviderChoice::default()),
         (None, [only]) => {

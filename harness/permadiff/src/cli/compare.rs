@@ -74,9 +74,10 @@ fn with_backend(args: &Args, b: &Spec) -> Result<Exit> {
     let recorder = recorder(args, recorded)?;
     let mut sides = [open(args, &args.a)?, open(args, b)?];
 
-    let (default_cases, shrink_tries) = match specs.contains(&&Spec::Aws) {
-        true => (DEFAULT_CASES_ON_AWS, SHRINK_TRIES_ON_AWS),
-        false => (DEFAULT_CASES, usize::MAX),
+    let (default_cases, shrink_tries) = if specs.contains(&&Spec::Aws) {
+        (DEFAULT_CASES_ON_AWS, SHRINK_TRIES_ON_AWS)
+    } else {
+        (DEFAULT_CASES, usize::MAX)
     };
     let (cases, seed) = (args.cases.unwrap_or(default_cases), args.seed.unwrap_or_default());
     let requests = probes().chain((0..cases).map(|index| generated(seed, index)));
@@ -144,9 +145,10 @@ fn conclude(
     let report =
         Report { sides: [args.a.to_string(), b], seed, compared: run.compared, stopped, gaps };
     let document = format!("{:#}", report.to_json());
-    match args.json {
-        true => terminal::print(&document)?,
-        false => terminal::print(&report)?,
+    if args.json {
+        terminal::print(&document)?
+    } else {
+        terminal::print(&report)?
     }
     OutputFolder::create(&args.out)?.write("comparison.json", document + "\n")?;
     match ended {

@@ -53,7 +53,7 @@ pub(super) struct Args {
     #[command(flatten)]
     known: options::Known,
     #[command(flatten)]
-    subject: options::Subject,
+    under_test: options::UnderTest,
     #[command(flatten)]
     output: options::Output,
 }
@@ -66,8 +66,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let known = args.known.load()?;
     let folder = OutputFolder::create(&args.output.out)?;
-    let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.subject.choice() };
-    let backend = args.subject.backend.start()?;
+    let choice = Choice { upgrade_from: args.upgrade_from.clone(), ..args.under_test.choice() };
+    let backend = args.under_test.backend.start()?;
     let waiting = Report::new(choice.provider.to_string(), backend.name());
     let started = StartedBackend::Aws(backend.clone());
     let targets =
@@ -138,10 +138,6 @@ fn selected_laws(args: &Args) -> Result<Vec<Law>> {
     }
     let is_selected = |law: &Law| match law {
         Law::Upgrades => upgrading,
-        // A normalizer has nothing to import.
-        Law::Imports if matches!(args.subject.provider, Some(ProviderChoice::Reference)) => {
-            args.laws.contains(law)
-        }
         _ => args.laws.is_empty() || args.laws.contains(law),
     };
     Ok(Law::ALL.iter().copied().filter(is_selected).collect())

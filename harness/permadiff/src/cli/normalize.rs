@@ -34,11 +34,15 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return terminal::print(lines.join("\n")).map(|()| Exit::Clean);
     };
     let input::Loaded { name, input, .. } = input::load(file)?;
-    input.notes.iter().for_each(|note| terminal::note(terminal::inert(note)));
+    for note in &input.notes {
+        terminal::note(terminal::inert(note));
+    }
     let normalizer = args.without.iter().copied().fold(Reference::default(), Reference::without);
     let form = |definition: &Definition| {
         let mut task = definition.task.clone();
-        if let Some(mode) = args.network_mode.as_deref().filter(|_| input.kind.is_partial()) {
+        if input.kind.is_partial()
+            && let Some(mode) = args.network_mode.as_deref()
+        {
             task["networkMode"] = mode.into();
         }
         let task = normalizer.normalize(&task);

@@ -16,7 +16,7 @@ use std::time::Duration;
 /// What is tested, and against what.
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Provider and backend")]
-pub(super) struct Subject {
+pub(super) struct UnderTest {
     /// NAME@VERSION, NAME@latest, a binary's path, or `reference` [default: aws@6.46.0]
     #[arg(long, value_name = "SPEC")]
     pub(super) provider: Option<ProviderChoice>,
@@ -36,7 +36,7 @@ pub(super) struct Subject {
     pub(super) backend: permadiff_backends::Options,
 }
 
-impl Subject {
+impl UnderTest {
     pub(super) fn settings(&self, scenarios: &Scenarios) -> Result<Settings> {
         Ok(Settings {
             source: self.source,

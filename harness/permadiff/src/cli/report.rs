@@ -93,8 +93,12 @@ impl Args {
         let added: Vec<Entry> = failing.map(entry).collect();
         let removed = if self.prune { &report.not_reproduced[..] } else { &[] };
         known.update(&added, removed)?;
-        added.iter().for_each(|entry| terminal::note(format_args!("accepted {}", entry.id)));
-        removed.iter().for_each(|entry| terminal::note(format_args!("pruned {}", entry.id)));
+        for entry in added {
+            terminal::note(format_args!("accepted {}", entry.id));
+        }
+        for entry in removed {
+            terminal::note(format_args!("pruned {}", entry.id));
+        }
         Ok(())
     }
 }

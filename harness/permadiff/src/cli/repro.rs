@@ -38,21 +38,23 @@ pub(super) struct Args {
     #[command(flatten)]
     scenarios: options::Scenarios,
     #[command(flatten)]
-    subject: options::Subject,
+    under_test: options::UnderTest,
     #[command(flatten)]
     output: options::Output,
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
-    let spec = match &args.subject.provider {
-        Some(ProviderChoice::Real(spec)) if args.subject.without.is_empty() => Some(spec.clone()),
-        None if args.subject.without.is_empty() => None,
+    let spec = match &args.under_test.provider {
+        Some(ProviderChoice::Real(spec)) if args.under_test.without.is_empty() => {
+            Some(spec.clone())
+        }
+        None if args.under_test.without.is_empty() => None,
         _ => {
             return Err(Error::Usage("a repro is of a real provider, not of the reference".into()));
         }
     };
-    let cases = args.subject.load_cases(&args.cases, &args.scenarios)?;
+    let cases = args.under_test.load_cases(&args.cases, &args.scenarios)?;
     let program = args.confirm.then(Program::find).transpose()?;
     OutputFolder::create(&args.output.out)?;
     let spec = spec.map_or_else(|| cases.usual_provider(), Ok)?;

@@ -34,7 +34,7 @@ pub(super) struct Args {
     #[command(flatten)]
     known: options::Known,
     #[command(flatten)]
-    subject: options::Subject,
+    under_test: options::UnderTest,
     #[command(flatten)]
     output: options::Output,
 }
@@ -42,7 +42,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
     let (jobs, mut outcomes) = args.jobs()?;
-    let settings = args.subject.settings(&args.scenarios)?;
+    let settings = args.under_test.settings(&args.scenarios)?;
     let runnable = jobs.iter().filter(|job| job.obstacle(&settings).is_none());
     let backends =
         Vec::from_iter(runnable.filter_map(|job| Some((job, job.backend(&settings).ok()?))));
@@ -84,9 +84,10 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let report = Report { strict, ..report_of(outcomes, start) };
     out.save_report(&report)?;
-    match args.output.json {
-        true => report.print(true)?,
-        false => terminal::print(format_args!("\n{}", summary(&report)))?,
+    if args.output.json {
+        report.print(true)?
+    } else {
+        terminal::print(format_args!("\n{}", summary(&report)))?
     }
     let exit = report.scenarios.iter().map(|outcome| outcome.status.exit()).max();
     let silent = args.scenarios.laws.iter().find(|law| !report.stats.checked.contains_key(law));
@@ -106,10 +107,10 @@ impl Args {
     /// The jobs in the order in which to run them, and the outcomes of the malformed scenarios.
     fn jobs(&self) -> Result<(Vec<Job>, Vec<Outcome>)> {
         let overrides = Overrides {
-            provider: self.subject.provider.clone(),
-            without: self.subject.without.iter().map(|rule| rule.id.to_owned()).collect(),
-            backend: self.subject.backend.backend.as_ref().map(ToString::to_string),
-            planner: self.subject.planner,
+            provider: self.under_test.provider.clone(),
+            without: self.under_test.without.iter().map(|rule| rule.id.to_owned()).collect(),
+            backend: self.under_test.backend.backend.as_ref().map(ToString::to_string),
+            planner: self.under_test.planner,
             engine: self.engine,
         };
         let mut folders = BTreeSet::new();
@@ -123,11 +124,13 @@ impl Args {
         }
         let (mut jobs, mut malformed) = (Vec::new(), Vec::new());
         for folder in folders {
-            let own =
-                Scenario::load(&folder).map(Arc::new).and_then(|scenario| match self.tested {
-                    true => Job::tested(&scenario, self.engine),
-                    false => Job::usual(&scenario, &overrides).map(|job| vec![job]),
-                });
+            let own = Scenario::load(&folder).map(Arc::new).and_then(|scenario| {
+                if self.tested {
+                    Job::tested(&scenario, self.engine)
+                } else {
+                    Job::usual(&scenario, &overrides).map(|job| vec![job])
+                }
+            });
             match own {
                 Ok(own) => jobs.extend(own),
                 Err(error) => malformed.push(Outcome::unreadable(&folder, &error)),
@@ -150,7 +153,9 @@ fn report_of(mut outcomes: Vec<Outcome>, start: Instant) -> Report {
     let mut report = Report::new(all(|it| &it.provider), all(|it| &it.backend));
     for outcome in judged {
         report.stats.count_scenario(outcome);
-        outcome.findings.iter().for_each(|finding| report.absorb(finding.clone()));
+        for finding in &outcome.findings {
+            report.absorb(finding.clone());
+        }
     }
     report.stats.seconds = start.elapsed().as_secs_f64();
     report.unfinished = interrupt::requested().then(|| "interrupted".to_owned());

@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 
 /// The recordings in a folder, or the one in a file, each with its file's name.
 pub(crate) fn read_recordings(path: &Path) -> Result<Vec<(String, Recording)>> {
-    let files = match path.is_dir() {
-        true => json_files(path).map_err(|cause| Error::cannot_read(path, cause))?,
-        false => vec![path.to_owned()],
+    let files = if path.is_dir() {
+        json_files(path).map_err(|cause| Error::cannot_read(path, cause))?
+    } else {
+        vec![path.to_owned()]
     };
     if files.is_empty() {
         return Err(Error::Usage(format!("{} holds no .json recordings", path.display())));
@@ -59,7 +60,6 @@ impl Recorder {
         Ok(Self { folder: output, source, year: year.try_into().ok() })
     }
 
-    /// Writes `NAME.json`, whole or not at all.
     pub(super) fn write(&self, name: &str, request: &Value, outcome: &Outcome) -> Result<()> {
         let (request, outcome) = (request.clone(), outcome.clone());
         let recording = Recording { request, outcome, year: self.year, is_whole: true };

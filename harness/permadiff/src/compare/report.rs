@@ -13,14 +13,11 @@ const FORMAT_VERSION: u64 = 1;
 /// The most columns of one value on the terminal. The JSON has it whole.
 const WIDEST: usize = 400;
 
-/// What a comparison found.
 pub(crate) struct Report<'a> {
-    /// The names of A and B.
     pub(crate) sides: [String; 2],
     /// The seed of the generated cases, if there were any.
     pub(crate) seed: Option<u64>,
     pub(crate) compared: u64,
-    /// Why it ended early, if it did.
     pub(crate) stopped: Option<String>,
     pub(crate) gaps: &'a [Gap],
 }

@@ -124,6 +124,9 @@ fn site_of_answer(summary: &str, attribute: Option<&str>) -> String {
 
 /// The top-level attribute in the first path of `detail`, as in `.size` or `a.b[0].size[1]`.
 fn attribute_in(detail: &str) -> Option<&str> {
+    if let Some((_, rest)) = detail.split_once("cty.GetAttrStep{Name:\"") {
+        return rest.split('"').next();
+    }
     let (_, rest) = ["invalid value for ", "new value for ", "new value: "]
         .iter()
         .find_map(|it| detail.split_once(it))?;

@@ -38,7 +38,6 @@ const TUNING: [(&str, &str); 6] = [
     ("GOMEMLIMIT", "1200MiB"),
 ];
 
-/// How a provider is started.
 #[derive(Clone, Copy)]
 pub struct Start<'a> {
     /// What the names of its resource types start with, such as `aws`.
@@ -134,7 +133,6 @@ impl RunningProvider {
         &self.name
     }
 
-    /// The body of its `provider` block.
     pub fn configuration(&self) -> &Value {
         &self.configuration
     }

@@ -426,19 +426,17 @@ impl Drop for Resources<'_> {
         {
             let Record { stored, configuration, prefix, is_from_earlier_version } =
                 &self.records[state.0];
-            // The version under test may be unable to read the earlier one's state.
-            let of = match &self.of.earlier {
-                Some(earlier) if *is_from_earlier_version => earlier,
-                _ => &*self.of,
+            let body = self.body(configuration, prefix);
+            let destroy = |of| self.calls.destroy(of, &body, stored, Rejection::Refusal);
+            // Either version may be unable to read a state that the other has written.
+            let destroyed = match &self.of.earlier {
+                Some(earlier) if *is_from_earlier_version => {
+                    destroy(earlier).or_else(|_| destroy(&self.of))
+                }
+                _ => destroy(&self.of),
             };
-            let destroyed = self.calls.destroy(
-                of,
-                &self.body(configuration, prefix),
-                stored,
-                Rejection::Refusal,
-            );
             if let Err(cause) = destroyed {
-                of.provider.report_leftover(&format!("a {}", of.resource.name()), &cause);
+                self.of.provider.report_leftover(&format!("a {}", self.of.resource.name()), &cause);
             }
         }
         // A later prerequisite may depend on an earlier one.

@@ -9,12 +9,10 @@ use serde_json::Value;
 /// What became of one definition. Every value in it is masked, but for `fixed`.
 #[derive(Default, Serialize)]
 pub struct Diagnosis {
-    /// The file that the definition is in.
     pub file: String,
     /// Its address, in a file that can hold several.
     pub name: Option<String>,
     pub status: Status,
-    /// Why ECS or the provider refuses it.
     pub refusal: Option<String>,
     /// Each cause of each finding, at its place in the file.
     pub causes: Vec<LocatedCause>,
@@ -26,7 +24,7 @@ pub struct Diagnosis {
     pub edits: Option<Vec<Difference>>,
     /// From a plan: what forces the replacement, is no edit that means something, and does not recur.
     pub unexplained: Vec<Difference>,
-    /// With the reference as subject: what the backend stores otherwise than it was sent.
+    /// With `--provider reference`: what the backend stores otherwise than it was sent.
     pub rewrites: Vec<Difference>,
     /// The laws that gave a verdict on the edit that leads to this definition.
     #[serde(skip)]
@@ -41,7 +39,6 @@ pub struct Diagnosis {
     pub fixed: Option<Value>,
 }
 
-/// The outcome for one definition.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -54,7 +51,6 @@ pub enum Status {
     Refused,
 }
 
-/// One cause, at its place.
 #[derive(Serialize)]
 pub struct LocatedCause {
     /// The id of its finding.

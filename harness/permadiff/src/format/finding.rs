@@ -178,7 +178,6 @@ impl ReportedFinding {
         self.resource_type == RESOURCE_TYPE
     }
 
-    /// The configuration after any edit.
     pub fn last(&self) -> &Value {
         self.edit.as_ref().unwrap_or(&self.task)
     }

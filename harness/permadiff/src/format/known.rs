@@ -14,11 +14,9 @@ const FORMAT_VERSION: i64 = 1;
 
 const PREAMBLE: &str = "# Findings that are accepted: permadiff reports them, and passes.\n";
 
-/// One accepted finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
-    /// The finding's id.
     pub id: String,
     /// The resource's type, where it is not the ECS task definition.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,9 +33,7 @@ pub struct Entry {
     /// Whether it was accepted only as advice.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub advisory: bool,
-    /// Why it is accepted.
     pub reason: String,
-    /// Where it is tracked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
 }
@@ -68,7 +64,6 @@ impl Entry {
         self.id.split_once('-')?.0.parse().ok()
     }
 
-    /// Whether this entry lets `finding` pass.
     pub fn accepts(&self, finding: &ReportedFinding) -> bool {
         let (own, its) = (self.firmness(), firmness(finding.evidence, finding.advisory));
         finding.has_id(&self.id)
@@ -111,7 +106,6 @@ impl Default for KnownList {
 }
 
 impl KnownList {
-    /// Reads the text of a known list.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let problem = |error: toml::de::Error| {
             Problem::at(text, error.span().map_or(0, |span| span.start), error.message())
@@ -149,12 +143,10 @@ impl KnownList {
         Ok(Self { text: text.to_owned(), entries })
     }
 
-    /// The text to store.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// The entries, in the order of the file.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -167,7 +159,6 @@ impl KnownList {
         Some(Acceptance { reason, link: link.filter(|link| !link.is_empty()) })
     }
 
-    /// Adds `entry` at the end.
     pub fn add(&mut self, entry: Entry) -> Result<(), Problem> {
         let table = toml::to_string(&entry).expect("an entry holds only strings and a flag");
         let gap = if self.text.ends_with('\n') { "\n" } else { "\n\n" };

@@ -13,7 +13,6 @@ use std::fmt;
 
 /// The file that makes a folder a scenario.
 pub const MANIFEST: &str = "scenario.toml";
-/// The configuration.
 pub const MAIN: &str = "main.tf";
 /// The edited configuration, under a name that Terraform does not load.
 pub const EDIT: &str = "edit.tf.next";
@@ -23,11 +22,9 @@ pub const REFERENCE: &str = "reference";
 
 const FORMAT_VERSION: i64 = 1;
 
-/// Whose way of planning is followed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Planner {
-    /// Terraform core's.
     #[default]
     Terraform,
     /// That of Pulumi's bridge when it still sent the configuration as the proposed state.
@@ -48,7 +45,6 @@ impl fmt::Display for Planner {
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     pub format_version: i64,
-    /// One line on what the scenario shows.
     pub title: String,
     /// A link to the report that it comes from.
     pub source: Option<String>,
@@ -124,7 +120,6 @@ impl Manifest {
         }
     }
 
-    /// Reads the text of a `scenario.toml`.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let problem = |error: toml::de::Error| {
             Problem::at(text, error.span().map_or(0, |span| span.start), error.message())
@@ -141,7 +136,6 @@ impl Manifest {
         toml::from_str(text).map_err(problem)
     }
 
-    /// The text of a `scenario.toml`.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).expect("a manifest holds only strings, integers, lists and tables")
     }

@@ -11,14 +11,12 @@ use std::collections::BTreeMap;
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// What a command checked, and what it found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub format_version: u32,
     /// Such as `aws@6.46.0`, or `reference`.
     pub provider: String,
     pub backend: String,
-    /// The container image that the backend ran in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
     /// The seed of the generated cases, if there were any.
@@ -26,7 +24,6 @@ pub struct Report {
     /// Its part of those cases, if they were split.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// Whether advisory and unsure findings fail it.
     #[serde(default)]
     pub strict: bool,
     pub stats: ReportedStats,
@@ -69,7 +66,9 @@ impl ReportedStats {
         for &law in &outcome.checked {
             *self.checked.entry(law).or_default() += 1;
         }
-        outcome.skipped.iter().for_each(|it| self.count_skipped(it.law, &it.reason, 1));
+        for it in &outcome.skipped {
+            self.count_skipped(it.law, &it.reason, 1);
+        }
     }
 
     pub fn count_skipped(&mut self, law: Law, reason: &str, cases: u64) {
@@ -96,9 +95,7 @@ impl From<&Stats> for ReportedStats {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unconfirmed {
     pub law: Law,
-    /// What was seen.
     pub violation: String,
-    /// Why it is not a finding.
     pub reason: String,
     pub task: Value,
     pub edit: Option<Value>,
@@ -109,36 +106,29 @@ pub struct Unconfirmed {
 pub struct MergedRun {
     pub provider: String,
     pub backend: String,
-    /// The container image that the backend ran in.
     pub image: Option<String>,
     /// The seed of its cases, if they were generated.
     pub seed: Option<u64>,
     /// Its part of the cases, if they were split.
     pub shard: Option<Shard>,
-    /// The scenarios that it ran, if it ran any.
     pub scenarios: Vec<String>,
     pub stats: ReportedStats,
-    /// Why it did not reach its end.
     pub unfinished: Option<String>,
     /// What it found, by id.
     pub found: BTreeMap<String, Seen>,
 }
 
-/// A finding, as one run saw it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Seen {
-    /// What it rested on there.
     pub evidence: ReportedEvidence,
     /// The time into the run at which it was explained.
     pub seconds: Option<f64>,
 }
 
-/// What the real program made of a finding.
 #[derive(Clone, Debug, Serialize)]
 pub struct Confirmation {
     /// `tofu` or `terraform`.
     pub program: &'static str,
-    /// Its name and version, as it gives them.
     pub version: String,
     /// Why it does not confirm the finding; nothing if it does.
     pub objection: Option<String>,
@@ -152,7 +142,6 @@ pub struct Confirmation {
 pub enum OnVersion {
     With,
     Without,
-    /// It cannot tell, for this reason.
     Skipped(String),
 }
 

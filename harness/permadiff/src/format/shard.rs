@@ -13,7 +13,6 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The run that is not split.
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
     /// This shard's part of the whole run's `cases`.
@@ -26,7 +25,6 @@ impl Shard {
         cases.saturating_sub(u64::from(self.index - 1)).div_ceil(self.count.into())
     }
 
-    /// Every shard of the same run.
     pub fn siblings(self) -> impl Iterator<Item = Self> {
         (1..=self.count).map(move |index| Self { index, ..self })
     }

@@ -23,13 +23,13 @@ pub(super) struct Cache {
 }
 
 /// The right to change the cache, with a scratch folder on the cache's file system.
-pub(super) struct Staging {
+pub(super) struct Download {
     // Declared first, so that it is deleted before the lock is released.
     folder: TempDir,
     _lock: File,
 }
 
-impl Staging {
+impl Download {
     pub(super) fn path(&self) -> &Path {
         self.folder.path()
     }
@@ -61,9 +61,9 @@ impl Cache {
     }
 
     /// Waits for other writers, then deletes what killed ones left.
-    pub(super) fn stage(&self) -> Result<Staging> {
+    pub(super) fn new_download(&self) -> Result<Download> {
         let failed = |cause| unwritable(&self.root, &cause);
-        let parent = self.root.join("staging");
+        let parent = self.root.join("download");
         fs::create_dir_all(&parent).map_err(failed)?;
         let lock = File::create(self.root.join("lock")).map_err(failed)?;
         let acquired = || match lock.try_lock() {
@@ -79,13 +79,13 @@ impl Cache {
             // It is in nobody's way, and the next writer tries again.
             let _ = fs::remove_dir_all(stale);
         }
-        Ok(Staging { folder: TempDir::new_in(&parent).map_err(failed)?, _lock: lock })
+        Ok(Download { folder: TempDir::new_in(&parent).map_err(failed)?, _lock: lock })
     }
 
-    /// Moves `file`, which is in the staging folder, into the cache.
+    /// Moves `file`, which is in the download folder, into the cache.
     pub(super) fn insert(
         &self,
-        staging: &Staging,
+        download: &Download,
         file: &Path,
         address: &Address,
         version: Version,
@@ -95,7 +95,7 @@ impl Cache {
         let parent = self.shelf(origin).join(address.namespace()).join(address.name());
         let folder = parent.join(version.to_string());
         let publish = || {
-            let ready = staging.path().join("ready");
+            let ready = download.path().join("ready");
             fs::create_dir(&ready)?;
             fs::set_permissions(file, Permissions::from_mode(0o755))?;
             // Otherwise a power cut could leave a short file under the final name.
@@ -114,9 +114,9 @@ impl Cache {
     }
 
     /// Deletes `provider` if this cache holds it.
-    pub(super) fn remove(&self, staging: &Staging, provider: &Installed) -> Result<()> {
+    pub(super) fn remove(&self, download: &Download, provider: &Installed) -> Result<()> {
         let Some(folder) = self.folder_of(provider).filter(|it| it.exists()) else { return Ok(()) };
-        let doomed = staging.path().join("doomed");
+        let doomed = download.path().join("doomed");
         fs::rename(folder, &doomed)
             .and_then(|()| fs::remove_dir_all(&doomed))
             .map_err(|cause| unwritable(folder, &cause))
@@ -125,7 +125,7 @@ impl Cache {
     /// The folder of `provider`, if this cache holds it.
     pub(super) fn folder_of<'a>(&self, provider: &'a Installed) -> Option<&'a Path> {
         let owned = provider.origin.is_some_and(|it| provider.binary.starts_with(self.shelf(it)));
-        provider.binary.parent().filter(|_| owned)
+        if owned { provider.binary.parent() } else { None }
     }
 
     fn shelf(&self, origin: Source) -> PathBuf {

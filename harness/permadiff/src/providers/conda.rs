@@ -25,7 +25,6 @@ const ROOM_FOR_PACKAGE: u64 = 2 << 30;
 /// A client gives the cause first, and general advice after it.
 const QUOTED_LINES: usize = 5;
 
-/// A conda client.
 pub(super) struct Conda {
     program: PathBuf,
 }

@@ -21,7 +21,6 @@ const DEFAULT_HOST: &str = "registry.opentofu.org";
 /// How long a server may stay silent. A slow download that keeps moving has no limit.
 const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
 
-/// A provider registry.
 #[derive(Clone)]
 pub(super) struct Registry {
     base: Url,

@@ -13,14 +13,11 @@ pub const PINNED: &str = "aws@6.46.0";
 pub enum ProviderSpec {
     /// A release, to be found or fetched.
     Published(Address, Release),
-    /// A binary on this machine.
     Path(PathBuf),
 }
 
-/// Which release of a provider is wanted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Release {
-    /// This version.
     Exact(Version),
     /// The highest version that is no pre-release.
     Latest,
@@ -39,12 +36,10 @@ impl Address {
         Ok(Self { namespace: word("namespace", namespace)?, name: word("name", name)? })
     }
 
-    /// The publisher, such as `hashicorp`.
     pub fn namespace(&self) -> &str {
         &self.namespace
     }
 
-    /// The name, such as `aws`.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -16,7 +16,6 @@ pub(super) fn check() -> Result<()> {
     Ok(())
 }
 
-/// Polls until `done` says so.
 pub(super) fn until(mut done: impl FnMut() -> Result<bool>) -> Result<()> {
     while !done()? {
         check()?;

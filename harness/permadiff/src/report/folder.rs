@@ -21,7 +21,6 @@ pub fn manifest_of(finding: &ReportedFinding, origin: &Origin) -> Manifest {
     Manifest { title, expectations, ..origin.manifest.clone() }
 }
 
-/// Where a command leaves its results.
 #[derive(Clone, Debug)]
 pub struct OutputFolder(PathBuf);
 
@@ -32,7 +31,6 @@ impl OutputFolder {
         Ok(Self(path.to_owned()))
     }
 
-    /// Writes the report in each of its forms.
     pub fn save_report(&self, report: &Report) -> Result<()> {
         self.write(REPORT_JSON, report.to_json() + "\n")?;
         self.write("junit.xml", junit::render(report))?;
@@ -104,7 +102,6 @@ impl OutputFolder {
         Path::new(FINDINGS).join(&finding.id)
     }
 
-    /// Whether `path` names this folder.
     fn is_at(&self, path: &Path) -> bool {
         self.0.canonicalize().ok() == path.canonicalize().ok()
     }

@@ -30,7 +30,6 @@ impl Cell {
     }
 }
 
-/// Findings against columns.
 pub(super) struct Grid<'a> {
     pub(super) titles: Vec<String>,
     pub(super) rows: Vec<(&'a str, Vec<Cell>)>,

@@ -25,6 +25,7 @@ pub(super) fn render(report: &Report) -> String {
         let status = match cases {
             _ if fuzzed.is_empty() => break,
             _ if report.findings.iter().any(|finding| finding.law == *law) => continue,
+            0 if report.is_excused(*law) => status(None, "a normalizer has nothing to import"),
             0 => status(Some(NonSuccessKind::Error), "no case was checked under this law"),
             _ => TestCaseStatus::success(),
         };

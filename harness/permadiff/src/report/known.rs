@@ -14,12 +14,10 @@ use std::path::{Path, PathBuf};
 pub struct KnownFile {
     path: PathBuf,
     bytes: Vec<u8>,
-    /// The list.
     pub list: KnownList,
 }
 
 impl KnownFile {
-    /// Reads the list at `path`.
     pub fn load(path: &Path) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(|cause| Error::cannot_read(path, cause))?;
         let list = text::decode(&bytes).and_then(|text| KnownList::parse(&text));
@@ -63,7 +61,9 @@ impl Report {
         self.findings.iter_mut().for_each(|finding| finding.known = list.acceptance(finding));
         self.scenarios.iter_mut().for_each(|outcome| outcome.accept(list));
         let of_scenarios = Vec::from_iter(self.scenarios.iter().flat_map(|it| it.findings.clone()));
-        of_scenarios.into_iter().for_each(|finding| self.absorb(finding));
+        for finding in of_scenarios {
+            self.absorb(finding);
+        }
     }
 
     /// Names the entries of `list` that were searched for in full, and not found.

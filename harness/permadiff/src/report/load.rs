@@ -16,7 +16,6 @@ struct Header {
 }
 
 impl Report {
-    /// The report in `file`.
     pub fn load(file: &Path) -> Result<Self> {
         let bytes = std::fs::read(file).map_err(|cause| Error::cannot_read(file, cause))?;
         let report = text::decode(&bytes).and_then(|text| Self::parse(&text));

@@ -62,7 +62,9 @@ impl Report {
         );
         merged.seed = common(runs.iter().map(|run| run.seed));
         merged.image = common(runs.iter().map(|run| run.image.clone()));
-        runs.iter().for_each(|run| add(&mut merged.stats, &run.stats));
+        for run in &runs {
+            add(&mut merged.stats, &run.stats);
+        }
         let gaps = gaps(&runs);
         merged.unfinished = (!gaps.is_empty()).then(|| gaps.join("\n"));
         merged.runs = runs;
@@ -76,7 +78,9 @@ impl Report {
                     merged.unconfirmed.push(unconfirmed);
                 }
             }
-            part.findings.into_iter().for_each(|finding| merged.absorb(finding));
+            for finding in part.findings {
+                merged.absorb(finding);
+            }
         }
         merged
     }
@@ -90,7 +94,6 @@ impl Report {
         }
     }
 
-    /// The runs behind this report.
     pub(super) fn runs(&self) -> Vec<MergedRun> {
         if !self.runs.is_empty() {
             return self.runs.clone();
@@ -138,12 +141,16 @@ fn add(total: &mut ReportedStats, part: &ReportedStats) {
     add(&mut total.rejected, part.rejected);
     add(&mut total.unreproduced, part.unreproduced);
     total.seconds += part.seconds;
-    part.checked.iter().for_each(|(law, n)| add(total.checked.entry(*law).or_default(), *n));
+    for (law, n) in &part.checked {
+        add(total.checked.entry(*law).or_default(), *n);
+    }
     for (path, cases) in &part.attributes {
         add(total.attributes.entry(path.clone()).or_default(), *cases);
     }
     for (law, reasons) in &part.skipped {
-        reasons.iter().for_each(|(reason, cases)| total.count_skipped(*law, reason, *cases));
+        for (reason, cases) in reasons {
+            total.count_skipped(*law, reason, *cases);
+        }
     }
 }
 
@@ -152,7 +159,6 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.filter(|name| !name.is_empty() && seen.insert(*name)).collect()
 }
 
-/// The value that all have, if they have one.
 fn common<T: PartialEq>(mut values: impl Iterator<Item = Option<T>>) -> Option<T> {
     let first = values.next()?;
     values.all(|value| value == first).then_some(first)?

@@ -45,7 +45,6 @@ pub(super) fn name(outcome: &Outcome) -> String {
     format!("{}{}", outcome.scenario, outcome.setting()).replace("  (", " (")
 }
 
-/// How it ended, in a word or two.
 pub(super) fn status(outcome: &Outcome) -> &'static str {
     match outcome.status {
         Status::Met => "as expected",
@@ -56,7 +55,6 @@ pub(super) fn status(outcome: &Outcome) -> &'static str {
     }
 }
 
-/// Why it ended so, a line for each reason.
 pub(super) fn reasons(outcome: &Outcome) -> String {
     let surprises = outcome.surprises.iter().map(ToString::to_string);
     Vec::from_iter(outcome.reason.iter().cloned().chain(surprises)).join("\n")

@@ -43,7 +43,6 @@ impl Section {
 
 /// The heading of the known findings that were not seen.
 pub(super) const NOT_REPRODUCED: &str = "Known, but not reproduced";
-/// What that means.
 pub(super) const NOT_REPRODUCED_MEANING: &str = "fixed, or too rare for a run of this length";
 
 /// The heading of the violations that no replay has confirmed, and what that means.
@@ -53,7 +52,6 @@ pub(super) const UNCONFIRMED: (&str, &str) = (
 );
 
 impl Report {
-    /// The sections that have findings.
     pub(super) fn sections(&self) -> Vec<(Section, Vec<&ReportedFinding>)> {
         let all = [Section::New, Section::Known, Section::Advisory, Section::Unsure];
         let section =
@@ -100,7 +98,6 @@ impl Report {
         parts.join(", ")
     }
 
-    /// How much was checked.
     pub(super) fn effort(&self) -> String {
         let stats = &self.stats;
         let checked = Vec::from_iter(stats.checked.iter().map(|(law, n)| format!("{law} {n}")));

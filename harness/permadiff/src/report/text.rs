@@ -52,7 +52,6 @@ fn heading(title: &str, meaning: &str) -> String {
     style(format!("{title}: {meaning}")).underlined().to_string()
 }
 
-/// An entry of the known list.
 fn entry(id: &str, reason: &str, link: &Option<String>) -> String {
     let text = format!("{id}  {reason} {}", link.as_deref().unwrap_or_default());
     format!("  {}", inert(text.trim_end()).replace('\n', "\n    "))

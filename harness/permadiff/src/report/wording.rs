@@ -113,7 +113,6 @@ pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
     rows
 }
 
-/// A line for each cause.
 pub(crate) fn causes(finding: &ReportedFinding) -> Vec<String> {
     if finding.symptom == Symptom::EchoedDefaults {
         let name =
@@ -199,7 +198,6 @@ pub(crate) fn fix(finding: &ReportedFinding) -> Option<String> {
     }
 }
 
-/// What to do to `before` to get `after`.
 pub(crate) fn instructions(finding: &ReportedFinding, before: &Value, after: &Value) -> String {
     diff(before, after, schema_of(finding)).iter().map(instruction).collect::<Vec<_>>().join("; ")
 }
@@ -209,7 +207,6 @@ pub(super) fn schema_of(finding: &ReportedFinding) -> &'static Schema {
     if finding.is_of_task_definition() { &TASK } else { &Schema::Any }
 }
 
-/// What to do to make the difference `step`.
 pub(crate) fn instruction(step: &Difference) -> String {
     match (step.change, step.form) {
         (_, Form::Respelled) => format!("spell {} as {}", step.place, value(&step.after)),
@@ -236,7 +233,6 @@ pub(crate) fn reference(finding: &ReportedFinding) -> Option<String> {
     })
 }
 
-/// What the finding rests on.
 pub(crate) fn evidence(finding: &ReportedFinding) -> String {
     let label = match finding.evidence {
         ReportedEvidence::Unsure => "unsure",
@@ -257,7 +253,6 @@ pub(crate) fn evidence(finding: &ReportedFinding) -> String {
     line
 }
 
-/// One side of a difference, cut to fit a line.
 pub(crate) fn value(value: &Option<Value>) -> String {
     let text = match value {
         None => "nothing".to_owned(),

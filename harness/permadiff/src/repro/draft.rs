@@ -103,8 +103,12 @@ pub(crate) fn index(repros: &[Repro]) -> String {
 
 fn document(repro: &Repro, sections: &[(&str, String)]) -> String {
     let finding = &repro.found.reported;
-    let place = finding.causes.first().map(|cause| format!(" ({})", code(&cause.path)));
-    let place = place.filter(|_| finding.symptom != Symptom::EchoedDefaults).unwrap_or_default();
+    let place = match finding.causes.first() {
+        Some(cause) if finding.symptom != Symptom::EchoedDefaults => {
+            format!(" ({})", code(&cause.path))
+        }
+        _ => String::new(),
+    };
     let mut parts = vec![format!("# {}{place}", prose(&wording::headline(finding).1))];
     if repro.is_refuted() {
         parts.push(format!("> [!CAUTION]\n> **Do not file this.** {}", prose(&repro.status())));
@@ -122,7 +126,6 @@ fn document(repro: &Repro, sections: &[(&str, String)]) -> String {
 }
 
 impl Repro {
-    /// What has shown the finding, and what has not.
     pub(crate) fn status(&self) -> String {
         let backend = backend(self);
         let has_cloud = self.is_on_aws() && self.manifest.backend != "aws";
@@ -315,11 +318,12 @@ fn facts(repro: &Repro) -> String {
         )
     });
     parts.push(rules.chain(questions).collect::<Vec<_>>().join("\n"));
-    let reference = wording::reference(finding)
-        .filter(|_| finding.reference.as_ref().is_some_and(|it| !it.rules.is_empty()));
-    parts.extend(reference.map(|line| {
-        format!("**A possible fix**: permadiff's reference normalizer {}", prose(&line))
-    }));
+    if finding.reference.as_ref().is_some_and(|it| !it.rules.is_empty())
+        && let Some(line) = wording::reference(finding)
+    {
+        parts
+            .push(format!("**A possible fix**: permadiff's reference normalizer {}", prose(&line)));
+    }
     if repro.manifest.planner != Planner::Terraform {
         parts.push(format!(
             "permadiff planned as `{}` does, which Terraform cannot.",

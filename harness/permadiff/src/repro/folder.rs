@@ -98,7 +98,6 @@ fn pinned(provider: &Installed, resources: &str) -> String {
     format!("{}\n{}", write::block("terraform", &[], &body, &layout), resources.trim_start())
 }
 
-/// The provider's address in a registry.
 pub(super) fn source(provider: &Installed) -> String {
     format!("{}/{}", provider.namespace, provider.name)
 }

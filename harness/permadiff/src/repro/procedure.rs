@@ -9,7 +9,6 @@ use permadiff_engine::violation::Symptom;
 use permadiff_engine::{FailureKind, Fault, Target};
 use serde_json::Value;
 
-/// One thing to do, or to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Step {
     Apply,
@@ -35,7 +34,6 @@ pub(super) enum Step {
 pub(super) enum Sign {
     Anything,
     Empty,
-    /// It changes the resource.
     Changes,
     /// It shows the causes beside a real edit.
     Noise,
@@ -43,7 +41,6 @@ pub(super) enum Sign {
     Creates,
 }
 
-/// What is compared before and after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum View {
     State,

@@ -7,7 +7,6 @@ use serde_json::Value;
 /// A key that starts so is a call, and only interpolation gets round that.
 const CALL: &str = "fn::";
 
-/// The text of `Pulumi.yaml`.
 pub(super) fn program(task: &Value) -> String {
     let properties = block(&terraform::to_body(task), &[]).join("\n      ");
     let variables =
@@ -78,9 +77,12 @@ fn flow(value: &Value) -> String {
             format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", "))
         }
         Value::Object(members) => {
-            let key = |key: &str| match key.to_ascii_lowercase().starts_with(CALL) {
-                true => string(key).replacen(':', "${colon}", 1),
-                false => string(key),
+            let key = |key: &str| {
+                if key.to_ascii_lowercase().starts_with(CALL) {
+                    string(key).replacen(':', "${colon}", 1)
+                } else {
+                    string(key)
+                }
             };
             let entries =
                 members.iter().map(|(name, value)| format!("{}: {}", key(name), flow(value)));

@@ -64,6 +64,7 @@ fn on_failure(failure: FailureKind, sentence: &str) -> String {
     match failure {
         FailureKind::Crash => format!(
             "  ! grep -q -e 'plugin crashed' -e 'Plugin did not respond' log || seen {}\n  \
+             ! grep -q -e 'failed to instantiate provider' -e 'with provider\\[' log || fail_run 'the provider did not start'\n  \
              not_seen \"$verb failed, but the provider did not crash\"",
             quoted(sentence)
         ),

@@ -20,13 +20,11 @@ pub(super) struct File<'a> {
 #[derive(Clone, Debug)]
 pub(super) struct Instance {
     pub(super) address: String,
-    /// The `TYPE.NAME` of its resource.
     pub(super) resource: String,
     pub(super) resource_type: String,
     pub(super) configuration: Value,
 }
 
-/// An instance that exists.
 pub(super) struct LiveInstance<'a> {
     pub(super) instance: Instance,
     pub(super) trial: Trial<'a>,
@@ -61,7 +59,6 @@ pub(super) trait Deployment<'a> {
     fn destroy(&mut self) -> Result<(), Stop>;
 }
 
-/// Why a scenario's steps ended early.
 pub(super) enum Stop {
     /// A step failed. The instances are those that it may have been about.
     Fault(Fault, Vec<Instance>),

@@ -26,7 +26,6 @@ pub(crate) struct Found {
 }
 
 impl Found {
-    /// A finding that its case shows alone.
     pub(crate) fn alone(finding: Finding, redactor: &Redactor) -> Self {
         Self { reported: ReportedFinding::new(&finding, redactor), finding, within: None }
     }
@@ -41,7 +40,6 @@ impl Found {
         }
     }
 
-    /// Writes it as a scenario in `out`.
     pub(super) fn save(
         &mut self,
         targets: &Targets,
@@ -106,6 +104,13 @@ impl Run<'_> {
     ) -> Result<()> {
         let signatures = failure.signatures();
         if again.violations().any(|(.., other)| signatures.iter().any(|it| other.shows(it))) {
+            return Ok(());
+        }
+        // The failure may have left a resource whose name is now taken, and a replay gets a fresh one.
+        if Investigator::new(self.targets.get(resource_type))
+            .replay(case, &signatures[0])?
+            .is_some()
+        {
             return Ok(());
         }
         let redactor = self.targets.redactor(resource_type, case.configurations());

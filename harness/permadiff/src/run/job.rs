@@ -22,7 +22,6 @@ pub struct Overrides {
     pub engine: Engine,
 }
 
-/// One run of a scenario.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub scenario: Arc<Scenario>,
@@ -132,9 +131,14 @@ impl Job {
             (_, Engine::Cli, Planner::PulumiClassic) => {
                 Some("tofu cannot plan as pulumi-classic does".to_owned())
             }
-            _ if self.scenario.manifest.backend == OwnServer::CONFIGURED && settings.provider_file.is_none() => Some(
-                "it needs a server of your own; name one with --provider-config FILE".to_owned(),
-            ),
+            _ if self.scenario.manifest.backend == OwnServer::CONFIGURED
+                && settings.provider_file.is_none() =>
+            {
+                Some(
+                    "it needs a server of your own; name one with --provider-config FILE"
+                        .to_owned(),
+                )
+            }
             _ => None,
         }
     }

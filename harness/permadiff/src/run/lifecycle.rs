@@ -20,18 +20,15 @@ use permadiff_hcl::{Module, Source};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A scenario on its targets.
 #[derive(Clone, Copy)]
 pub(crate) struct Run<'a> {
     pub(crate) targets: &'a Targets,
     pub(crate) scenario: &'a Scenario,
     /// The real program, if that is the engine.
     pub(crate) program: Option<&'a Program>,
-    /// Laws to check besides the scenario's own.
     pub(crate) laws: &'a [Law],
 }
 
-/// What one life of a scenario showed.
 #[derive(Default)]
 pub(crate) struct Examined {
     /// By address: the type of each instance, and what the laws say of it.
@@ -75,7 +72,6 @@ impl Examined {
     }
 }
 
-/// A life under way.
 struct Life<'a, 'd> {
     run: Run<'a>,
     deployment: &'a mut dyn Deployment<'d>,
@@ -167,7 +163,6 @@ impl Life<'_, '_> {
         Ok(())
     }
 
-    /// Whether every instance converges.
     fn apply_and_converge(&mut self, file: &File) -> Result<bool, Stop> {
         self.deployment.apply(file)?;
         let planned = self.deployment.converge(file)?;
@@ -263,7 +258,6 @@ impl Life<'_, '_> {
         Ok(())
     }
 
-    /// The case that has led to `instance`.
     fn case_of(&self, instance: &Instance, file: &File, existing: &[(Instance, Value)]) -> Case {
         let case = new_case(instance, file, existing);
         match self.before_edit.get(&instance.address) {

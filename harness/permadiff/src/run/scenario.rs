@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 /// The largest file that a scenario may have read.
 const MAX_BYTES: u64 = 4 << 20;
 
-/// A scenario, read and checked for form.
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub folder: PathBuf,
@@ -65,7 +64,6 @@ fn read_text(path: &Path) -> Result<String> {
 }
 
 impl Scenario {
-    /// Reads the scenario in `folder`.
     pub fn load(folder: &Path) -> Result<Self> {
         let source = |name| {
             let path = folder.join(name);
@@ -91,7 +89,6 @@ impl Scenario {
         Ok(scenario)
     }
 
-    /// The configuration, then the edited one.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
         [&self.main].into_iter().chain(&self.edit)
     }

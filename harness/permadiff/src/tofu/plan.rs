@@ -6,18 +6,13 @@ use serde_json::Value;
 /// How the printed form of an empty plan starts.
 pub(super) const NO_CHANGES: &str = "No changes.";
 
-/// What a plan does to one resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
-    /// Nothing.
     Keep,
-    /// Makes it.
     Create,
-    /// Changes it in place.
     Update,
     /// Destroys it and makes it again, in either order.
     Replace,
-    /// Destroys it, or drops it from the state.
     Delete,
 }
 
@@ -26,7 +21,6 @@ pub enum Action {
 pub struct ResourcePlan {
     /// Its address, such as `aws_instance.web`.
     pub address: String,
-    /// What happens to it.
     pub action: Action,
     /// Its state, after any refresh; null if it is to be created.
     pub before: Value,
@@ -62,7 +56,6 @@ fn mark(value: &mut Value, unknown: &Value, marker: &Value) {
     }
 }
 
-/// The result of `plan`.
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Every managed resource, changed or not.
@@ -123,12 +116,10 @@ impl Plan {
         Ok(Self { resources: resources.collect(), text: body_of(output), json })
     }
 
-    /// Whether it changes no resource.
     pub fn is_empty(&self) -> bool {
         self.resources.iter().all(|resource| resource.action == Action::Keep)
     }
 
-    /// The part for the resource at `address`.
     pub fn resource(&self, address: &str) -> Option<&ResourcePlan> {
         self.resources.iter().find(|resource| resource.address == address)
     }

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-/// The content of a state file.
 #[derive(Clone, Debug, Default)]
 pub struct StateFile(pub Value);
 
@@ -27,7 +26,6 @@ impl StateFile {
         own.map(|(address, ..)| address)
     }
 
-    /// The attributes of the instance at `address`.
     pub fn attributes(&self, address: &str) -> Option<&Value> {
         self.instances().find(|found| found.0 == address)?.2.get("attributes")
     }

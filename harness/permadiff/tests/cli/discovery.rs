@@ -1,7 +1,10 @@
 //! The fuzzer finds real providers' bugs by itself, and agrees with the real tofu.
 
 use arbitrary::Unstructured;
-use permadiff::internal::{Action, Choice, PINNED, Program, ProviderChoice, Refresh, RunningProvider, Setup, Targets, Workspace};
+use permadiff::internal::{
+    Action, Choice, PINNED, Program, ProviderChoice, Refresh, RunningProvider, Setup, Targets,
+    Workspace,
+};
 use permadiff_ecs::{TASK, generate, terraform};
 use permadiff_engine::campaign::{Campaign, Observer, Pace, Stats, seeded};
 use permadiff_engine::case::Case;
@@ -61,8 +64,9 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
         let fixed = Case::new(finding.fix.clone().unwrap());
         assert_eq!(verdict(&targets, Law::Converges, &fixed).unwrap(), Verdict::Holds);
         for smaller in one_smaller(&finding.case, &TASK) {
-            let causes =
-                unless_refused(verdict(&targets, Law::Converges, &smaller)).unwrap().and_then(Verdict::violation);
+            let causes = unless_refused(verdict(&targets, Law::Converges, &smaller))
+                .unwrap()
+                .and_then(Verdict::violation);
             let is_same = |cause: &permadiff::Difference| cause.kind() == finding.causes[0].kind();
             assert!(!causes.is_some_and(|it| it.causes.iter().any(is_same)), "{smaller:?}");
         }
@@ -130,7 +134,8 @@ fn a_member_that_an_upgrade_starts_to_send_is_only_advisory() {
     let mut newer = plain.clone();
     newer["containerDefinitions"][0]["restartPolicy"] = serde_json::json!({"enabled": true});
     assert_eq!(verdict(&targets, Law::Upgrades, &Case::new(plain)).unwrap(), Verdict::Holds);
-    let violation = verdict(&targets, Law::Upgrades, &Case::new(newer)).unwrap().violation().unwrap();
+    let violation =
+        verdict(&targets, Law::Upgrades, &Case::new(newer)).unwrap().violation().unwrap();
     assert!(violation.symptom.is_advisory());
     assert_eq!(violation.causes[0].path, "containerDefinitions[].restartPolicy");
 }
@@ -142,7 +147,7 @@ fn tofu_gives_the_same_verdict_on_300_generated_cases() {
     let (mut configuration, mut ours) = (String::new(), Vec::new());
     for index in 0.. {
         let generator = targets.task_definition().model.generator().unwrap();
-let mut task = generator.configuration(&mut Unstructured::new(&bytes(2, index)));
+        let mut task = generator.configuration(&mut Unstructured::new(&bytes(2, index)));
         let name = format!("case{index:04}");
         task["family"] = name.as_str().into();
         let mut driver = Trial::open(targets.task_definition(), &[]).unwrap().driver;

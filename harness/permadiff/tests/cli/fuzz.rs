@@ -16,6 +16,12 @@ fn a_clean_run_exits_0_and_counts_what_each_law_checked() {
     assert_eq!((&report["provider"], &report["seed"]), (&json!("reference"), &json!(1)));
     assert_eq!((&report["stats"]["cases"], &report["findings"]), (&json!(100), &json!([])));
     assert_eq!(report["stats"]["checked"].as_object().unwrap().len(), 7);
+    assert_eq!(report["stats"]["checked"]["imports"], 0);
+    assert!(report["stats"]["skipped"]["imports"].is_object(), "{report:#}");
+    Sandbox::new()
+        .permadiff(&with(&REFERENCE, &["--cases", "20", "--law", "imports"]))
+        .run()
+        .exits(3);
 }
 
 #[test]

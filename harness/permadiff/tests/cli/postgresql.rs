@@ -8,7 +8,8 @@ use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
-const SCENARIO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/postgresql/role-valid-until");
+const SCENARIO: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/postgresql/role-valid-until");
 const PASSWORD: &str = "made-up-for-this-test";
 const NOBODY: u32 = 65534;
 
@@ -29,7 +30,10 @@ impl Server {
         let initdb = ["-D", "data", "-U", "postgres", "-A", "password", "--pwfile=password", "-N"];
         server.command("initdb", &initdb).run().exits(0);
         let options = format!("-p {port} -h 127.0.0.1 -k ''");
-        server.command("pg_ctl", &["start", "-D", "data", "-l", "log", "-o", &options]).run().exits(0);
+        server
+            .command("pg_ctl", &["start", "-D", "data", "-l", "log", "-o", &options])
+            .run()
+            .exits(0);
         Ok(server)
     }
 
@@ -70,7 +74,9 @@ impl Drop for Server {
 fn a_bug_is_found_on_the_users_server_and_its_repro_reproduces() {
     let (server, sandbox) = (Server::start().unwrap(), Sandbox::new());
     sandbox.write("server.tf", server.provider_block(PASSWORD));
-    let permadiff = |args: &[&str]| sandbox.permadiff(args).args([SCENARIO, "--provider-config", "server.tf"]).run();
+    let permadiff = |args: &[&str]| {
+        sandbox.permadiff(args).args([SCENARIO, "--provider-config", "server.tf"]).run()
+    };
     for engine in ["direct", "cli"] {
         let report = permadiff(&["run", "--json", "--engine", engine]).exits(0).json();
         assert_eq!(report["scenarios"][0]["status"], "met", "{report:#}");
@@ -103,6 +109,10 @@ fn a_bug_is_found_on_the_users_server_and_its_repro_reproduces() {
 #[test]
 fn a_scenario_that_needs_a_server_is_not_run_without_one() {
     for args in [&["run"][..], &["run", "--backend", "moto"], &["repro", "--backend", "moto"]] {
-let outcome = Sandbox::new().permadiff(args).arg(SCENARIO).run();
-assert!(outcome.to_string().contains("needs a server of your own") && outcome.status != Some(0), "{outcome}"); }
+        let outcome = Sandbox::new().permadiff(args).arg(SCENARIO).run();
+        assert!(
+            outcome.to_string().contains("needs a server of your own") && outcome.status != Some(0),
+            "{outcome}"
+        );
+    }
 }

@@ -22,15 +22,27 @@ pub(crate) fn tests() -> Vec<Trial> {
         a_shrunk_scenario_shows_its_finding_again
     ]);
     for name in REPROS {
-        tests.push(crate::test(&format!("repro::{name}"), move || the_repro_reproduces(name)).with_ignored_flag(true));
+        tests.push(
+            crate::test(&format!("repro::{name}"), move || the_repro_reproduces(name))
+                .with_ignored_flag(true),
+        );
     }
     tests
 }
 
 /// One bug for each list of steps whose script can give a verdict by itself.
 const REPROS: [&str; 11] = [
-    "perpetual_update", "update_not_sent", "one_off_diff", "missed_change", "needless_change", "drift",
-    "import_loses", "upgrade_diff", "upgrade_crash", "two_crashes-logging", "lost",
+    "perpetual_update",
+    "update_not_sent",
+    "one_off_diff",
+    "missed_change",
+    "needless_change",
+    "drift",
+    "import_loses",
+    "upgrade_diff",
+    "upgrade_crash",
+    "two_crashes-logging",
+    "lost",
 ];
 
 fn project(name: &str) -> Project {
@@ -46,7 +58,8 @@ fn only_finding(project: &Project, args: &[&str]) -> Value {
 
 fn different_failures_get_different_ids() {
     for kind in ["two_crashes", "two_errors"] {
-        let id = |attribute| only_finding(&project(&format!("{kind}-{attribute}")), &[])["id"].take();
+        let id =
+            |attribute| only_finding(&project(&format!("{kind}-{attribute}")), &[])["id"].take();
         assert_ne!(id("logging"), id("metrics"));
         assert_eq!(id("logging"), id("logging"));
     }
@@ -66,7 +79,10 @@ fn a_typo_does_not_count_as_surviving() {
 
 fn defaults_are_announced_in_the_first_line() {
     let outcome = project("plain").on_defaults("run").run().exits(0);
-    assert!(outcome.stdout.lines().next().is_some_and(|it| it.contains("its own defaults")), "{outcome}");
+    assert!(
+        outcome.stdout.lines().next().is_some_and(|it| it.contains("its own defaults")),
+        "{outcome}"
+    );
     assert!(!outcome.stdout.contains("twin"), "{outcome}");
 }
 
@@ -81,7 +97,9 @@ fn bisect_names_the_release_that_broke_it_and_the_one_that_fixed_it() {
     for minor in 0..7 {
         project.install(&format!("1.{minor}.0"));
     }
-    for (from, to, sentence) in [("1.0.0", "1.3.0", "introduced in 1.2.0"), ("1.2.0", "1.6.0", "fixed in 1.4.0")] {
+    for (from, to, sentence) in
+        [("1.0.0", "1.3.0", "introduced in 1.2.0"), ("1.2.0", "1.6.0", "fixed in 1.4.0")]
+    {
         project.permadiff("bisect", &["--from", from, "--to", to]).exits(0).stdout_has(sentence);
     }
 }
@@ -89,7 +107,11 @@ fn bisect_names_the_release_that_broke_it_and_the_one_that_fixed_it() {
 fn a_known_list_tells_symptoms_and_providers_apart() {
     let project = project("perpetual_update");
     let report = |args: &[&str]| {
-        project.sandbox.permadiff(&["report", "--known", "known.toml", "--out", "merged"]).args(args).run()
+        project
+            .sandbox
+            .permadiff(&["report", "--known", "known.toml", "--out", "merged"])
+            .args(args)
+            .run()
     };
     project.run(&[]).exits(1);
     report(&["permadiff.out", "--accept"]).exits(0);
@@ -110,7 +132,8 @@ fn a_shrunk_scenario_shows_its_finding_again() {
     for name in ["map_value_diff", "update_not_sent", "two_crashes-metrics", "two_errors-logging"] {
         let project = project(name);
         let finding = only_finding(&project, &["--shrink"]);
-        let (small, own) = (finding["scenario"].as_str().expect("a folder"), project.sandbox.path("scenario"));
+        let (small, own) =
+            (finding["scenario"].as_str().expect("a folder"), project.sandbox.path("scenario"));
         std::fs::remove_dir_all(&own).expect("a folder");
         std::fs::rename(project.sandbox.path(small), own).expect("a folder");
         let again = project.run(&["--json"]).exits(0).json();
@@ -122,7 +145,8 @@ fn the_repro_reproduces(name: &str) {
     let (project, case) = (project(name), case(name));
     let report = project.permadiff("repro", &["--confirm", "--json"]).exits(0).json();
     assert_eq!(report["findings"][0]["confirmed"], true, "{report:#}");
-    let folder = project.sandbox.path(report["findings"][0]["scenario"].as_str().expect("a folder"));
+    let folder =
+        project.sandbox.path(report["findings"][0]["scenario"].as_str().expect("a folder"));
     let mut script = Command::new(folder.join("run.sh"));
     script.arg(project.sandbox.path("server.tf")).stdout(Stdio::piped()).stderr(Stdio::piped());
     script.env("TF_DISABLE_PLUGIN_TLS", "1").env("PROVIDER", project.install(case.version));

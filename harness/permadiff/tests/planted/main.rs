@@ -22,7 +22,9 @@ fn main() -> std::process::ExitCode {
     for case in cases() {
         let own = case.clone();
         trials.push(test(case.name, move || directly(&own)));
-        trials.push(test(&format!("{}::tofu", case.name), move || with_tofu(&case)).with_ignored_flag(true));
+        trials.push(
+            test(&format!("{}::tofu", case.name), move || with_tofu(&case)).with_ignored_flag(true),
+        );
     }
     trials.extend(commands::tests());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -63,7 +65,8 @@ fn outcome(case: &Case, engine: &str) -> Value {
     }
     let project = Project::of(case, &format!("laws = {laws:?}"));
     let timeout = if case.name == "hang" { "3s" } else { "60s" };
-    let outcome = project.run(&["--engine", engine, "--strict", "--json", "--call-timeout", timeout]);
+    let outcome =
+        project.run(&["--engine", engine, "--strict", "--json", "--call-timeout", timeout]);
     outcome.json()["scenarios"][0].take()
 }
 
@@ -76,16 +79,24 @@ fn assert_as_planted(case: &Case, outcome: &Value) {
     let ([finding], Some("unmet")) = (&findings[..], outcome["status"].as_str()) else {
         panic!("expected one finding: {outcome:#}");
     };
-    let (symptom, kind) = (&finding["symptom"], expected.symptom.replace("inconsistent", "error-after-write"));
+    let (symptom, kind) =
+        (&finding["symptom"], expected.symptom.replace("inconsistent", "error-after-write"));
     assert_eq!([&finding["law"], &symptom["kind"]], [expected.law, &kind], "{finding:#}");
     assert_eq!(symptom["replaces"] == true, expected.replaces, "{finding:#}");
     assert!(symptom.to_string().contains(expected.message.unwrap_or_default()), "{finding:#}");
     if expected.law != "survives" {
         let causes = finding["causes"].as_array().expect("a list");
-        let is_planted = |cause: &Value| cause["path"].as_str().is_some_and(|it| it.starts_with(expected.attribute));
+        let is_planted = |cause: &Value| {
+            cause["path"].as_str().is_some_and(|it| it.starts_with(expected.attribute))
+        };
         assert!(!causes.is_empty() && causes.iter().all(is_planted), "{finding:#}");
     }
-    assert!(!["fake-password", "fake-secret"].iter().any(|it| outcome.to_string().to_lowercase().contains(it)), "a secret is shown: {outcome:#}");
+    assert!(
+        !["fake-password", "fake-secret"]
+            .iter()
+            .any(|it| outcome.to_string().to_lowercase().contains(it)),
+        "a secret is shown: {outcome:#}"
+    );
 }
 
 fn verdict(outcome: &Value) -> Value {

@@ -30,7 +30,8 @@ impl Project {
         }
         let directory = sandbox.path("server");
         std::fs::create_dir(&directory).expect("a writable folder");
-        sandbox.write("server.tf", format!("provider \"fake\" {{\n  directory = {directory:?}\n}}\n"));
+        sandbox
+            .write("server.tf", format!("provider \"fake\" {{\n  directory = {directory:?}\n}}\n"));
         project
     }
 

@@ -31,7 +31,6 @@ impl fmt::Display for Cause {
     }
 }
 
-/// The outcome that an expectation asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expected {
     Clean,
@@ -48,7 +47,6 @@ pub enum Expected {
 pub struct Versions(VersionReq);
 
 impl Versions {
-    /// Whether `version` is in the range.
     pub fn contains(&self, version: &Version) -> bool {
         self.0.matches(&Version::new(version.major, version.minor, version.patch))
     }

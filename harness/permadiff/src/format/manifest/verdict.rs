@@ -14,7 +14,6 @@ use std::fmt;
 pub struct Conditions {
     /// The provider's version. A build that has none counts as later than every release.
     pub version: Option<Version>,
-    /// The backend, as `--backend` takes it.
     pub backend: String,
     pub planner: Planner,
 }
@@ -24,17 +23,9 @@ pub struct Conditions {
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Surprise {
     /// A finding, or a cause of one, that no expectation names.
-    Unexpected {
-        law: Law,
-        /// The causes that are not expected.
-        causes: BTreeSet<Cause>,
-    },
+    Unexpected { law: Law, causes: BTreeSet<Cause> },
     /// An expected finding, or a cause of one, that the run did not show.
-    Gone {
-        law: Law,
-        /// The causes that were not seen.
-        causes: BTreeSet<Cause>,
-    },
+    Gone { law: Law, causes: BTreeSet<Cause> },
     /// An expected diff that is perpetual where it should be one-off, or the reverse.
     Persistence {
         /// Whether it was seen to be perpetual.
@@ -108,7 +99,6 @@ impl Manifest {
         runs.collect()
     }
 
-    /// Whether any expectation applies to `run`.
     pub fn foresees(&self, run: &Conditions) -> bool {
         self.expectations.iter().any(|expectation| expectation.applies(run))
     }

@@ -34,7 +34,9 @@ impl Fields {
                 let members =
                     fields.iter().map(|field| (field.name.as_str(), cases(&field.name))).collect();
                 self.groups.push(Group { path: path.to_owned(), members });
-                fields.iter().for_each(|field| self.add(&below(&field.name), &field.schema, stats));
+                for field in fields {
+                    self.add(&below(&field.name), &field.schema, stats);
+                }
             }
             _ => {}
         }

@@ -2,8 +2,8 @@
 
 use super::{PROVIDER, REFERENCE, findings, finished, fuzz, interrupt};
 use crate::support::{Outcome, Run, Sandbox, wait_until};
-use permadiff_engine::schema::{Attribute, Schema};
 use permadiff_backends::{Launch, Need};
+use permadiff_engine::schema::{Attribute, Schema};
 use std::process::{Child, Command};
 
 const MINISTACK: &str = "localhost/permadiff/ministack";
@@ -65,13 +65,15 @@ fn open_source_localstack_serves_ec2() {
     let launch = Launch { image: Some(LOCALSTACK.to_owned()), ..Launch::default() };
     let backend = launch.start(&"localstack".parse().unwrap(), Need::Other).unwrap();
     let block = |name, inner| Schema::Object(vec![Attribute::new(name, inner)]);
-let configuration = backend.provider_configuration(&block("endpoints", Schema::List(block("ec2", Schema::Any).into())));
-let url = configuration["endpoints"][0]["ec2"].as_str().unwrap();
+    let configuration = backend.provider_configuration(&block(
+        "endpoints",
+        Schema::List(block("ec2", Schema::Any).into()),
+    ));
+    let url = configuration["endpoints"][0]["ec2"].as_str().unwrap();
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let signed = "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/ec2/aws4_request";
     let form = [("Action", "CreateVpc"), ("CidrBlock", "10.7.0.0/16"), ("Version", "2016-11-15")];
-    let mut answer =
-        agent.post(url).header("authorization", signed).send_form(form).unwrap();
+    let mut answer = agent.post(url).header("authorization", signed).send_form(form).unwrap();
     let answer = answer.body_mut().read_to_string().unwrap();
     assert!(answer.contains("<cidrBlock>10.7.0.0/16</cidrBlock>"), "{answer}");
     assert_eq!(backend.failure(), None);

@@ -3,7 +3,9 @@
 use super::shop::{self, Mistake, SECRET};
 use super::{assert_hidden, causes};
 use crate::support::{Run, Sandbox};
-use permadiff::internal::{AttachedWorkspace, Choice, PINNED, Program, ProviderChoice, Refresh, Targets};
+use permadiff::internal::{
+    AttachedWorkspace, Choice, PINNED, Program, ProviderChoice, Refresh, Targets,
+};
 use permadiff_ecs::terraform::{self, RESOURCE_TYPE};
 use serde_json::Value;
 use std::error::Error;
@@ -13,7 +15,10 @@ use std::time::Duration;
 /// Each mistake is found, alone, in the configuration and in tofu's plan; each fix settles under
 /// tofu; and the definition without a mistake is clean.
 fn found_and_fixed(provider: &str, mistakes: &[Mistake]) -> Result<(), Box<dyn Error>> {
-    let choice = Choice { call_timeout: Duration::from_secs(120), ..provider.parse::<ProviderChoice>()?.into() };
+    let choice = Choice {
+        call_timeout: Duration::from_secs(120),
+        ..provider.parse::<ProviderChoice>()?.into()
+    };
     let targets = Targets::on_twin(&choice)?;
     let running = targets.provider().ok_or("no provider")?;
     let attached = AttachedWorkspace::new(&Program::find()?, running, |it| it == RESOURCE_TYPE)?;

@@ -40,7 +40,7 @@ fn only_a_whole_search_under_its_law_says_that_a_finding_is_gone() {
         sandbox.line("report one --known known.toml --prune").exits(3),
         sandbox.line("report killed --known known.toml --prune").exits(3),
         sandbox
-            .line("fuzz --provider reference --cases 30 --law imports --known known.toml")
+            .line("fuzz --provider reference --cases 30 --law fixpoint --known known.toml")
             .exits(0),
         sandbox
             .line("fuzz --provider reference --corpus corpus --law converges --known known.toml"),
@@ -77,7 +77,7 @@ fn an_entry_accepted_as_unsure_does_not_excuse_the_firm_finding() {
 fn an_update_keeps_comments_and_a_link_to_the_file() {
     let sandbox = accepted();
     let ours = sandbox.text_of("known.toml").replace("[[known]]", "# ask first\n[[known]]");
-    let old = "\n# long fixed\n[[known]]\nid = \"converges-old-000000\"\nreason = \"old\"\n";
+    let old = "\n# long fixed\n[[known]]\nid = \"converges-old-000000\"\nprovider = \"reference\"\nreason = \"old\"\n";
     sandbox.write("known.toml", format!("{ours}{old}"));
     std::os::unix::fs::symlink("known.toml", sandbox.path("link.toml")).unwrap();
     sandbox.line("report first --known link.toml --accept").exits(0).stdout_has("converges-old");
