@@ -2,9 +2,8 @@
 
 use permadiff_ecs::TASK;
 use permadiff_ecs::normalize::{Normalizer, RULES, Reference, Rule};
-use permadiff_ecs::reference::NormalizerLab;
-use permadiff_engine::Fault;
-use permadiff_engine::campaign::{Campaign, Outcome, Pace, Stats, Watcher, seeded};
+use permadiff_ecs::reference::NormalizerTarget;
+use permadiff_engine::campaign::{Campaign, Observer, Outcome, Pace, Stats, seeded};
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::Change;
 use permadiff_engine::finding::{Evidence, Finding};
@@ -12,6 +11,7 @@ use permadiff_engine::investigate::Investigator;
 use permadiff_engine::law::Law;
 use permadiff_engine::laws::{Trial, Verdict};
 use permadiff_engine::path::nodes;
+use permadiff_engine::{Fault, Skip};
 use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -25,20 +25,29 @@ const LAWS: [Law; 7] = [
     Law::Quiet,
 ];
 
-fn fuzz(normalizer: impl Normalizer, cases: usize, jobs: usize, watcher: &dyn Watcher) -> Outcome {
-    let lab = NormalizerLab::on_twin(normalizer);
-    Campaign { lab: &lab, laws: &LAWS, jobs }.run(seeded(7).take(cases), watcher)
+fn fuzz(
+    normalizer: impl Normalizer,
+    cases: usize,
+    jobs: usize,
+    observer: &dyn Observer,
+) -> Outcome {
+    let normalizer = NormalizerTarget::on_twin(normalizer);
+    let campaign = Campaign { target: normalizer.target(), laws: &LAWS, jobs };
+    let outcome = campaign.run(seeded(7).take(cases), observer);
+    // An observer that stops the run interrupts it. Any other fault would leave the test empty.
+    assert!(matches!(outcome.fault, None | Some(Fault::Interrupted)), "{:?}", outcome.fault);
+    outcome
 }
 
 #[derive(Default)]
 struct UntilFirst(AtomicBool);
 
-impl Watcher for UntilFirst {
+impl Observer for UntilFirst {
     fn pace(&self) -> Pace {
         if self.0.load(Ordering::Relaxed) { Pace::Abort } else { Pace::Go }
     }
 
-    fn found(&self, _: &mut Finding, _: &Stats) -> Result<(), Fault> {
+    fn found(&self, _: &Finding, _: u64, _: &Stats) -> Result<(), Fault> {
         self.0.store(true, Ordering::Relaxed);
         Ok(())
     }
@@ -69,11 +78,11 @@ fn the_reference_keeps_every_law() {
     let outcome = fuzz(Reference::default(), 3000, 2, &());
     assert_eq!(outcome.findings, []);
     assert_eq!(outcome.stats.unreproduced, 0);
-    assert!(
-        outcome.stats.checked.values().all(|&cases| cases > 800),
-        "{:?}",
-        outcome.stats.checked
-    );
+    let Stats { mut checked, skipped, .. } = outcome.stats;
+    // A normalizer imports nothing, so that law must not count as checked.
+    assert_eq!(checked.remove(&Law::Imports), Some(0));
+    assert!(skipped[&(Law::Imports, Skip::NoImport)] > 800, "{skipped:?}");
+    assert!(checked.values().all(|&cases| cases > 800), "{checked:?}");
 }
 
 #[test]
@@ -83,8 +92,8 @@ fn a_member_that_an_edit_gives_another_meaning_is_no_noise() {
         let container = json!({"name": "a", "image": "b", "memory": 8, "portMappings": ports});
         json!({"family": "f", "networkMode": mode, "containerDefinitions": [container]})
     };
-    let lab = NormalizerLab::on_twin(Reference::default());
-    let mut trial = Trial::open(&lab, &Default::default(), &[]).unwrap();
+    let normalizer = NormalizerTarget::on_twin(Reference::default());
+    let mut trial = Trial::open(normalizer.target(), &[]).unwrap();
     let case = Case::edited(task("awsvpc"), task("bridge"));
     assert_eq!(trial.check(Law::Quiet, &case).unwrap(), Verdict::Holds);
 }
@@ -94,7 +103,12 @@ fn without_any_one_rule_a_small_counterexample_is_found() {
     for rule in RULES {
         let finding = first_finding(without(&[rule.id]))
             .unwrap_or_else(|| panic!("{} is not missed", rule.id));
-        assert!(nodes(&finding.task, &TASK).len() <= 20, "{}: {}", rule.id, finding.task);
+        assert!(
+            nodes(&finding.case.configuration, &TASK).len() <= 20,
+            "{}: {}",
+            rule.id,
+            finding.case.configuration
+        );
         let comparison = finding.reference.unwrap();
         assert!(
             comparison.passes && comparison.rules.contains(&rule.id.into()),
@@ -107,12 +121,12 @@ fn without_any_one_rule_a_small_counterexample_is_found() {
 #[test]
 fn a_missing_host_port_rule_gives_the_cause_its_fix_and_its_evidence() {
     let finding = first_finding(without(&["host-port-awsvpc"])).unwrap();
-    assert_eq!(finding.task["networkMode"], "awsvpc");
+    assert_eq!(finding.case.configuration["networkMode"], "awsvpc");
     assert_eq!(
-        finding.task["containerDefinitions"][0]["portMappings"],
+        finding.case.configuration["containerDefinitions"][0]["portMappings"],
         json!([{"containerPort": 80}])
     );
-    let mut fixed = finding.task.clone();
+    let mut fixed = finding.case.configuration.clone();
     fixed["containerDefinitions"][0]["portMappings"][0]["hostPort"] = json!(80);
     assert_eq!(finding.fix, Some(fixed));
     assert_eq!(
@@ -132,7 +146,7 @@ fn an_unsure_finding_does_not_hide_a_sure_one_with_its_cause() {
 fn a_sure_case_does_not_shrink_into_one_that_ecs_may_refuse() {
     let finding = first_finding(without(&["health-check-defaults"])).unwrap();
     assert_eq!(
-        finding.task["containerDefinitions"][0]["healthCheck"],
+        finding.case.configuration["containerDefinitions"][0]["healthCheck"],
         json!({"command": ["CMD-SHELL"]})
     );
     assert_eq!((finding.evidence, finding.causes.len()), (Evidence::Recorded, 3));
@@ -140,7 +154,7 @@ fn a_sure_case_does_not_shrink_into_one_that_ecs_may_refuse() {
 
 #[test]
 fn a_sure_case_does_not_shrink_into_one_that_needs_a_guess() {
-    let lab = NormalizerLab::on_twin(|task: &Value| {
+    let normalizer = NormalizerTarget::on_twin(|task: &Value| {
         let is_authorized = task.to_string().contains("authorizationConfig");
         without(if is_authorized { &["efs-root-directory"] } else { &[] }).normalize(task)
     });
@@ -150,9 +164,10 @@ fn a_sure_case_does_not_shrink_into_one_that_needs_a_guess() {
         let case = Case::new(json!({"family": "f",
             "containerDefinitions": [{"name": "a", "image": "b", "memory": 8}],
             "volumes": [{"name": "data", "efsVolumeConfiguration": efs}]}));
-        let mut trial = Trial::open(&lab, &Default::default(), &[]).unwrap();
-        let leads = trial.check(Law::Converges, &case).unwrap().violation().unwrap().signatures();
-        Investigator::new(&lab).investigate(&case, &leads[0]).unwrap().unwrap()
+        let mut trial = Trial::open(normalizer.target(), &[]).unwrap();
+        let signatures =
+            trial.check(Law::Converges, &case).unwrap().violation().unwrap().signatures();
+        Investigator::new(normalizer.target()).follow(&case, &signatures[0]).unwrap().unwrap()
     };
     assert_eq!(finding(json!({})).evidence, Evidence::Unsure);
     assert_eq!(finding(json!({"iam": "DISABLED"})).evidence, Evidence::Recorded);
@@ -182,7 +197,10 @@ fn a_rule_that_is_too_eager_breaks_sensitive() {
         (finding.law, cause),
         (Law::Sensitive, ("containerDefinitions[].command", Change::Reordered))
     );
-    assert_eq!(finding.task["containerDefinitions"][0]["command"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        finding.case.configuration["containerDefinitions"][0]["command"].as_array().unwrap().len(),
+        2
+    );
 }
 
 #[test]
@@ -216,7 +234,7 @@ fn the_number_of_jobs_changes_nothing() {
     let found = |jobs| {
         let faulty = without(&["environment-repeats", "health-check-defaults", "secrets-order"]);
         let findings = fuzz(faulty, 1000, jobs, &()).findings;
-        findings.into_iter().map(|it| (it.id, it.task, it.edit)).collect::<Vec<_>>()
+        findings.into_iter().map(|it| (it.id, it.case)).collect::<Vec<_>>()
     };
     let alone = found(1);
     assert_eq!(alone.len(), 3, "{alone:?}");

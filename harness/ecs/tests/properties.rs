@@ -2,15 +2,17 @@
 
 use arbitrary::Unstructured;
 use permadiff_ecs::generate;
-use permadiff_ecs::meaning::{Meaning, judge, meaning};
+use permadiff_ecs::meaning::{judge, meaning};
 use permadiff_ecs::normalize::{Normalizer, Reference};
 use permadiff_ecs::reference::{InProcess, Registry};
-use permadiff_ecs::twin::Rules;
 use permadiff_ecs::{TASK, terraform};
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::{blend, diff};
+use permadiff_engine::generate::bytes;
+use permadiff_engine::model::Meaning;
 use permadiff_engine::path::nodes;
-use permadiff_engine::shrink::{one_smaller, shrink};
+use permadiff_engine::shrink::{Budget, one_smaller, shrink};
+use permadiff_engine::{Variant, unless_refused};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
@@ -20,12 +22,14 @@ fn cases() -> impl Strategy<Value = Case> {
     prop::collection::vec(any::<u8>(), 0..800).prop_map(|bytes| {
         let source = &mut Unstructured::new(&bytes);
         let definition = generate::definition(source);
-        Case { edit: generate::edits(source, &definition, 1).pop(), definition }
+        Case { edit: generate::edits(source, &definition, 1).pop(), ..Case::new(definition) }
     })
 }
 
+/// What the twin stores for `task`, unless it refuses it.
 fn stored(task: &Value) -> Option<Value> {
-    InProcess.round_trip(&TASK.canonical(task), &Rules::default()).ok()
+    let answer = InProcess.round_trip(&TASK.canonical(task), Variant::Usual);
+    unless_refused(answer).expect("the twin either stores or refuses")
 }
 
 fn normalize(task: &Value) -> Value {
@@ -77,7 +81,7 @@ proptest! {
 
     #[test]
     fn taking_every_difference_gives_the_other_document(one in cases(), other in cases()) {
-        let (before, after) = (&one.definition, &other.definition);
+        let (before, after) = (&one.configuration, &other.configuration);
         let all: Vec<usize> = (0..diff(before, after, &TASK).len()).collect();
         prop_assert_eq!(&blend(before, after, &TASK, &[]), before);
         prop_assert_eq!(&blend(before, after, &TASK, &all), after);
@@ -99,7 +103,8 @@ proptest! {
         let fails = |case: &Case| {
             nodes(&case.configuration, &TASK).iter().any(|node| node.path.pattern(&TASK) == wanted)
         };
-        let small = shrink(&case, &TASK, |case| Ok::<_, ()>(fails(case))).unwrap().unwrap();
+        let keeps = |case: &Case| Ok::<_, ()>(fails(case));
+        let small = shrink(&case, &TASK, Budget::UNTIMED, keeps).unwrap().unwrap();
         prop_assert!(fails(&small));
         prop_assert!(!one_smaller(&small, &TASK).iter().any(fails));
     }
@@ -108,7 +113,7 @@ proptest! {
 #[test]
 fn nine_generated_cases_in_ten_are_accepted_and_every_member_turns_up() {
     let mut unseen = Vec::new();
-    let mut pending = vec![(String::new(), &TASK)];
+    let mut pending = vec![(String::new(), &*TASK)];
     while let Some((path, schema)) = pending.pop() {
         if !schema.element().attributes().is_empty() {
             pending.push((format!("{path}[]"), schema.element()));
@@ -121,7 +126,7 @@ fn nine_generated_cases_in_ten_are_accepted_and_every_member_turns_up() {
     }
     let mut accepted = 0;
     for index in 0..2000 {
-        let task = generate::definition(&mut Unstructured::new(&generate::bytes(1, index)));
+        let task = generate::definition(&mut Unstructured::new(&bytes(1, index)));
         if stored(&task).is_some() {
             accepted += 1;
             let seen: Vec<_> =
@@ -138,7 +143,7 @@ fn five_hundred_cases_edit_nine_places_in_ten() {
     let edited = |seed, cases| {
         let mut places = BTreeSet::new();
         for index in 0..cases {
-            let bytes = generate::bytes(seed, index);
+            let bytes = bytes(seed, index);
             let source = &mut Unstructured::new(&bytes);
             let task = generate::definition(source);
             let edits = generate::edits(source, &task, 6);

@@ -206,9 +206,8 @@ impl<'a> Investigator<'a> {
 
     /// The violation in which `case` shows `signature`, if it does.
     pub fn replay(&self, case: &Case, signature: &Signature) -> Result<Option<Violation>, Fault> {
-        Ok(self
-            .replay_on(Variant::Usual, case, signature, &[signature.clone()])?
-            .map(|it| it.violation))
+        let hints = std::slice::from_ref(signature);
+        Ok(self.replay_on(Variant::Usual, case, signature, hints)?.map(|it| it.violation))
     }
 
     /// Whether the real service surely accepts `case`, and it shows `signature` without the twin's

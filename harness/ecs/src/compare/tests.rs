@@ -112,7 +112,7 @@ fn a_gap_in_a_recording_holds_no_value_of_a_variable() {
         json!({"request": task(), "refusal": "hunter2 is too weak"}),
     ] {
         let found = format!("{:?}", against(&file));
-        assert!(found.contains("(hidden)") && !found.contains("hunter"), "{found}");
+        assert!(found.contains("(masked") && !found.contains("hunter"), "{found}");
     }
 }
 

@@ -1,0 +1,7 @@
+//! The parts of the engine that need a full schema, tested on task definitions.
+
+mod diffs;
+mod ids;
+mod paths;
+mod redaction;
+mod shrinking;
