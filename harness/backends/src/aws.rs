@@ -3,10 +3,7 @@
 //! Its credentials stay in this process. A provider gets made-up ones and the relay's URL, and its
 //! calls are signed here once the fence has admitted them.
 
-mod fence;
-
-pub(super) use fence::Fence;
-
+use super::fence::Fence;
 use super::monitor::{Monitor, Upstream};
 use super::relay::OtherServices;
 use super::wire::{self, ANSWER_LIMIT, Wire, root_cause};

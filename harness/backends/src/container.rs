@@ -1,8 +1,7 @@
 //! An emulator in a container that lives as long as the run.
 
-use super::emulator::{Emulator, TOKEN_VARIABLE, conceal};
-use super::monitor::WAYS_TO_ECS;
-use super::remote::unless_interrupted;
+use super::emulator::{Emulator, TOKEN_VARIABLE, WAYS_TO_ECS, conceal};
+use super::runtime::unless_interrupted;
 use super::wire::root_cause;
 use permadiff_common::terminal;
 use permadiff_common::{Error, Result};

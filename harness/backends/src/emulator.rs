@@ -1,11 +1,17 @@
 //! The emulators that the tool can start: their images, ports and token.
 
 use super::Need;
-use super::monitor::WAYS_TO_ECS;
 use permadiff_common::{Error, Result};
 use testcontainers::bollard::models::ImageInspect;
 
 pub(super) const TOKEN_VARIABLE: &str = "LOCALSTACK_AUTH_TOKEN";
+
+/// Ways to get an ECS, for when the backend has none.
+pub(super) const WAYS_TO_ECS: &str = "\
+LocalStack's ECS is a paid feature. Choose one:
+  set LOCALSTACK_AUTH_TOKEN to a token whose plan includes ECS, and use LocalStack's own image
+  --backend twin   the built-in ECS, which needs nothing and is closest to AWS
+  --backend moto   a free emulator; --image picks another, such as MiniStack";
 
 /// A kind of emulator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,20 +9,24 @@ mod container;
 mod delays;
 mod emulator;
 mod endpoint;
+mod fence;
 mod ledger;
 mod monitor;
 mod options;
 mod own_server;
 mod relay;
 mod remote;
+mod runtime;
+mod spec;
 mod twin;
 pub mod twin_server;
 mod wire;
 
 pub use emulator::Emulator;
 pub use endpoint::Endpoint;
-pub use options::{Launch, Need, Options, Spec};
+pub use options::{Launch, Options};
 pub use own_server::OwnServer;
+pub use spec::Spec;
 pub use twin::TwinBackend;
 
 use permadiff_ecs::family;
@@ -30,6 +34,16 @@ use permadiff_ecs::reference::Registry;
 use permadiff_ecs::twin::{Refusal, Rules};
 use permadiff_engine::{Fault, Fidelity, Sandbox, Variant};
 use serde_json::Value;
+use std::hash::{BuildHasher, RandomState};
+
+/// What the work needs of a backend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// Task definitions. A backend without ECS is refused at the start.
+    Ecs,
+    /// Only other services.
+    Other,
+}
 
 /// A backend that speaks AWS's APIs, and so takes task definitions.
 pub trait AwsBackend: Registry {
@@ -68,7 +82,7 @@ pub trait TaskDefinitions: Sandbox {
 
 fn round_trip(backend: &dyn AwsBackend, request: &Value, variant: Variant) -> Result<Value, Fault> {
     if backend.fidelity() == Fidelity::Emulator {
-        vet(request).map_err(refused)?;
+        vet(request)?;
     }
     backend.task_definitions(variant).round_trip(request)
 }
@@ -91,6 +105,7 @@ fn vet(request: &Value) -> Result<(), Refusal> {
     permadiff_ecs::twin::register(request, &Rules::default()).map(drop)
 }
 
-fn refused(refusal: Refusal) -> Fault {
-    Fault::Refused(refusal.to_string())
+/// A name for a container or a family that no other run has.
+fn unique_name() -> String {
+    format!("permadiff-{:012x}", RandomState::new().hash_one(()) >> 16)
 }

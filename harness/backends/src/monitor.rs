@@ -3,12 +3,14 @@
 //! It waits out throttling and checks each answer. The first failure is kept, and from then on
 //! every call fails with it, so that nothing the subject does afterwards is held against it.
 
+mod sweep;
+
 use super::answer::{Answer, Reading};
-use super::aws::Fence;
 use super::delays::Delays;
-use super::emulator::conceal;
+use super::emulator::{WAYS_TO_ECS, conceal};
+use super::fence::Fence;
 use super::ledger::{DEREGISTER, DESCRIBE, Ledger, REGISTER};
-use super::remote::unique_name;
+use super::unique_name;
 use super::wire::Wire;
 use permadiff_common::terminal;
 use serde_json::{Value, json};
@@ -24,13 +26,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 const ATTEMPTS_WHEN_THROTTLED: u32 = 18;
 const ATTEMPTS_WHEN_AWS_FAILS: u32 = 5;
 const ATTEMPTS_WHEN_COLD: u32 = 3;
-
-/// Ways to get an ECS, for when the backend has none.
-pub(super) const WAYS_TO_ECS: &str = "\
-LocalStack's ECS is a paid feature. Choose one:
-  set LOCALSTACK_AUTH_TOKEN to a token whose plan includes ECS, and use LocalStack's own image
-  --backend twin   the built-in ECS, which needs nothing and is closest to AWS
-  --backend moto   a free emulator; --image picks another, such as MiniStack";
 
 /// What stands behind a monitor, where that changes how it is treated.
 pub(super) enum Upstream {
@@ -147,7 +142,7 @@ impl Monitor {
         self.fail("is closed");
         let Some(fence) = self.fence() else { return Ok(()) };
         let _no_write_under_way = self.registering.lock().await;
-        fence.sweep(self).await
+        sweep::sweep(self, fence).await
     }
 
     fn fence(&self) -> Option<&Fence> {

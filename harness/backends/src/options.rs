@@ -1,64 +1,10 @@
 //! Choosing a backend on the command line, and starting it.
 
 use super::remote::Remote;
-use super::{AwsBackend, Emulator, Endpoint, TwinBackend, aws};
+use super::{AwsBackend, Need, Spec, TwinBackend, aws};
 use permadiff_common::{Error, Result};
-use std::fmt::{self, Display};
 use std::num::NonZeroUsize;
-use std::str::FromStr;
 use std::sync::Arc;
-
-/// A backend, as the user names it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Spec {
-    /// The embedded twin.
-    #[default]
-    Twin,
-    /// An emulator in a container of the run's own.
-    Container(Emulator),
-    /// An emulator that is already running.
-    Url(Endpoint),
-    /// The user's AWS account.
-    Aws,
-}
-
-impl FromStr for Spec {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text {
-            "twin" => Ok(Self::Twin),
-            "localstack" => Ok(Self::Container(Emulator::LocalStack)),
-            "moto" => Ok(Self::Container(Emulator::Moto)),
-            "aws" => Ok(Self::Aws),
-            _ if text.contains("://") => text.parse().map(Self::Url),
-            _ => {
-                Err("expected twin, localstack, moto, aws, or a URL such as http://127.0.0.1:4566"
-                    .to_owned())
-            }
-        }
-    }
-}
-
-impl Display for Spec {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Twin => f.write_str("twin"),
-            Self::Container(emulator) => f.write_str(emulator.name()),
-            Self::Url(endpoint) => endpoint.fmt(f),
-            Self::Aws => f.write_str("aws"),
-        }
-    }
-}
-
-/// What the work needs of a backend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// Task definitions. A backend without ECS is refused at the start.
-    Ecs,
-    /// Only other services.
-    Other,
-}
 
 /// The options that choose a backend.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -6,7 +6,7 @@
 use super::answer::Answer;
 use super::ledger::REGISTER;
 use super::monitor::Monitor;
-use super::wire::{ANSWER_LIMIT, TARGET_PREFIX, root_cause};
+use super::wire::{ANSWER_LIMIT, root_cause};
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::http::{HttpConnector, SharedHttpConnector};
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
@@ -19,7 +19,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
-use permadiff_ecs::twin::Refusal;
+use permadiff_ecs::twin::{Refusal, TARGET_PREFIX};
 use serde_json::Value;
 use std::sync::Arc;
 use tokio::net::TcpListener;

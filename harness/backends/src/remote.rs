@@ -6,27 +6,22 @@ use super::emulator::Emulator;
 use super::ledger::{DEREGISTER, DESCRIBE, REGISTER};
 use super::monitor::{Monitor, Upstream};
 use super::relay::{self, OtherServices};
+use super::runtime::{runtime, unless_interrupted};
 use super::wire::{self, Wire};
-use super::{AwsBackend, Endpoint, Need, Spec, TaskDefinitions, aws, aws_provider};
+use super::{AwsBackend, Endpoint, Need, Spec, TaskDefinitions, aws, aws_provider, unique_name};
 use aws_smithy_http_client::proxy::ProxyConfig;
-use permadiff_common::{Error, Result};
-use permadiff_common::{interrupt, terminal};
+use permadiff_common::{Error, Result, terminal};
 use permadiff_ecs::definition_in;
 use permadiff_ecs::reference::Registry;
 use permadiff_engine::schema::Schema;
 use permadiff_engine::{Backend, Fault, Fidelity, Sandbox, Variant};
 use serde_json::{Value, json};
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use tokio::runtime::Runtime;
-use tokio::time::sleep;
 
 const EMULATED_REGION: &str = "us-east-1";
-const INTERRUPT_POLL: Duration = Duration::from_millis(100);
-/// Lets a healthy backend finish the calls with which trials clean up.
-const INTERRUPT_GRACE: Duration = Duration::from_secs(1);
 
 /// A backend that is reached over the network, by providers through a relay.
 pub(super) struct Remote {
@@ -274,29 +269,4 @@ fn emulated(name: String, url: &str, upstream: Upstream) -> (Monitor, OtherServi
     let connector = wire::connector(ProxyConfig::disabled());
     let wire = Wire::to_emulator(url, EMULATED_REGION, connector.clone());
     (Monitor::new(name, wire, upstream), OtherServices::Forwarded(url.to_owned(), connector))
-}
-
-fn runtime() -> Result<Runtime> {
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-    runtime.map_err(|cause| Error::Environment(format!("cannot start threads: {cause}")))
-}
-
-/// A name for a container or a family that no other run has.
-pub(super) fn unique_name() -> String {
-    format!("permadiff-{:012x}", RandomState::new().hash_one(()) >> 16)
-}
-
-/// Gives up on `work` soon after the user asks to stop.
-pub(super) async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Result<T, Fault> {
-    let interrupted = async {
-        while !interrupt::requested() {
-            sleep(INTERRUPT_POLL).await;
-        }
-        sleep(INTERRUPT_GRACE).await;
-    };
-    tokio::select! {
-        done = work => Ok(done),
-        () = interrupted => Err(Fault::Interrupted),
-    }
 }

@@ -1,7 +1,7 @@
 //! The embedded twin as a backend.
 
 use crate::twin_server::{Scope, Server};
-use crate::{AwsBackend, TaskDefinitions, aws_provider, refused};
+use crate::{AwsBackend, TaskDefinitions, aws_provider};
 use permadiff_common::Result;
 use permadiff_ecs::reference::Registry;
 use permadiff_ecs::twin::Variants;
@@ -68,7 +68,7 @@ impl Sandbox for Scope {
     }
 
     fn read(&self, arn: &str) -> Result<Value, Fault> {
-        Ok(definition_in(&self.describe(arn).map_err(refused)?))
+        Ok(definition_in(&self.describe(arn)?))
     }
 
     fn writes(&self) -> usize {
@@ -82,12 +82,12 @@ impl Sandbox for Scope {
 
 impl TaskDefinitions for Scope {
     fn register(&self, request: &Value) -> Result<String, Fault> {
-        let stored = self.register(request).map_err(refused)?;
+        let stored = self.register(request)?;
         Ok(stored["taskDefinitionArn"].as_str().unwrap_or_default().to_owned())
     }
 
     fn describe(&self, arn: &str) -> Result<Value, Fault> {
-        let (mut definition, tags) = (self.describe(arn).map_err(refused)?, self.tags(arn));
+        let (mut definition, tags) = (self.describe(arn)?, self.tags(arn));
         if !tags.is_empty() {
             definition["tags"] = tags.into();
         }

@@ -119,7 +119,7 @@ impl Scope {
     }
 
     /// The tags of that definition.
-    pub fn tags(&self, name: &str) -> Vec<Value> {
+    pub(crate) fn tags(&self, name: &str) -> Vec<Value> {
         self.service.lock().tags(name)
     }
 }

@@ -19,12 +19,10 @@ use aws_smithy_http_client::{Connector, proxy::ProxyConfig};
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::http::{SharedHttpConnector, http_client_fn};
 use aws_smithy_types::body::SdkBody;
+use permadiff_ecs::twin::TARGET_PREFIX;
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-
-/// What precedes the operation's name in the `X-Amz-Target` header of an ECS call.
-pub(super) const TARGET_PREFIX: &str = "AmazonEC2ContainerServiceV20141113.";
 
 /// How long one answer may take. A cold emulator needs seconds to load a service.
 pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(40);

@@ -8,7 +8,8 @@ mod recording;
 
 pub use gap::Gap;
 pub use outcome::Outcome;
-pub use privacy::{anonymous, anonymous_text};
+pub(crate) use privacy::anonymous;
+pub use privacy::anonymous_text;
 pub use probe::{Probe, generated, probes};
 pub use recording::{FORMAT_VERSION, Recording};
 
@@ -51,7 +52,7 @@ impl Comparison {
     pub fn add_recorded(&mut self, name: &str, recording: &Recording, a: Outcome) {
         let (a, b) = recording.comparable(a);
         for gap in Answers::new(&recording.request, &a, &b).gaps(name, &self.gaps) {
-            self.keep(privacy::masked(gap));
+            self.keep(gap.masked());
         }
     }
 

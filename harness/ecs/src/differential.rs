@@ -1,22 +1,27 @@
 //! How the reference normalizer fares on a finding's case.
 
 use crate::TASK;
+use crate::driver::NormalizerDrivers;
 use crate::normalize::{Normalizer, RULES, Reference, Rule};
-use crate::reference::{InProcess, NormalizerTarget, Registry};
-use permadiff_engine::Variant;
+use crate::registry::{InProcess, Registry};
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::diff;
 use permadiff_engine::finding::Comparison;
 use permadiff_engine::law::Law;
 use permadiff_engine::laws::{Trial, Verdict};
+use permadiff_engine::model::Model;
 use permadiff_engine::violation::{Symptom, Violation};
+use permadiff_engine::{Target, Variant};
+use std::sync::Arc;
 
 /// Whether the reference normalizer keeps the law on `case`, and by which of its rules.
-pub(crate) fn compare(case: &Case, violation: &Violation) -> Comparison {
+pub(crate) fn compare(model: &dyn Model, case: &Case, violation: &Violation) -> Comparison {
     // A normalizer's state is always what an import would give, so there it need only converge.
     let law = if violation.law == Law::Imports { Law::Converges } else { violation.law };
-    let reference = NormalizerTarget::on_twin(Reference::default());
-    let verdict = Trial::open(reference.target(), &[]).and_then(|mut it| it.check(law, case));
+    let drivers =
+        &NormalizerDrivers { normalizer: Reference::default(), registry: Arc::new(InProcess) };
+    let target = Target { model, backend: &InProcess, drivers };
+    let verdict = Trial::open(target, &[]).and_then(|mut it| it.check(law, case));
     if !matches!(verdict, Ok(Verdict::Holds)) {
         return Comparison { passes: false, rules: Vec::new() };
     }

@@ -7,7 +7,6 @@ mod edit;
 mod habits;
 mod validity;
 
-use crate::twin::{self, Rules};
 use crate::{CONTAINER, TASK};
 use arbitrary::Unstructured;
 use permadiff_engine::generate::{Choices, optional_attributes, value};
@@ -34,11 +33,6 @@ pub fn definition(source: &mut Unstructured) -> Value {
 /// `definition` after each of up to `most` single edits that leave it valid. A small one gets few.
 pub fn edits(source: &mut Unstructured, definition: &Value, most: usize) -> Vec<Value> {
     if most == 0 { Vec::new() } else { edit::several(&mut Choices(source), definition, most) }
-}
-
-/// Whether the twin accepts `task`, however it is spelled.
-pub(crate) fn is_valid(task: &Value) -> bool {
-    twin::accepts(&TASK.as_canonical(task), &Rules::default())
 }
 
 fn valid_task(

@@ -10,7 +10,6 @@ mod plan;
 mod pulumi;
 mod recording;
 mod resource;
-
 mod syntax;
 mod unresolved;
 mod vet;
@@ -30,9 +29,9 @@ use std::fmt;
 /// The most bytes that a file may hold.
 pub const MAX_FILE_BYTES: usize = 512 << 20;
 /// The most bytes that one definition may take up. ECS itself accepts 64 KiB.
-pub const MAX_DEFINITION_BYTES: usize = 4 << 20;
+const MAX_DEFINITION_BYTES: usize = 4 << 20;
 /// The most levels of lists and objects.
-pub const MAX_DEPTH: usize = 100;
+const MAX_DEPTH: usize = 100;
 
 /// The member of a request that lists its containers.
 pub const CONTAINERS: &str = "containerDefinitions";

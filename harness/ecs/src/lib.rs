@@ -5,6 +5,7 @@
 
 pub mod compare;
 mod differential;
+mod driver;
 pub mod family;
 pub mod generate;
 pub mod input;
@@ -13,6 +14,7 @@ mod model;
 pub mod neutral;
 pub mod normalize;
 pub mod reference;
+mod registry;
 mod table;
 pub mod terraform;
 pub mod twin;

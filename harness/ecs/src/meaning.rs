@@ -63,12 +63,12 @@ fn local(path: &str) -> &str {
 }
 
 /// Whether the order of the list at `path` is known to matter.
-pub fn order_matters(path: &str) -> bool {
+pub(crate) fn order_matters(path: &str) -> bool {
     SEQUENCES.contains(&local(path))
 }
 
 /// Whether an edit at `edited` changes what the member at `other` says, though that stays as it is.
-pub fn reinterprets(edited: &str, other: &str) -> bool {
+pub(crate) fn reinterprets(edited: &str, other: &str) -> bool {
     [("networkMode", "portMappings[].hostPort"), ("firelensConfiguration", "user")]
         .contains(&(local(edited), local(other)))
 }
@@ -187,7 +187,7 @@ fn task_size(size: &Value) -> Option<f64> {
 fn weigh_presence(
     difference: &Difference,
     value: &Value,
-    schema: &'static Schema,
+    schema: &Schema,
     field: Option<&Attribute>,
     before: &Value,
 ) -> Meaning {

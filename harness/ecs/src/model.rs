@@ -105,7 +105,7 @@ impl Model for TaskDefinition {
 
     fn compare_with_reference(&self, case: &Case, violation: &Violation) -> Option<Comparison> {
         // A normalizer has no earlier version.
-        (violation.law != Law::Upgrades).then(|| differential::compare(case, violation))
+        (violation.law != Law::Upgrades).then(|| differential::compare(self, case, violation))
     }
 
     fn has_short_ids(&self) -> bool {

@@ -153,7 +153,7 @@ fn rewrite(case: &Case, change: &mut dyn FnMut(Word) -> Value) -> Case {
 /// `usual` is what the member around `value` is known to hold, beside the examples of `schema`.
 fn walk(
     value: &Value,
-    schema: &'static Schema,
+    schema: &Schema,
     path: &str,
     usual: &[Value],
     change: &mut dyn FnMut(Word) -> Value,

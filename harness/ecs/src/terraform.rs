@@ -16,7 +16,7 @@ pub const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
 pub const CONTAINERS: &str = "container_definitions";
 
 /// Attributes that steer the provider and never reach ECS.
-pub const LOCAL_ATTRIBUTES: [&str; 2] = ["skip_destroy", "track_latest"];
+pub(crate) const LOCAL_ATTRIBUTES: [&str; 2] = ["skip_destroy", "track_latest"];
 
 /// How a member of the request is written in the resource.
 enum Style {
@@ -113,7 +113,7 @@ pub fn to_body(task: &Value) -> Value {
     write(task, &TASK)
 }
 
-fn write(object: &Value, schema: &'static Schema) -> Value {
+fn write(object: &Value, schema: &Schema) -> Value {
     let Value::Object(members) = object else { return object.clone() };
     let mut body = Map::new();
     for (key, value) in members {
@@ -162,7 +162,7 @@ enum Origin {
     State,
 }
 
-fn read(body: &Value, schema: &'static Schema, origin: Origin) -> Value {
+fn read(body: &Value, schema: &Schema, origin: Origin) -> Value {
     let Value::Object(attributes) = body else { return body.clone() };
     let mut object = Map::new();
     for (name, value) in attributes {

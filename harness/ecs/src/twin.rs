@@ -17,11 +17,12 @@ mod walk;
 pub use example::Example;
 pub use question::{Answer, Question, answers, questions};
 pub use refusal::{Exception, Refusal};
-pub use rule::{Confidence, Effect, Rule, all_rules, rule};
+pub use rule::{Confidence, Effect, Rule};
 pub use rules::Rules;
-pub use service::{Received, Request, Response, Service};
+pub use service::{Received, Request, Response, Service, TARGET_PREFIX};
 pub use variants::Variants;
 
+use crate::TASK;
 use rule::Action;
 use serde_json::Value;
 
@@ -29,7 +30,16 @@ use serde_json::Value;
 pub const ACCOUNT: &str = "123456789012";
 
 /// The most characters in the name of a family or a container.
-pub const NAME_LIMIT: usize = 255;
+pub(crate) const NAME_LIMIT: usize = 255;
+
+/// Every rule. Those of one effect are applied in this order.
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    behaviour::GROUPS.iter().chain(validation::GROUPS).copied().flatten()
+}
+
+pub fn rule(id: &str) -> Option<&'static Rule> {
+    all_rules().find(|rule| rule.id == id)
+}
 
 /// What ECS stores for a RegisterTaskDefinition request, less its identity (ARN, revision, status,
 /// times) and less the tags, which ECS keeps beside the definition.
@@ -37,20 +47,20 @@ pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     admit(request, rules).map(|(definition, _tags)| definition)
 }
 
-/// Whether [`register`] succeeds, which takes half of the work to tell.
-pub fn accepts(request: &Value, rules: &Rules) -> bool {
-    validate(request, rules).is_ok()
+/// Whether the twin accepts `task`, however it is spelled. This is half the work of [`register`].
+pub(crate) fn is_valid(task: &Value) -> bool {
+    validate(&TASK.as_canonical(task), &Rules::default()).is_ok()
 }
 
 /// The ids of the answers to open questions under which ECS would refuse `request`.
-pub fn doubts(request: &Value) -> Vec<&'static str> {
-    let task = decode::decode(&crate::TASK, request).unwrap_or_default();
+fn doubts(request: &Value) -> Vec<&'static str> {
+    let task = decode::decode(&TASK, request).unwrap_or_default();
     answers().filter(|answer| answer.refuses(&task)).map(|answer| answer.id).collect()
 }
 
 /// The request as ECS reads it, unless it is refused.
 fn validate(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
-    let mut task = decode::decode(&crate::TASK, request)?;
+    let mut task = decode::decode(&TASK, request)?;
     for answer in rules.assumed() {
         answer.receive(&mut task)?;
     }
@@ -67,13 +77,16 @@ fn validate(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
 /// The stored definition, and the list of tags that goes beside it.
 fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
     let mut task = validate(request, rules)?;
-    let sent = rules.assumed().next().map(|_| task.clone()).unwrap_or_default();
+    // Only an assumed answer looks at what was sent, so the usual twin is spared the copy.
+    let sent = if rules.assumed().next().is_some() { task.clone() } else { Value::Null };
     for answer in rules.assumed() {
         answer.amend(&mut task);
     }
     for rule in rules.active() {
-        if let Action::Rewrite(rewrite) = rule.action {
-            rewrite(&mut task, rules);
+        match rule.action {
+            Action::Rewrite(rewrite) => rewrite(&mut task),
+            Action::RewriteGiven(other, rewrite) => rewrite(&mut task, rules.has(other)),
+            Action::Refuse(_) | Action::Keep => {}
         }
     }
     for answer in rules.assumed() {

@@ -50,8 +50,8 @@ impl OpenDriver for TwoNormalizers {
         variant: Variant,
     ) -> Result<Box<dyn Driver + '_>, Fault> {
         Ok(Box::new(SwitchingDriver {
-            current: self.thorough.open(setup, variant)?,
-            skipping: Some(self.skipping.open(setup, variant)?),
+            current: self.thorough.target().drivers.open(setup, variant)?,
+            skipping: Some(self.skipping.target().drivers.open(setup, variant)?),
             plans: &self.plans,
         }))
     }

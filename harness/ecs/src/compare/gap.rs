@@ -9,6 +9,7 @@ use crate::twin::{self, Answer, Effect, Refusal, Rule, Rules};
 use permadiff_engine::diff::{Difference, DifferenceKind, diff};
 use permadiff_engine::gist;
 use permadiff_engine::path::within;
+use permadiff_engine::redact::Redactor;
 use serde_json::Value;
 
 /// One way in which two backends differ.
@@ -33,6 +34,24 @@ pub struct Gap {
     pub(super) key: Key,
     /// The length of the request.
     pub(super) size: usize,
+}
+
+impl Gap {
+    /// This gap without its request, and without the value of any variable.
+    pub(super) fn masked(mut self) -> Self {
+        let mut redactor = Redactor::new(&TASK);
+        redactor.learn(&self.task.take().unwrap_or_default());
+        for outcome in [&mut self.a, &mut self.b] {
+            match outcome {
+                Outcome::Stored(definition) => *definition = redactor.configuration(definition),
+                Outcome::Refused(message) | Outcome::Failed(message) => {
+                    *message = redactor.text(message)
+                }
+            }
+        }
+        self.differences = self.differences.iter().map(|it| redactor.difference(it)).collect();
+        self
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,11 +1,11 @@
 //! One edit to a definition, at any depth. What it means is for the meaning table to say.
 
-use super::{habits, is_valid, optional_attributes, value};
+use super::habits;
 use crate::TASK;
-use permadiff_engine::generate::Choices;
+use crate::twin::is_valid;
+use permadiff_engine::generate::{Choices, optional_attributes, value};
 use permadiff_engine::path::{Node, Step, nodes};
 use permadiff_engine::schema::{Requirement, Schema};
-
 use serde_json::Value;
 
 const TRIES: usize = 8;
@@ -56,7 +56,7 @@ fn rarity(node: &Node, definition: &Value) -> usize {
     let (mut value, mut schema) = (definition, &*TASK);
     for step in &node.path.0 {
         match (step, value) {
-            (Step::Key(key), _) if !matches!(schema, Schema::Map(..)) => {
+            (Step::Key(key), _) if !schema.is_map() => {
                 let field = schema.attribute(key);
                 weight <<=
                     u8::from(field.is_some_and(|it| it.requirement == Requirement::Optional));
@@ -86,7 +86,7 @@ fn has_order(node: &Node) -> bool {
 }
 
 fn is_object(node: &Node) -> bool {
-    node.value.is_object() && matches!(node.schema, Schema::Object(_))
+    node.value.is_object() && node.schema.is_object()
 }
 
 fn is_in_json_object(node: &Node) -> bool {

@@ -1,8 +1,8 @@
 //! The ways in which people write a definition, and the ways in which they get it wrong.
 
-use super::{is_valid, value};
+use crate::twin::is_valid;
 use crate::{CONTAINER, TASK};
-use permadiff_engine::generate::Choices;
+use permadiff_engine::generate::{Choices, value};
 use permadiff_engine::json::member_mut;
 use permadiff_engine::path::{Node, Path, Step, nodes};
 use permadiff_engine::schema::{Attribute, Requirement, Schema};
@@ -68,7 +68,7 @@ fn rewrite_task(choices: &mut Choices, task: &mut Value, habits: Habits) {
     }
 }
 
-fn rewrite(choices: &mut Choices, written: &mut Value, schema: &'static Schema, habits: Habits) {
+fn rewrite(choices: &mut Choices, written: &mut Value, schema: &Schema, habits: Habits) {
     match (written, schema) {
         (Value::Array(items), Schema::List(element)) => {
             if habits.repeats && choices.one_in(2) {
@@ -111,7 +111,7 @@ fn rewrite_keys(choices: &mut Choices, members: &mut Map<String, Value>, habits:
 fn rewrite_member(
     choices: &mut Choices,
     members: &mut Map<String, Value>,
-    field: &'static Attribute,
+    field: &Attribute,
     siblings: usize,
     habits: Habits,
 ) {
@@ -177,7 +177,7 @@ pub(super) fn other_case(choices: &mut Choices, key: &str) -> String {
 }
 
 /// Adds a second element under a name that is already there, as merging two lists does.
-fn repeat(choices: &mut Choices, items: &mut Vec<Value>, element: &'static Schema) {
+fn repeat(choices: &mut Choices, items: &mut Vec<Value>, element: &Schema) {
     let Some(mut again) = choices.any(items.iter()).cloned() else { return };
     if let Some(key) = element.key_attribute().filter(|_| choices.one_in(2)) {
         let name = again[&key.name].take();

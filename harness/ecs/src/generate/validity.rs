@@ -2,9 +2,8 @@
 //!
 //! A slip here only wastes a case, since the backend has the last word.
 
-use super::value;
 use crate::{CONTAINER, TASK};
-use permadiff_engine::generate::Choices;
+use permadiff_engine::generate::{Choices, value};
 use serde_json::{Value, json};
 
 /// Makes `task`, which is spelled canonically and has no nulls, valid.

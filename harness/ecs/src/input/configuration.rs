@@ -1,13 +1,12 @@
 //! The task definitions in `.tf` files.
 
 use super::json::Node;
-use super::outline::{Location, Outline, Places, Surveyor};
-use super::syntax::SHOW_PLAN;
+use super::outline::{Outline, Places, Surveyor};
 use super::unresolved::Markers;
 use super::vet::{self, Source};
 use super::{Definition, Input, Kind, decode};
 use crate::terraform;
-use permadiff_engine::path::{Step, nodes};
+use permadiff_engine::path::nodes;
 use permadiff_engine::schema::Schema;
 use permadiff_hcl::text::{self, Place, Problem};
 use permadiff_hcl::{self as hcl, Files, Instance, Module, Resource, Scope};
@@ -170,17 +169,6 @@ impl Configuration<'_> {
     }
 }
 
-/// The location in `resource` of what lies at `steps` in its body.
-pub(super) fn locate(resource: Resource<'_>, steps: &[Step]) -> Option<Location> {
-    let in_hcl = |step: &Step| match step {
-        Step::Key(key) => hcl::Step::Key(key.clone()),
-        Step::Index(index) => hcl::Step::Index(*index),
-    };
-    let Problem { file, place, .. } =
-        resource.problem(&Vec::from_iter(steps.iter().map(in_hcl)), "");
-    Some(Location { file: file?.into(), place: place? })
-}
-
 fn scalars(value: &Value) -> Vec<String> {
     let text = |value: &Value| match value {
         Value::String(text) => Some(text.clone()),
@@ -188,9 +176,4 @@ fn scalars(value: &Value) -> Vec<String> {
         _ => None,
     };
     nodes(value, &Schema::Any).iter().filter_map(|node| text(node.value)).collect()
-}
-
-/// The way out where a configuration cannot be evaluated here.
-pub(super) fn use_a_plan(problem: Problem) -> Problem {
-    problem.help(format!("check a plan, which holds every value: {SHOW_PLAN}"))
 }

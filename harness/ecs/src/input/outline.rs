@@ -1,11 +1,11 @@
 //! Where each part of a definition is written.
 
+use super::CONTAINERS;
 use super::json::Node;
-use super::{CONTAINERS, configuration};
 use crate::terraform;
 use permadiff_engine::path::{Path, Step};
-use permadiff_hcl::Module;
 use permadiff_hcl::text::{Cursor, Place, Problem};
+use permadiff_hcl::{self as hcl, Module, Resource};
 use std::fmt;
 use std::rc::Rc;
 
@@ -54,10 +54,21 @@ impl Places {
             }
             (Self::Resource { module, address, .. }, _) => {
                 let resource = module.resources().find(|each| each.address() == *address)?;
-                configuration::locate(resource, &terraform::body_path(path))
+                locate_in(resource, &terraform::body_path(path))
             }
         }
     }
+}
+
+/// The location in `resource` of what lies at `steps` in its body.
+fn locate_in(resource: Resource<'_>, steps: &[Step]) -> Option<Location> {
+    let in_hcl = |step: &Step| match step {
+        Step::Key(key) => hcl::Step::Key(key.clone()),
+        Step::Index(index) => hcl::Step::Index(*index),
+    };
+    let Problem { file, place, .. } =
+        resource.problem(&Vec::from_iter(steps.iter().map(in_hcl)), "");
+    Some(Location { file: file?.into(), place: place? })
 }
 
 /// The location of a value and of those inside it. A member lies where its key does.

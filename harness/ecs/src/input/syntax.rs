@@ -72,3 +72,8 @@ pub(super) const SHOW_PLAN: &str =
 pub(super) fn unrendered(problem: Problem) -> Problem {
     problem.help("give the rendered file, the .tf file that renders it, or a saved plan as JSON")
 }
+
+/// The way out where a configuration cannot be evaluated here.
+pub(super) fn use_a_plan(problem: Problem) -> Problem {
+    problem.help(format!("check a plan, which holds every value: {SHOW_PLAN}"))
+}

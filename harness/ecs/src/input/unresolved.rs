@@ -4,7 +4,7 @@
 //! outside them. Where it lands then tells what can stand for it.
 
 use super::Definition;
-use super::configuration::use_a_plan;
+use super::syntax::use_a_plan;
 use crate::TASK;
 use permadiff_engine::path::{Node, nodes};
 use permadiff_engine::schema::Schema;

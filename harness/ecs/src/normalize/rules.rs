@@ -229,7 +229,7 @@ fn respell(members: &mut Members, schema: &Schema) {
 fn drop_nulls(members: &mut Members, schema: &Schema) {
     members.retain(|key, value| {
         if let Value::Object(entries) = value
-            && matches!(schema.member(key), Schema::Map(..))
+            && schema.member(key).is_map()
         {
             entries.retain(|_, entry| !entry.is_null());
         }
@@ -239,8 +239,7 @@ fn drop_nulls(members: &mut Members, schema: &Schema) {
 
 fn drop_empty_maps(members: &mut Members, schema: &Schema) {
     let is_empty = |value: &Value| value.as_object().is_some_and(Map::is_empty);
-    members
-        .retain(|key, value| !(is_empty(value) && matches!(schema.member(key), Schema::Map(..))));
+    members.retain(|key, value| !(is_empty(value) && schema.member(key).is_map()));
 }
 
 fn keep_last_of_each_name(variables: &mut Vec<Value>) {

@@ -26,7 +26,7 @@ pub struct Question {
     pub answers: &'static [Answer],
 }
 
-/// A plausible alternative to the twin's guess, for [`Rules::assuming`](super::Rules::assuming).
+/// A plausible alternative to the twin's guess.
 #[derive(Debug)]
 pub struct Answer {
     /// Its name, which no other answer or rule has.

@@ -1,6 +1,7 @@
 //! Why ECS turns a request down.
 
-/// The types of error that ECS answers with.
+use permadiff_engine::Fault;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exception {
     /// The request breaks a rule, or names a definition that does not exist.
@@ -44,5 +45,11 @@ impl Refusal {
 
     pub(super) fn by(rule: &'static str, message: impl Into<String>) -> Self {
         Self { rule: Some(rule), ..Self::new(Exception::Client, message) }
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal.to_string())
     }
 }

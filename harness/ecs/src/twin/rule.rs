@@ -1,7 +1,7 @@
 //! One thing that ECS does, with the evidence for it.
 
-use super::{Example, Rules, behaviour, validation};
-use serde::{Deserialize, Serialize};
+use super::Example;
+use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
 
@@ -9,7 +9,7 @@ use std::fmt;
 pub(super) const API: &str = "https://github.com/boto/botocore/blob/0e6e2404b85dc336dd2889814e089bde7d1a4c55/botocore/data/ecs/2014-11-13/service-2.json";
 
 /// How well a rule is supported, weakest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Confidence {
     /// Hearsay, inference or conflicting reports.
@@ -43,7 +43,9 @@ pub enum Effect {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action {
-    Rewrite(fn(&mut Value, &Rules)),
+    Rewrite(fn(&mut Value)),
+    /// A rewrite that is told whether the rule with this id is in force.
+    RewriteGiven(&'static str, fn(&mut Value, bool)),
     /// Gives the error message, if the request breaks the rule.
     Refuse(fn(&Value) -> Option<String>),
     Keep,
@@ -69,19 +71,9 @@ impl Rule {
     /// What it does to a request.
     pub fn effect(&self) -> Effect {
         match self.action {
-            Action::Rewrite(_) => Effect::Rewrites,
+            Action::Rewrite(_) | Action::RewriteGiven(..) => Effect::Rewrites,
             Action::Refuse(_) => Effect::Refuses,
             Action::Keep => Effect::Keeps,
         }
     }
-}
-
-/// Every rule. Those of one effect are applied in this order.
-pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
-    behaviour::GROUPS.iter().chain(validation::GROUPS).copied().flatten()
-}
-
-/// The rule with this id.
-pub fn rule(id: &str) -> Option<&'static Rule> {
-    all_rules().find(|rule| rule.id == id)
 }

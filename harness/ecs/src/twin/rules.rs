@@ -18,16 +18,14 @@ impl Rules {
     }
 
     /// These rules less the unsure ones that rewrite.
-    #[must_use]
-    pub fn sure_only(&self) -> Self {
+    pub(super) fn sure_only(&self) -> Self {
         self.switch_off(|rule| {
             rule.confidence == Confidence::Unsure && rule.effect() == Effect::Rewrites
         })
     }
 
     /// These rules as they would be if `answer` were the truth.
-    #[must_use]
-    pub fn assuming(&self, answer: &Answer) -> Self {
+    pub(crate) fn assuming(&self, answer: &Answer) -> Self {
         let assumed = self.assumed.with(answers().map(|other| other.id == answer.id));
         Self { assumed, ..self.switch_off(|rule| answer.overrules() == Some(rule.id)) }
     }
@@ -38,7 +36,7 @@ impl Rules {
     }
 
     /// The rules in force.
-    pub fn active(&self) -> impl Iterator<Item = &'static Rule> + use<> {
+    pub(super) fn active(&self) -> impl Iterator<Item = &'static Rule> + use<> {
         let off = self.off;
         all_rules().enumerate().filter(move |&(at, _)| !off.has(at)).map(|(_, rule)| rule)
     }

@@ -14,7 +14,8 @@ use store::{Name, Store};
 
 pub use store::Received;
 
-const TARGET_PREFIX: &str = "AmazonEC2ContainerServiceV20141113.";
+/// What precedes the operation's name in the `X-Amz-Target` header of an ECS call.
+pub const TARGET_PREFIX: &str = "AmazonEC2ContainerServiceV20141113.";
 const DEFAULT_REGION: &str = "us-east-1";
 
 /// The parameters of every operation but RegisterTaskDefinition.

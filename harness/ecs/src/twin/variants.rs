@@ -22,7 +22,7 @@ impl Twin for Variants {
     }
 
     fn accepts(&self, task: &Value) -> bool {
-        crate::generate::is_valid(task)
+        super::is_valid(task)
     }
 
     fn doubts(&self, request: &Value) -> Vec<&'static str> {

@@ -16,7 +16,7 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/hashicorp/terraform-aws-consul-ecs/issues/318",
         ],
         example: becomes(r#"{}"#, r#"{"app": {"cpu": 0}}"#),
-        action: Rewrite(|task, _| update_containers(task, &[], |it| fill(it, "cpu", 0))),
+        action: Rewrite(|task| update_containers(task, &[], |it| fill(it, "cpu", 0))),
     },
     Rule {
         id: "essential-default-true",
@@ -31,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"sidecar": {"essential": false}}"#,
             r#"{"app": {"essential": true}, "sidecar": {"essential": false}}"#,
         ),
-        action: Rewrite(|task, _| update_containers(task, &[], |it| fill(it, "essential", true))),
+        action: Rewrite(|task| update_containers(task, &[], |it| fill(it, "essential", true))),
     },
     Rule {
         id: "four-lists-default-empty",
@@ -47,7 +47,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"environment": [], "mountPoints": [], "portMappings": [],
                 "volumesFrom": []}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             let lists = ["portMappings", "environment", "mountPoints", "volumesFrom"];
             update_containers(task, &[], |container| fill_lists(container, &lists));
         }),
@@ -63,7 +63,7 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/eagletmt/hako/commit/4c477cbe17eb585bb23415fa2d01d3f574f40c34",
         ],
         example: becomes(r#"{}"#, r#"{"app": {"systemControls": []}}"#),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_containers(task, &[], |container| fill_lists(container, &["systemControls"]));
         }),
     },
@@ -81,7 +81,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"healthCheck":
                 {"command": ["CMD", "true"], "interval": 30, "timeout": 5, "retries": 3}}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_containers(task, &["healthCheck"], |check| {
                 fill(check, "interval", 30);
                 fill(check, "timeout", 5);
@@ -104,7 +104,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"user": null},
                 "sidecar": {"user": "0", "firelensConfiguration": {"type": "fluentbit"}}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_containers(task, &[], |container| {
                 if is_router(container) {
                     fill(container, "user", "0");
@@ -126,7 +126,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"linuxParameters": {"capabilities": {"drop": ["ALL"]}}}}"#,
             r#"{"app": {"linuxParameters": {"capabilities": {"add": [], "drop": ["ALL"]}}}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             let path = ["linuxParameters", "capabilities"];
             update_containers(task, &path, |lists| fill_lists(lists, &["add", "drop"]));
         }),

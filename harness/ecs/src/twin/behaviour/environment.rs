@@ -1,9 +1,8 @@
 //! What ECS does to a container's variables, which it seems to pass through a Java `HashMap`.
 
 use crate::twin::Confidence::{Recorded, Unsure};
-use crate::twin::Rules;
 use crate::twin::example::{becomes, kept};
-use crate::twin::rule::Action::{Keep, Rewrite};
+use crate::twin::rule::Action::{Keep, Rewrite, RewriteGiven};
 use crate::twin::rule::Rule;
 use crate::twin::task::{has, list_mut, text, update_containers};
 use serde_json::Value;
@@ -23,7 +22,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"environment": [{"name": "A"}, {"name": "B", "value": "1"}]}}"#,
             r#"{"app": {"environment": [{"name": "B", "value": "1"}]}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_variables(task, |variables| variables.retain(|it| has(it, "value")));
         }),
     },
@@ -40,7 +39,9 @@ pub(super) const RULES: &[Rule] = &[
                 [{"name": "A", "value": "1"}, {"name": "A", "value": "1"}]}}"#,
             r#"{"app": {"environment": [{"name": "A", "value": "1"}]}}"#,
         ),
-        action: Rewrite(|task, rules| update_variables(task, |it| collapse(it, rules))),
+        action: RewriteGiven("env-duplicate-last-wins", |task, last_wins| {
+            update_variables(task, |variables| collapse(variables, last_wins));
+        }),
     },
     Rule {
         id: "env-duplicate-last-wins",
@@ -52,8 +53,8 @@ pub(super) const RULES: &[Rule] = &[
                 [{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]}}"#,
             r#"{"app": {"environment": [{"name": "A", "value": "2"}]}}"#,
         ),
-        // It only steers `collapse`: where nothing collapses, no value is lost.
-        action: Rewrite(|_, _| ()),
+        // This rule changes nothing by itself. `env-duplicates-collapse` asks whether it is in force.
+        action: Rewrite(|_| ()),
     },
     Rule {
         id: "env-hashmap-order",
@@ -72,7 +73,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"environment": [{"name": "D", "value": "2"}, {"name": "A", "value": "3"},
                 {"name": "B", "value": "1"}]}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_variables(task, |variables| {
                 let buckets = buckets_for(variables.len());
                 hash_order(variables, buckets);
@@ -117,7 +118,7 @@ fn update_variables(task: &mut Value, change: impl Fn(&mut Vec<Value>)) {
 }
 
 /// Leaves one variable of each name, where the first stood.
-fn collapse(variables: &mut Vec<Value>, rules: &Rules) {
+fn collapse(variables: &mut Vec<Value>, last_wins: bool) {
     if variables.len() < 2 {
         return;
     }
@@ -128,7 +129,7 @@ fn collapse(variables: &mut Vec<Value>, rules: &Rules) {
                 place.insert(variables.len());
                 variables.push(variable);
             }
-            Entry::Occupied(place) if rules.has("env-duplicate-last-wins") => {
+            Entry::Occupied(place) if last_wins => {
                 variables[*place.get()] = variable;
             }
             Entry::Occupied(_) => {}

@@ -21,7 +21,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_containers(task, &["portMappings"], |port| fill(port, "protocol", "tcp"));
         }),
     },
@@ -36,7 +36,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_containers(task, &["portMappings"], |port| {
                 if let Some(protocol) = port.get_mut("protocol").filter(|it| *it != "udp") {
                     *protocol = "tcp".into();
@@ -57,7 +57,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
-        action: Rewrite(|task, _| fill_host_ports(task, "awsvpc", |port| port)),
+        action: Rewrite(|task| fill_host_ports(task, "awsvpc", |port| port)),
     },
     Rule {
         id: "host-port-host-mode",
@@ -73,7 +73,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
-        action: Rewrite(|task, _| fill_host_ports(task, "host", |port| port)),
+        action: Rewrite(|task| fill_host_ports(task, "host", |port| port)),
     },
     Rule {
         id: "host-port-bridge-omitted",
@@ -85,7 +85,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 0, "protocol": "tcp"}]}}"#,
         ),
-        action: Rewrite(|task, _| fill_host_ports(task, "bridge", |_| 0)),
+        action: Rewrite(|task| fill_host_ports(task, "bridge", |_| 0)),
     },
     Rule {
         id: "host-port-zero-kept",

@@ -24,7 +24,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"volumes": [], "placementConstraints": [], "requiresCompatibilities": null,
                 "cpu": null, "memory": null, "runtimePlatform": null}"#,
         ),
-        action: Rewrite(|task, _| fill_lists(task, &["volumes", "placementConstraints"])),
+        action: Rewrite(|task| fill_lists(task, &["volumes", "placementConstraints"])),
     },
     Rule {
         id: "task-size-units-converted",
@@ -39,7 +39,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"cpu": "0.5 vCPU", "memory": "2GB"}"#,
             r#"{"cpu": "512", "memory": "2048"}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             for (key, unit) in size::UNITS {
                 if let Some(amount) = size::scaled(text(&task[key]), unit) {
                     task[key] = amount.to_string().into();
@@ -56,7 +56,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"taskRoleArn": "probe"}"#,
             r#"{"taskRoleArn": "arn:aws:iam::123456789012:role/probe"}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             for key in ["taskRoleArn", "executionRoleArn"] {
                 let role = text(&task[key]);
                 if !role.is_empty() && !role.starts_with("arn:") {
@@ -87,7 +87,7 @@ pub(super) const RULES: &[Rule] = &[
                 {"name": "IgnoredUID", "value": "1337"},
                 {"name": "ProxyEgressPort", "value": "15001"}]}}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update(task, &["proxyConfiguration"], &|proxy| {
                 if let Some(properties) = list_mut(proxy, "properties") {
                     let buckets = buckets_for(properties.len());
@@ -106,7 +106,7 @@ pub(super) const RULES: &[Rule] = &[
             "https://github.com/FSTGIAT/call-analytics/blob/a86a48740f3cfd9bb67839cf3e3af38b92b65527/api/api-task-def-current.json",
         ],
         example: becomes(r#"{}"#, r#"{"compatibilities": ["EXTERNAL", "EC2"]}"#),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             let launch_types = compatibilities(task);
             fill(task, "compatibilities", launch_types);
         }),

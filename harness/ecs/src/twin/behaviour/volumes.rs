@@ -20,7 +20,7 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"volumes": [{"name": "data"}]}"#,
             r#"{"volumes": [{"name": "data", "host": {}}]}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_volumes(task, &[], |volume| {
                 let has_kind = VOLUME_KINDS.iter().any(|kind| has(volume, kind));
                 if !has_kind && volume["configuredAtLaunch"] != true {
@@ -45,7 +45,7 @@ pub(super) const RULES: &[Rule] = &[
                 "efsVolumeConfiguration": {"fileSystemId": "fs-01234567",
                 "transitEncryption": "ENABLED", "rootDirectory": "/"}}]}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_volumes(task, &["efsVolumeConfiguration"], |it| fill(it, "rootDirectory", "/"));
         }),
     },
@@ -63,7 +63,7 @@ pub(super) const RULES: &[Rule] = &[
                 "dockerVolumeConfiguration":
                 {"labels": {"a": "b"}, "driver": "local", "scope": "task"}}]}"#,
         ),
-        action: Rewrite(|task, _| {
+        action: Rewrite(|task| {
             update_volumes(task, &["dockerVolumeConfiguration"], |docker| {
                 fill(docker, "driver", "local");
                 // ECS would not store a pair that `autoprovision-task-scope` refuses.

@@ -1,21 +1,17 @@
-//! Keeps a run on AWS to families of its own, and removes them afterwards.
+//! Keeps a run on AWS to families of its own, and notes what it registers in them.
 //!
 //! Every name in a request gets the run's prefix on its way out and loses it on its way back. So
 //! no subject, scenario or file can reach a family that was there before, whatever it asks for.
 
 use crate::answer::{Answer, Reading};
 use crate::ledger::{DELETE, DEREGISTER, DESCRIBE, REGISTER};
-use crate::monitor::Monitor;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The most that one DeleteTaskDefinitions call takes.
-const DELETED_AT_ONCE: usize = 10;
-
 /// The bounds of one run on AWS.
 pub(crate) struct Fence {
-    prefix: String,
+    pub(crate) prefix: String,
     budget: usize,
     book: Mutex<Book>,
 }
@@ -32,7 +28,7 @@ struct Book {
 
 impl Fence {
     /// A fence that lets `budget` revisions be registered, all under `prefix`.
-    pub(super) fn new(prefix: String, budget: usize) -> Self {
+    pub(crate) fn new(prefix: String, budget: usize) -> Self {
         Self { prefix, budget, book: Mutex::default() }
     }
 
@@ -95,45 +91,15 @@ impl Fence {
         }
     }
 
-    /// Deregisters and deletes whatever the run may have registered.
-    pub(crate) async fn sweep(&self, monitor: &Monitor) -> Result<(), String> {
-        self.remove_all(monitor).await.map_err(|failure| {
-            format!(
-                "task definitions may be left on AWS, which {failure}\n\
-                 List them with: aws ecs list-task-definition-families --family-prefix {}",
-                self.prefix
-            )
-        })
+    pub(crate) fn is_inactive(&self, revision: &str) -> bool {
+        self.book().inactive.contains(revision)
     }
 
-    async fn remove_all(&self, monitor: &Monitor) -> Result<(), String> {
-        let mut existing = Vec::new();
-        for name in self.undeleted() {
-            if !self.book().inactive.contains(&name) {
-                let request = json!({"taskDefinition": name});
-                let answer = monitor.send(DEREGISTER, &request).await?;
-                // A refusal may mean that the revision never came to be, or is inactive already.
-                if let Reading::Refused { .. } = answer.read()
-                    && let Reading::Refused { .. } = monitor.send(DESCRIBE, &request).await?.read()
-                {
-                    continue;
-                }
-            }
-            existing.push(name);
-        }
-        let mut failure = None;
-        for names in existing.chunks(DELETED_AT_ONCE) {
-            let answer = monitor.send(DELETE, &json!({"taskDefinitions": names})).await?;
-            for name in names {
-                if !self.book().deleted.contains(name) && is_kept(monitor, name).await? {
-                    failure.get_or_insert(format!("did not delete {name} ({answer})"));
-                }
-            }
-        }
-        failure.map_or(Ok(()), Err)
+    pub(crate) fn is_deleted(&self, revision: &str) -> bool {
+        self.book().deleted.contains(revision)
     }
 
-    fn undeleted(&self) -> Vec<String> {
+    pub(crate) fn undeleted(&self) -> Vec<String> {
         let book = self.book();
         let families = book.registrations.iter();
         families
@@ -147,14 +113,6 @@ impl Fence {
     fn book(&self) -> MutexGuard<'_, Book> {
         self.book.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Whether a revision outlived its deletion. An earlier attempt may have deleted it unseen.
-async fn is_kept(monitor: &Monitor, name: &str) -> Result<bool, String> {
-    Ok(match monitor.send(DESCRIBE, &json!({"taskDefinition": name})).await?.read() {
-        Reading::Accepted(answer) => answer["taskDefinition"]["status"] != "DELETE_IN_PROGRESS",
-        _ => false,
-    })
 }
 
 /// Where the family begins in a family, a `family:revision` or an ARN.
@@ -171,6 +129,7 @@ fn revision_name(definition: &Value) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde_json::json;
 
     fn fence() -> Fence {
         Fence::new("run-".to_owned(), 2)
