@@ -12,23 +12,21 @@ const REFUSALS: [&str; 5] = [
     "ValidationException",
 ];
 
-/// How much of a body a message quotes.
 const QUOTED_CHARACTERS: usize = 240;
 
-/// An HTTP answer, whole and unread.
 #[derive(Clone, Debug)]
 pub(super) struct Answer {
     pub(super) status: u16,
     pub(super) body: Vec<u8>,
 }
 
-/// What an answer to an ECS call amounts to.
 #[derive(Debug, PartialEq)]
 pub(super) enum Reading {
-    /// The call succeeded, with this JSON object.
     Accepted(Value),
-    /// The request is invalid, for this reason.
-    Refused { code: String, message: String },
+    Refused {
+        code: String,
+        message: String,
+    },
     /// The call had no effect, and may be sent again later.
     Throttled,
     /// The service is not there, as in a LocalStack without a licence for it.

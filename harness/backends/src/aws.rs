@@ -20,14 +20,13 @@ pub(super) const DEFAULT_CASES: u64 = 20;
 /// How many revisions a run may register unless it is told. Shrinking spends most of them.
 pub(super) const DEFAULT_BUDGET: usize = 500;
 
-/// An account that has answered.
 pub(super) struct Account {
     pub(super) region: String,
     pub(super) monitor: Monitor,
     pub(super) other_services: OtherServices,
 }
 
-/// Follows the standard chain to an account, and tells the user which it is.
+/// Finds an account by the SDK's standard credential chain, and tells the user which it is.
 pub(super) async fn connect(prefix: String, budget: usize) -> Result<Account> {
     let config = aws_config::defaults(BehaviorVersion::latest())
         .http_client(wire::http_client(wire::connector(ProxyConfig::from_env())))

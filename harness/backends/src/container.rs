@@ -27,10 +27,9 @@ const QUOTED_LOG_LINES: usize = 12;
 /// A healthy emulator. Its owner must call [`Container::remove`].
 pub(super) struct Container {
     running: ContainerAsync<GenericImage>,
-    /// Where it listens, on loopback.
     pub(super) url: String,
     pub(super) image: String,
-    /// What must never be printed.
+    /// LocalStack's token, which must never be printed.
     pub(super) token: Option<String>,
 }
 
@@ -84,7 +83,7 @@ impl Container {
             {
                 Some(UNLICENSED) => {
                     let token = if self.token.is_some() { "rejected" } else { "not set" };
-                    let log = self.last_words().await;
+                    let log = self.log_tail().await;
                     return Err(Error::Environment(format!(
                         "{image} exited for want of a licence: {TOKEN_VARIABLE} is {token}{log}\n\
                          {WAYS_TO_ECS}"
@@ -111,11 +110,11 @@ impl Container {
             }
             sleep(POLL).await;
         };
-        Err(Error::Environment(format!("{image} {failure}{}", self.last_words().await)))
+        Err(Error::Environment(format!("{image} {failure}{}", self.log_tail().await)))
     }
 
     /// The end of the container's log, each line after a line end, and without the token.
-    async fn last_words(&self) -> String {
+    async fn log_tail(&self) -> String {
         let mut log = self.running.stdout_to_vec().await.unwrap_or_default();
         log.extend(self.running.stderr_to_vec().await.unwrap_or_default());
         let log = conceal(&String::from_utf8_lossy(&log), self.token.as_deref());
@@ -169,7 +168,7 @@ async fn run(
         .with_label("permadiff.process", std::process::id().to_string())
         .with_env_var("DISABLE_EVENTS", "1")
         .with_env_var("SKIP_SSL_CERT_DOWNLOAD", "1")
-        // Left to itself, testcontainers publishes every port on every interface.
+        // By default, testcontainers publishes every port on every interface.
         .with_host_config_modifier(move |host| {
             let loopback = PortBinding { host_ip: Some("127.0.0.1".to_owned()), host_port: None };
             host.publish_all_ports = Some(false);

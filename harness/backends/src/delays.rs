@@ -3,10 +3,9 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// A shorter wait explains no hang, and is not kept.
+/// A wait shorter than this cannot explain a hang, so it is not recorded.
 const NOTABLE: Duration = Duration::from_millis(100);
 
-/// The calls under way, and the slow ones that have ended.
 #[derive(Default)]
 pub(super) struct Delays(Mutex<Record>);
 

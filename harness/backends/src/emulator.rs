@@ -13,17 +13,14 @@ LocalStack's ECS is a paid feature. Choose one:
   --backend twin   the built-in ECS, which needs nothing and is closest to AWS
   --backend moto   a free emulator; --image picks another, such as MiniStack";
 
-/// A kind of emulator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Emulator {
     /// LocalStack, or one that imitates it, such as MiniStack.
     LocalStack,
-    /// moto's server.
     Moto,
 }
 
 impl Emulator {
-    /// The word for it on the command line.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::LocalStack => "localstack",
@@ -51,13 +48,13 @@ impl Emulator {
         let official = match self {
             Self::Moto => "motoserver/moto:5.2.7",
             Self::LocalStack if self.token().is_some() => "localstack/localstack:2026.06.0",
-            // No gigabyte is pulled only to be told this.
+            // Fail now, before pulling a gigabyte of image that has no ECS.
             Self::LocalStack if need == Need::Ecs && chosen.is_none() => {
                 return Err(Error::Environment(format!(
                     "the backend localstack has no ECS without {TOKEN_VARIABLE}\n{WAYS_TO_ECS}"
                 )));
             }
-            // The last one that starts without a token.
+            // This is the last version that starts without a token.
             Self::LocalStack => "localstack/localstack:4.14.0",
         };
         Ok(chosen.unwrap_or_else(|| official.to_owned()))
@@ -67,7 +64,7 @@ impl Emulator {
         variable(TOKEN_VARIABLE).filter(|_| self == Self::LocalStack)
     }
 
-    /// Which emulator's port `image` serves, so that any image works under either name.
+    /// The emulator whose port `image` exposes, so that any image works under either name.
     pub(super) fn as_seen_in(self, image: &ImageInspect) -> Self {
         let ports = image.config.as_ref().and_then(|config| config.exposed_ports.as_ref());
         let exposes =
@@ -81,7 +78,6 @@ fn variable(name: &str) -> Option<String> {
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-/// `text` without `token`.
 pub(super) fn conceal(text: &str, token: Option<&str>) -> String {
     token.map_or_else(|| text.to_owned(), |token| text.replace(token, "(token)"))
 }

@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 use std::str::FromStr;
 use url::Url;
 
-/// The domains under which AWS serves its APIs.
 const AWS_DOMAINS: [&str; 5] =
     ["amazonaws.com", "amazonaws.com.cn", "amazonaws.eu", "api.aws", "amazonwebservices.com.cn"];
 
@@ -38,7 +37,6 @@ impl Display for Endpoint {
     }
 }
 
-/// Whether `url` names a host of AWS.
 pub(super) fn is_aws(url: &Url) -> bool {
     let host = url.domain().unwrap_or_default().trim_end_matches('.');
     AWS_DOMAINS.iter().any(|domain| host.strip_suffix(domain).is_some_and(|sub| sub.ends_with('.')))

@@ -1,7 +1,7 @@
 //! Keeps a run on AWS to families of its own, and notes what it registers in them.
 //!
 //! Every name in a request gets the run's prefix on its way out and loses it on its way back. So
-//! no subject, scenario or file can reach a family that was there before, whatever it asks for.
+//! no provider, scenario or file can reach a family that was there before, whatever it asks for.
 
 use crate::answer::{Answer, Reading};
 use crate::ledger::{DELETE, DEREGISTER, DESCRIBE, REGISTER};
@@ -9,16 +9,15 @@ use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The bounds of one run on AWS.
 pub(crate) struct Fence {
     pub(crate) prefix: String,
     budget: usize,
-    book: Mutex<Book>,
+    revisions: Mutex<Revisions>,
 }
 
 /// What the run may have left on AWS. Revisions are named `family:revision`.
 #[derive(Default)]
-struct Book {
+struct Revisions {
     /// For each family, how many registrations may have taken effect. The family is new, so its
     /// revisions lie between 1 and this count, even those whose answer never arrived.
     registrations: BTreeMap<String, usize>,
@@ -27,15 +26,15 @@ struct Book {
 }
 
 impl Fence {
-    /// A fence that lets `budget` revisions be registered, all under `prefix`.
     pub(crate) fn new(prefix: String, budget: usize) -> Self {
-        Self { prefix, budget, book: Mutex::default() }
+        Self { prefix, budget, revisions: Mutex::default() }
     }
 
-    /// `request` as it may be sent. The error continues "the backend NAME".
+    /// `request` with the prefix on every name, if it may be sent. An error is worded to follow
+    /// "the backend NAME".
     pub(crate) fn admit(&self, operation: &str, mut request: Value) -> Result<Value, String> {
         let member = match operation {
-            REGISTER if self.book().registrations.values().sum::<usize>() >= self.budget => {
+            REGISTER if self.revisions().registrations.values().sum::<usize>() >= self.budget => {
                 return Err(format!(
                     "has used up its budget of {} registrations; --aws-budget raises it",
                     self.budget
@@ -72,46 +71,46 @@ impl Fence {
 
     /// Takes note of one attempt. `reading` is `None` when no answer came.
     pub(crate) fn note(&self, operation: &str, request: &Value, reading: Option<&Reading>) {
-        let mut book = self.book();
+        let mut revisions = self.revisions();
         match (operation, reading) {
             (_, Some(Reading::Refused { .. } | Reading::Throttled)) => {}
             (REGISTER, _) => {
                 if let Some(family) = request["family"].as_str().filter(|name| !name.is_empty()) {
-                    *book.registrations.entry(family.to_owned()).or_default() += 1;
+                    *revisions.registrations.entry(family.to_owned()).or_default() += 1;
                 }
             }
             (DEREGISTER, Some(Reading::Accepted(answer))) => {
-                book.inactive.extend(revision_name(&answer["taskDefinition"]));
+                revisions.inactive.extend(revision_name(&answer["taskDefinition"]));
             }
             (DELETE, Some(Reading::Accepted(answer))) => {
                 let deleted = answer["taskDefinitions"].as_array().into_iter().flatten();
-                book.deleted.extend(deleted.filter_map(revision_name));
+                revisions.deleted.extend(deleted.filter_map(revision_name));
             }
             _ => {}
         }
     }
 
     pub(crate) fn is_inactive(&self, revision: &str) -> bool {
-        self.book().inactive.contains(revision)
+        self.revisions().inactive.contains(revision)
     }
 
     pub(crate) fn is_deleted(&self, revision: &str) -> bool {
-        self.book().deleted.contains(revision)
+        self.revisions().deleted.contains(revision)
     }
 
     pub(crate) fn undeleted(&self) -> Vec<String> {
-        let book = self.book();
-        let families = book.registrations.iter();
+        let revisions = self.revisions();
+        let families = revisions.registrations.iter();
         families
             .flat_map(|(family, &count)| {
                 (1..=count).map(move |number| format!("{family}:{number}"))
             })
-            .filter(|name| !book.deleted.contains(name))
+            .filter(|name| !revisions.deleted.contains(name))
             .collect()
     }
 
-    fn book(&self) -> MutexGuard<'_, Book> {
-        self.book.lock().unwrap_or_else(PoisonError::into_inner)
+    fn revisions(&self) -> MutexGuard<'_, Revisions> {
+        self.revisions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -14,7 +14,6 @@ pub(super) const DESCRIBE: &str = "DescribeTaskDefinition";
 pub(super) const DEREGISTER: &str = "DeregisterTaskDefinition";
 pub(super) const DELETE: &str = "DeleteTaskDefinitions";
 
-/// What this run has registered.
 #[derive(Default)]
 pub(super) struct Ledger {
     /// The revisions that are still active, by ARN.
@@ -45,7 +44,7 @@ impl Ledger {
         }
     }
 
-    /// Checks an answer of success. The error says what cannot be so.
+    /// Checks a successful answer. The error says why ECS could not have given it.
     pub(super) fn accepted(
         &mut self,
         operation: &str,
@@ -60,7 +59,7 @@ impl Ledger {
         }
     }
 
-    /// Checks a refusal. The error says what cannot be so.
+    /// Checks a refusal. The error says why ECS could not have given it.
     pub(super) fn refused(&self, operation: &str, request: &Value) -> Result<(), String> {
         match request["taskDefinition"].as_str() {
             Some(arn) if operation == DESCRIBE && self.active.contains_key(arn) => {
@@ -141,7 +140,6 @@ impl Revision {
     }
 }
 
-/// The ARN and the definition in `answer`.
 fn identified(answer: &Value) -> Result<(&str, &Value), String> {
     let definition = &answer["taskDefinition"];
     let arn = definition["taskDefinitionArn"].as_str().filter(|arn| arn.starts_with("arn:"));
@@ -180,9 +178,9 @@ fn mistyped<'a>(schema: &'a Schema, value: &Value) -> Option<&'a str> {
         (Schema::Map(..), Value::Object(entries)) => {
             entries.values().any(|entry| !entry.is_string() && !entry.is_null()).then_some("")
         }
-        _ => schema.attributes().iter().find_map(|field| {
-            let inner = mistyped(&field.schema, &value[&field.name])?;
-            Some(if inner.is_empty() { &field.name } else { inner })
+        _ => schema.attributes().iter().find_map(|attribute| {
+            let inner = mistyped(&attribute.schema, &value[&attribute.name])?;
+            Some(if inner.is_empty() { &attribute.name } else { inner })
         }),
     }
 }
@@ -198,9 +196,9 @@ fn container_names(definition: &Value) -> Vec<String> {
 /// A hash of each value in `definition` with the keys that lead to it. Places in lists are left
 /// out, since nothing promises that ECS keeps an order between answers.
 fn facts(definition: &Value) -> HashSet<u64> {
-    let members = TASK.attributes().iter().filter(|field| field.name != "tags");
+    let members = TASK.attributes().iter().filter(|attribute| attribute.name != "tags");
     let mut pending: Vec<_> =
-        members.map(|field| (hash(&field.name), &definition[&field.name])).collect();
+        members.map(|attribute| (hash(&attribute.name), &definition[&attribute.name])).collect();
     let mut facts = HashSet::new();
     while let Some((keys, value)) = pending.pop() {
         match value {

@@ -36,18 +36,16 @@ use permadiff_engine::{Fault, Fidelity, Sandbox, Variant};
 use serde_json::Value;
 use std::hash::{BuildHasher, RandomState};
 
-/// What the work needs of a backend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// Task definitions. A backend without ECS is refused at the start.
     Ecs,
-    /// Only other services.
     Other,
 }
 
 /// A backend that speaks AWS's APIs, and so takes task definitions.
 pub trait AwsBackend: Registry {
-    /// Sets families aside for one trial. Only the twin heeds `variant`.
+    /// Sets families aside for one trial. Only the twin uses `variant`.
     fn task_definitions(&self, variant: Variant) -> Box<dyn TaskDefinitions + '_>;
 
     /// How many cases a run takes unless it is told, where that must be few.
@@ -55,8 +53,8 @@ pub trait AwsBackend: Registry {
         None
     }
 
-    /// From now on an emulator's failure fails only that call. This is for a caller that judges the
-    /// backend itself, and so has no provider to protect from blame.
+    /// From now on, an emulator's failure fails only that call. This is for a caller that tests the
+    /// backend itself, where no provider could be blamed for it.
     fn forgive_failures(&self) {}
 }
 

@@ -1,7 +1,7 @@
 //! The one path of every ECS call to a backend outside this process.
 //!
 //! It waits out throttling and checks each answer. The first failure is kept, and from then on
-//! every call fails with it, so that nothing the subject does afterwards is held against it.
+//! every call fails with it, so that the provider is not blamed for what follows.
 
 mod sweep;
 
@@ -27,17 +27,17 @@ const ATTEMPTS_WHEN_THROTTLED: u32 = 18;
 const ATTEMPTS_WHEN_AWS_FAILS: u32 = 5;
 const ATTEMPTS_WHEN_COLD: u32 = 3;
 
-/// What stands behind a monitor, where that changes how it is treated.
+/// The kind of backend that a monitor sends its calls to.
 pub(super) enum Upstream {
-    /// An emulator, with what must never be printed.
+    /// The token must never be printed.
     Emulator { token: Option<String>, skips_server_errors: bool },
-    /// AWS, with what keeps the calls to this run's own families.
+    /// The fence keeps the calls to this run's own families.
     Aws(Fence),
 }
 
 /// Why a call neither succeeded nor was refused.
 pub(super) struct CallError {
-    /// It continues "the backend NAME".
+    /// Worded to follow "the backend NAME", as in "did not answer".
     message: String,
     is_server_error: bool,
 }
@@ -48,9 +48,7 @@ impl From<CallError> for String {
     }
 }
 
-/// A backend under monitor.
 pub(super) struct Monitor {
-    /// How messages call the backend.
     name: String,
     wire: Wire,
     upstream: Upstream,
@@ -80,12 +78,12 @@ impl Monitor {
         }
     }
 
-    /// The backend's first failure, if it has failed.
     pub(super) fn failure(&self) -> Option<&str> {
         self.failure.get().map(String::as_str)
     }
 
-    /// Keeps `failure`, which continues "the backend NAME", and gives the first failure's message.
+    /// Records `failure` unless there is an earlier one, and gives the message of the first.
+    /// `failure` is worded to follow "the backend NAME".
     pub(super) fn fail(&self, failure: impl Display) -> String {
         self.failure.get_or_init(|| self.message(failure)).clone()
     }
@@ -127,12 +125,10 @@ impl Monitor {
         }
     }
 
-    /// What the backend has said so far.
     pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether the calls so far went to a host of AWS.
     pub(super) fn reaches_aws(&self) -> bool {
         self.wire.reaches_aws()
     }

@@ -19,7 +19,6 @@ pub struct Options {
 }
 
 impl Options {
-    /// Starts the chosen backend for work on task definitions.
     pub fn start(&self) -> Result<Arc<dyn AwsBackend>> {
         let spec = self.backend.clone().unwrap_or_default();
         self.launch.check(&[&spec])?;
@@ -45,7 +44,8 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Refuses an option that none of `specs` heeds, since the user then expects another backend.
+    /// Refuses an option that applies to none of `specs`, since the user then expects another
+    /// backend.
     pub fn check(&self, specs: &[&Spec]) -> Result<()> {
         if self.image.is_some() && !specs.iter().any(|spec| matches!(spec, Spec::Container(_))) {
             return Err(Error::Usage("--image needs the backend localstack or moto".into()));

@@ -37,7 +37,7 @@ impl Backend for OwnServer {
         self.configuration.clone()
     }
 
-    /// These are in its URLs, and in the attributes that are named like an address.
+    /// The hosts are taken from URLs, and from the attributes that are named like an address.
     fn hosts(&self) -> Vec<String> {
         let host = |text: &str| {
             let url = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };

@@ -54,7 +54,7 @@ pub(super) async fn start(
 }
 
 async fn handle(State(relay): State<Arc<Relay>>, parts: Parts, body: Bytes) -> Response {
-    // A task of its own, so that a write is still noted when its caller hangs up.
+    // This runs as a separate task, so that a write is still recorded if its caller hangs up.
     let answered = tokio::spawn(async move { relay.answer(parts, body).await }).await;
     answered
         .unwrap_or_else(|cause| Err(cause.to_string()))

@@ -255,7 +255,7 @@ impl TaskDefinitions for RemoteSandbox<'_> {
 impl Drop for RemoteSandbox<'_> {
     fn drop(&mut self) {
         let active = self.remote.monitor.ledger().release(&self.prefix);
-        // A container takes its definitions with it.
+        // A container is removed with all that it holds, so it needs no clean-up.
         if self.remote.container.is_none() {
             for arn in active {
                 // A failure is kept as the backend's failure, which the next step reports.

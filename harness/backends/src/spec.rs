@@ -6,14 +6,12 @@ use std::str::FromStr;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Spec {
-    /// The embedded twin.
     #[default]
     Twin,
     /// An emulator in a container of the run's own.
     Container(Emulator),
     /// An emulator that is already running.
     Url(Endpoint),
-    /// The user's AWS account.
     Aws,
 }
 

@@ -11,7 +11,6 @@ use permadiff_engine::{Backend, Fault, Fidelity, Sandbox, Twin, Variant};
 use serde_json::Value;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// The twin on a free loopback port.
 pub struct TwinBackend {
     server: Server,
     sandboxes: AtomicU64,

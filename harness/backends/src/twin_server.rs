@@ -38,7 +38,7 @@ impl Server {
         Self::with_rules(port, Rules::default())
     }
 
-    /// Starts a twin in which `rules` judge every family outside a scope.
+    /// Starts a twin. `rules` apply to every family outside a scope.
     pub fn with_rules(port: u16, rules: Rules) -> Result<Self> {
         Self::listen(port, Service::new(rules)).map_err(|cause| {
             Error::Environment(format!("cannot start the twin on 127.0.0.1:{port}: {cause}"))
@@ -54,7 +54,7 @@ impl Server {
             let _inside = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        // Without it a connection only answers more slowly, so a failure is no reason to refuse.
+        // If Nagle's algorithm stays on, the connection is only slower, so a failure is ignored.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let service = Shared(Arc::new(Mutex::new(service)));
         let router = Router::new().fallback(answer).with_state(service.clone());
@@ -67,12 +67,12 @@ impl Server {
         Ok(Self { url, service, running: Some((stop, thread)) })
     }
 
-    /// The endpoint for ECS and STS clients.
     pub fn url(&self) -> &str {
         &self.url
     }
 
-    /// Has `rules` judge the families that start with `prefix`, which no other live scope may have.
+    /// Applies `rules` to the families that start with `prefix`. No other live scope may have that
+    /// prefix.
     pub fn scope(&self, prefix: impl Into<String>, rules: Rules) -> Scope {
         let prefix = prefix.into();
         self.service.lock().open_scope(&prefix, rules);
@@ -90,14 +90,13 @@ impl Drop for Server {
     }
 }
 
-/// One trial's share of a server. Dropping it forgets its families.
+/// One trial's families on a server. Dropping it forgets them.
 pub struct Scope {
     prefix: String,
     service: Shared,
 }
 
 impl Scope {
-    /// What its families start with.
     pub fn prefix(&self) -> &str {
         &self.prefix
     }
@@ -118,7 +117,6 @@ impl Scope {
         self.service.lock().describe(name)
     }
 
-    /// The tags of that definition.
     pub(crate) fn tags(&self, name: &str) -> Vec<Value> {
         self.service.lock().tags(name)
     }

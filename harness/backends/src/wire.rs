@@ -27,7 +27,8 @@ use std::time::Duration;
 /// How long one answer may take. A cold emulator needs seconds to load a service.
 pub(super) const ANSWER_LIMIT: Duration = Duration::from_secs(40);
 
-/// Below any server's keep-alive time, so that no call races the server's closing of a connection.
+/// This is below any server's keep-alive time, so that no call is sent on a connection that the
+/// server is closing.
 const IDLE_LIMIT: Duration = Duration::from_secs(1);
 
 /// A client for one ECS endpoint. It sends each call once.
@@ -50,7 +51,6 @@ impl Wire {
         )
     }
 
-    /// A client with the endpoint and credentials of `config`.
     pub(super) fn new(config: Builder) -> Self {
         let timeouts = TimeoutConfig::builder().operation_timeout(ANSWER_LIMIT).build();
         let config = config.retry_config(RetryConfig::disabled()).timeout_config(timeouts);
@@ -87,7 +87,6 @@ pub(super) fn connector(proxy: ProxyConfig) -> SharedHttpConnector {
     SharedHttpConnector::new(builder.tls_provider(Provider::Rustls(CryptoMode::Ring)).build())
 }
 
-/// `connector` in the form that the SDK takes.
 pub(super) fn http_client(connector: SharedHttpConnector) -> SharedHttpClient {
     http_client_fn(move |_, _| connector.clone())
 }

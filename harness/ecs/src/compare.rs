@@ -19,12 +19,9 @@ use permadiff_engine::case::Case;
 use permadiff_engine::shrink::{Budget, shrink};
 use serde_json::Value;
 
-/// One of the two things that are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
-    /// The first.
     A,
-    /// The second.
     B,
 }
 
@@ -35,20 +32,19 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// The gaps, in the order in which they were found.
     pub fn gaps(&self) -> &[Gap] {
         &self.gaps
     }
 
-    /// Takes in what each side made of the request called `name`.
+    /// Adds the gaps between the two answers to the request called `name`.
     pub fn add(&mut self, name: &str, request: &Value, a: &Outcome, b: &Outcome) {
         for gap in Answers::new(request, a, b).gaps(name, &self.gaps) {
             self.keep(gap);
         }
     }
 
-    /// Takes in what side A made of a recorded request. The gaps hold no value of a variable,
-    /// since a user's recording may have secrets in it.
+    /// Adds the gaps between side A's answer and a recorded one. The values of variables are
+    /// masked, since a user's recording may hold secrets.
     pub fn add_recorded(&mut self, name: &str, recording: &Recording, a: Outcome) {
         let (a, b) = recording.comparable(a);
         for gap in Answers::new(&recording.request, &a, &b).gaps(name, &self.gaps) {
@@ -68,8 +64,8 @@ impl Comparison {
         }
     }
 
-    /// Shrinks the request of the gap at `index`, trying at most `allowance` candidates and
-    /// counting it down. What was gained stands even if `ask` fails.
+    /// Shrinks the request of the gap at `index`. Each candidate uses up one of `allowance`. If
+    /// `ask` fails, the smallest request so far is kept.
     pub fn shrink<E>(
         &mut self,
         index: usize,

@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 /// Whether the reference normalizer keeps the law on `case`, and by which of its rules.
 pub(crate) fn compare(model: &dyn Model, case: &Case, violation: &Violation) -> Comparison {
-    // A normalizer's state is always what an import would give, so there it need only converge.
+    // A normalizer's state is already what an import would give, so `converges` stands in for
+    // `imports`.
     let law = if violation.law == Law::Imports { Law::Converges } else { violation.law };
     let drivers =
         &NormalizerDrivers { normalizer: Reference::default(), registry: Arc::new(InProcess) };

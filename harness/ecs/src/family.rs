@@ -1,4 +1,4 @@
-//! The name that a family has inside one trial's sandbox. It is valid there if it is outside.
+//! The name of a family inside one trial's sandbox. It is valid exactly when the original name is.
 
 use crate::twin::NAME_LIMIT;
 use serde_json::Value;

@@ -30,9 +30,9 @@ pub fn definition(source: &mut Unstructured) -> Value {
     task
 }
 
-/// `definition` after each of up to `most` single edits that leave it valid. A small one gets few.
+/// Up to `most` valid copies of `definition`, each with one edit. A small definition gets fewer.
 pub fn edits(source: &mut Unstructured, definition: &Value, most: usize) -> Vec<Value> {
-    if most == 0 { Vec::new() } else { edit::several(&mut Choices(source), definition, most) }
+    if most == 0 { Vec::new() } else { edit::edits(&mut Choices(source), definition, most) }
 }
 
 fn valid_task(
@@ -53,18 +53,18 @@ fn valid_task(
         let mut container = Map::with_capacity(7);
         container.insert("name".into(), name);
         container.insert("image".into(), value(choices, CONTAINER.member("image")));
-        for field in &chosen {
+        for attribute in &chosen {
             if list.is_empty() || choices.one_in(2) {
-                container.insert(field.name.clone(), value(choices, &field.schema));
+                container.insert(attribute.name.clone(), value(choices, &attribute.schema));
             }
         }
         list.push(Value::Object(container));
     }
     task.insert("containerDefinitions".into(), list.into());
-    for field in optional_attributes(choices, &TASK, in_task) {
-        task.insert(field.name.clone(), value(choices, &field.schema));
+    for attribute in optional_attributes(choices, &TASK, in_task) {
+        task.insert(attribute.name.clone(), value(choices, &attribute.schema));
     }
     let mut task = Value::Object(task);
-    validity::establish(choices, &mut task);
+    validity::make_valid(choices, &mut task);
     task
 }

@@ -26,23 +26,18 @@ use permadiff_hcl::text::{self, Problem};
 use serde_json::Value;
 use std::fmt;
 
-/// The most bytes that a file may hold.
 pub const MAX_FILE_BYTES: usize = 512 << 20;
 /// The most bytes that one definition may take up. ECS itself accepts 64 KiB.
 const MAX_DEFINITION_BYTES: usize = 4 << 20;
-/// The most levels of lists and objects.
 const MAX_DEPTH: usize = 100;
 
-/// The member of a request that lists its containers.
 pub const CONTAINERS: &str = "containerDefinitions";
 
 /// Words that only a plan printed for people holds.
 const PRINTED_PLAN: &str = " will perform the following actions";
 
-/// The kinds of file that are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// One container.
     Container,
     /// A `container_definitions` list.
     Containers,
@@ -71,9 +66,10 @@ impl Kind {
         matches!(self, Self::Container | Self::Containers)
     }
 
-    /// `task`, from a file of this kind, as ECS can register it. Containers alone get the network
-    /// `mode`, and stand-ins for the task around them: one that also suits the containers `beside`
-    /// them, so that two versions of a list differ in nothing else.
+    /// `task`, from a file of this kind, in a form that ECS can register. If the file holds only
+    /// containers, they get the network `mode` and stand-ins for the rest of the task. The
+    /// stand-ins also suit the containers in `beside`, so that two versions of a list differ in
+    /// nothing else.
     pub fn complete(self, task: &Value, beside: Option<&Value>, mode: Option<&str>) -> Value {
         match self.is_partial() {
             true => context::complete(task, beside, self == Self::Container, mode),
@@ -97,16 +93,13 @@ impl fmt::Display for Kind {
     }
 }
 
-/// What one file holds.
 #[derive(Clone, Debug)]
 pub struct Input {
-    /// Which kind of file it is.
     pub kind: Kind,
     /// Its task definitions. A plan or a stack may have none.
     pub definitions: Vec<Definition>,
-    /// What was passed over or assumed, for the user to hear.
+    /// Notes for the user on what was skipped or assumed.
     pub notes: Vec<String>,
-    /// The version of the AWS provider, if the file pins one.
     pub provider_version: Option<semver::Version>,
 }
 
@@ -121,11 +114,10 @@ impl Input {
 pub enum Action {
     /// Nothing: the plan for it is empty.
     Keep,
-    /// Register it for the first time.
     Create,
-    /// Change it in place.
     Update,
-    /// Register it anew, because of the members named; if none are, because it was told to.
+    /// Replace it because of these attributes. If there are none, the user asked for the
+    /// replacement.
     Replace(Vec<String>),
 }
 
@@ -138,13 +130,13 @@ pub struct Definition {
     pub task: Value,
     /// What the user's state holds for it, as a request: real ECS's answer, through the provider.
     pub state: Option<Value>,
-    /// What the plan means to do with it.
     pub action: Option<Action>,
     /// The members of the request in which something is marked sensitive.
     pub sensitive: Vec<String>,
     /// Values that are marked sensitive, wherever in the request they went.
     pub secrets: Vec<String>,
-    /// The members or references for which the request holds a stand-in, the file giving no value.
+    /// The attributes or references whose value the file does not give. The request holds stand-ins
+    /// for them.
     pub unknown: Vec<String>,
     places: Option<Places>,
 }
@@ -162,7 +154,6 @@ impl Definition {
     }
 }
 
-/// Reads the JSON file that is called `file` and holds `bytes`.
 pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
     let read = || {
         let text = decode(bytes)?;
@@ -187,7 +178,6 @@ pub fn rewrite(bytes: &[u8], task: &Value) -> Result<Vec<u8>, Problem> {
     Ok(text::encode_like(&document::rewrite(&text, root(&text)?, task)?, bytes))
 }
 
-/// The problem with a file of more than [`MAX_FILE_BYTES`].
 pub fn too_large() -> Problem {
     Problem::new(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20))
         .help("plan the task definition alone, with -target")

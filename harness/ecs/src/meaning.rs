@@ -1,7 +1,7 @@
 //! Whether an edit changes what a task does.
 //!
 //! This table judges providers, so it shares nothing with the normalizer and asks no provider.
-//! Whatever no source settles is undecided. docs/laws.md lists the sources.
+//! An edit is undecided unless a source says what it does. docs/laws.md lists the sources.
 
 use super::TASK;
 use permadiff_engine::diff::{Change, Difference, Form, diff, pairing};
@@ -73,7 +73,6 @@ pub(crate) fn reinterprets(edited: &str, other: &str) -> bool {
         .contains(&(local(edited), local(other)))
 }
 
-/// What the edit from `before` to `after` means.
 pub fn meaning(before: &Value, after: &Value) -> Meaning {
     let differences = judge(before, after);
     differences.into_iter().map(|(_, meaning)| meaning).max().unwrap_or(Meaning::Meaningless)
@@ -116,7 +115,7 @@ fn is_ambiguous_along(path: &str, value: &Value, schema: &Schema, here: &str) ->
         }
 }
 
-/// Whether a value holds something of which it is not known what ECS keeps.
+/// Whether it is unknown what ECS stores for some part of `value`.
 fn is_ambiguous(value: &Value, schema: &Schema, path: &str) -> bool {
     let element = schema.element();
     match (value, schema) {
@@ -137,24 +136,26 @@ fn is_ambiguous(value: &Value, schema: &Schema, path: &str) -> bool {
 
 fn weigh(difference: &Difference, before: &Value) -> Meaning {
     let path = local(&difference.path);
-    let Some((schema, field)) = entry(difference) else { return Meaning::Undecided };
+    let Some((schema, attribute)) = entry(difference) else { return Meaning::Undecided };
     match (difference.change, &difference.before, &difference.after) {
         (Change::Reordered, ..) if SEQUENCES.contains(&path) => Meaning::Meaningful,
         (Change::Reordered, ..) if NAMED_SETS.contains(&path) => Meaning::Meaningless,
         (Change::Changed, Some(old), Some(new)) => weigh_change(&difference.path, old, new),
         (Change::Added, _, Some(value)) | (Change::Removed, Some(value), _) => {
-            weigh_presence(difference, value, schema, field, before)
+            weigh_presence(difference, value, schema, attribute, before)
         }
         _ => Meaning::Undecided,
     }
 }
 
-/// The table's entry for a difference; none for a member that the table lacks.
+/// The schema and the attribute at the place of a difference, if the schema knows that place.
 fn entry(difference: &Difference) -> Option<(&'static Schema, Option<&'static Attribute>)> {
     difference.at.0.iter().try_fold((&*TASK, None), |(schema, _), step| match (step, schema) {
         (Step::Index(_), _) => Some((schema.element(), None)),
         (Step::Key(_), Schema::Map(..)) => Some((&Schema::Any, None)),
-        (Step::Key(key), _) => schema.attribute(key).map(|field| (&field.schema, Some(field))),
+        (Step::Key(key), _) => {
+            schema.attribute(key).map(|attribute| (&attribute.schema, Some(attribute)))
+        }
     })
 }
 
@@ -188,16 +189,16 @@ fn weigh_presence(
     difference: &Difference,
     value: &Value,
     schema: &Schema,
-    field: Option<&Attribute>,
+    attribute: Option<&Attribute>,
     before: &Value,
 ) -> Meaning {
     let path = local(&difference.path);
     let parent = difference.at.split_last().and_then(|(parent, _)| parent.get(before));
     let sibling = |name| parent.and_then(|parent| parent.get(name));
     let mode = before.get("networkMode").and_then(Value::as_str).unwrap_or("bridge");
-    let default = field.and_then(|it| it.default.clone());
+    let default = attribute.and_then(|it| it.default.clone());
     let is_default = default.as_ref() == Some(value);
-    let is_empty = field.is_some() && Form::of(value) == Form::Empty;
+    let is_empty = attribute.is_some() && Form::of(value) == Form::Empty;
     match path {
         _ if is_empty && EMPTY_MEANS_NONE.contains(&path) => Meaning::Meaningless,
         _ if is_default && DEFAULT_IS_STORED.contains(&path) => Meaning::Meaningless,

@@ -1,4 +1,4 @@
-//! Takes all that a user chose out of a case, while something stays true of it.
+//! Replaces the user's names and values in a case with neutral ones, while a condition stays true.
 
 mod vocabulary;
 
@@ -8,12 +8,10 @@ use permadiff_engine::case::Case;
 use permadiff_engine::schema::Schema;
 use serde_json::Value;
 
-/// A case with neutral names and values.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Neutral {
-    /// The case.
     pub case: Case,
-    /// The paths at which a value or key of the user's is left, since no other would do.
+    /// The paths that still hold a value or key of the user's, since no stand-in was accepted.
     pub needed: Vec<String>,
 }
 
@@ -45,7 +43,7 @@ pub fn neutralize<E>(
 ) -> Result<Neutral, E> {
     let mut best = case.clone();
     let mut chosen: Vec<Value> = Vec::new();
-    // One value may have to wait for another, as a limit does for the one below it.
+    // Some values can change only after others, such as a memory limit after its reservation.
     loop {
         let start = best.clone();
         for index in 0..words(&best).len() {
@@ -67,7 +65,8 @@ pub fn neutralize<E>(
             break;
         }
     }
-    // What has to equal a public value, as a host port may a container port, tells nothing.
+    // A value that must equal a public one reveals nothing, as with a host port and its container
+    // port.
     chosen.extend(words(&best).into_iter().filter(Word::is_public).map(|word| word.value));
     let is_left = |word: &Word| !chosen.contains(&word.value);
     let mut needed: Vec<_> = words(&best).into_iter().filter(is_left).map(|it| it.path).collect();
@@ -100,8 +99,8 @@ fn stand_ins(value: &Value, all: &[Word]) -> Vec<Value> {
     found
 }
 
-/// `text` with each run of one kind of character cut to a single, fixed one. A part between colons
-/// that is a public word of the case stays, since a link names its container so.
+/// `text` with each run of one kind of character cut to one fixed character. A part between colons
+/// stays if it is a public word of the case, since a link names its container that way.
 fn outline(text: &str, all: &[Word]) -> String {
     let kind = |character: char| match character {
         'a'..='z' => 'a',
@@ -169,13 +168,15 @@ fn walk(
             .collect(),
         Value::Object(members) => (members.iter())
             .map(|(key, member)| {
-                if let Some(field) = schema.attribute(key) {
-                    let path = format!("{path}.{}", field.name);
+                if let Some(attribute) = schema.attribute(key) {
+                    let path = format!("{path}.{}", attribute.name);
                     let path = path.trim_start_matches('.');
-                    let mut usual = vocabulary::under(&field.name).to_vec();
-                    usual.extend(field.default.clone());
-                    usual.extend(field.bounds.iter().flat_map(|it| [it.0, it.1].map(Value::from)));
-                    return (key.clone(), walk(member, &field.schema, path, &usual, change));
+                    let mut usual = vocabulary::under(&attribute.name).to_vec();
+                    usual.extend(attribute.default.clone());
+                    usual.extend(
+                        attribute.bounds.iter().flat_map(|it| [it.0, it.1].map(Value::from)),
+                    );
+                    return (key.clone(), walk(member, &attribute.schema, path, &usual, change));
                 }
                 let entries = if let Schema::Map(_, entries) = schema { &entries[..] } else { &[] };
                 let (mut keys, mut usual) = (Vec::new(), vocabulary::under(key).to_vec());

@@ -22,7 +22,6 @@ impl<F: Fn(&Value) -> Value + Sync> Normalizer for F {
     }
 }
 
-/// One step of the reference normalizer.
 #[derive(Debug)]
 pub struct Rule {
     /// The name by which it is switched off.
@@ -33,7 +32,6 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// The rule with this id.
     pub fn named(id: &str) -> Result<&'static Self, String> {
         RULES.iter().find(|rule| rule.id == id).ok_or_else(|| {
             let ids: Vec<_> = RULES.iter().map(|rule| rule.id).collect();
@@ -49,7 +47,6 @@ pub struct Reference {
 }
 
 impl Reference {
-    /// This normalizer less one rule.
     pub fn without(mut self, rule: &Rule) -> Self {
         self.off.push(rule.id);
         self

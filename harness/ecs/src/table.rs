@@ -4,7 +4,7 @@ use permadiff_engine::schema::Schema::{Bool, Int, Object};
 use permadiff_engine::schema::{Attribute, Schema};
 use std::sync::LazyLock;
 
-/// How the members that hold a name, or refer to one, are called.
+/// The attributes that hold a name, or refer to one.
 const NAMES: [&str; 5] = ["family", "name", "containerName", "sourceContainer", "sourceVolume"];
 
 fn member(name: &str, schema: Schema) -> Attribute {

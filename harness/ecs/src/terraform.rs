@@ -9,7 +9,6 @@ use permadiff_engine::schema::{Attribute, Schema};
 use permadiff_hcl::write::{self, Form as Syntax};
 use serde_json::{Map, Value, json};
 
-/// The Terraform type of a task definition.
 pub const RESOURCE_TYPE: &str = "aws_ecs_task_definition";
 
 /// The attribute that holds the containers as JSON text.
@@ -58,7 +57,6 @@ fn stem(field: &Attribute) -> &str {
     }
 }
 
-/// `name`, which is in camel case, as Terraform spells names.
 pub(crate) fn snake_case(name: &str) -> String {
     in_snake_case(name).collect()
 }
@@ -78,7 +76,7 @@ pub fn member_name(attribute: &str) -> &str {
     field_named(&TASK, attribute).map_or(attribute, |field| &field.name)
 }
 
-/// Whether the names lead from the top of the resource to a block, as against an attribute.
+/// Whether the path `names` in the resource ends at a block, and not at an attribute.
 pub fn is_block(names: &[&str]) -> bool {
     let inside = |schema: &'static Schema, name: &&str| {
         let field = field_named(schema, name)?;
@@ -238,7 +236,6 @@ pub(crate) fn restrict(value: &mut Value, schema: &Schema, offered: &Schema) {
     }
 }
 
-/// The `resource` block called `name` for `task`.
 pub fn to_hcl(name: &str, task: &Value) -> String {
     let layout = |names: &[&str]| match names {
         [CONTAINERS] => Syntax::Json,

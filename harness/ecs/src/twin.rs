@@ -26,7 +26,6 @@ use crate::TASK;
 use rule::Action;
 use serde_json::Value;
 
-/// The account that the twin stands for.
 pub const ACCOUNT: &str = "123456789012";
 
 /// The most characters in the name of a family or a container.

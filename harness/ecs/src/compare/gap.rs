@@ -1,7 +1,7 @@
-//! One way of differing, and how it is told from the others.
+//! One way in which two backends differ.
 //!
-//! The twin serves as the vocabulary, whichever backends are compared: differences that one of its
-//! rules accounts for are one gap, and any other is known by its path.
+//! Whichever backends are compared, the differences that one rule of the twin explains are one gap.
+//! Any other difference is identified by its path.
 
 use super::Outcome;
 use crate::TASK;
@@ -12,18 +12,15 @@ use permadiff_engine::path::within;
 use permadiff_engine::redact::Redactor;
 use serde_json::Value;
 
-/// One way in which two backends differ.
 #[derive(Clone, Debug)]
 pub struct Gap {
     /// The rule of the twin that one side follows and the other does not.
     pub rule: Option<&'static Rule>,
-    /// Failing that, the answers to open questions that would account for it.
+    /// If no rule explains the gap, the answers to open questions that would.
     pub answers: Vec<&'static Answer>,
     /// From A's definition to B's; none unless both stored one.
     pub differences: Vec<Difference>,
-    /// What A made of the request.
     pub a: Outcome,
-    /// What B made of it.
     pub b: Outcome,
     /// The smallest request that shows it; none if that is a recording's.
     pub task: Option<Value>,
@@ -61,7 +58,7 @@ pub(super) enum Key {
     Verdicts { a: &'static str, b: &'static str, reason: String },
 }
 
-/// One request, with what each side made of it.
+/// One request, with each side's answer and the twin's.
 pub(super) struct Answers<'a> {
     request: &'a Value,
     a: &'a Outcome,
@@ -74,7 +71,8 @@ impl<'a> Answers<'a> {
         Self { request, a, b, twin: twin::register(request, &Rules::default()) }
     }
 
-    /// The gaps that it shows, less any that is only the joint effect of `known` ones.
+    /// The gaps between the two answers. A difference that the `known` gaps cause together is left
+    /// out.
     pub(super) fn gaps(&self, origin: &str, known: &[Gap]) -> Vec<Gap> {
         match (self.a, self.b) {
             (Outcome::Stored(a), Outcome::Stored(b)) if a != b => {
@@ -159,7 +157,8 @@ impl<'a> Answers<'a> {
         twin::register(self.request, rules)
     }
 
-    /// How the twin's answer changes under `rules`, in both directions, as either side may be like it.
+    /// How the twin's answer changes under `rules`. Both directions are given, since either side
+    /// may be the one that behaves like the twin.
     fn effect(&self, rules: &Rules) -> Vec<Difference> {
         let (Ok(usual), Ok(other)) = (self.twin.clone(), self.under(rules)) else {
             return Vec::new();
@@ -174,7 +173,7 @@ impl<'a> Answers<'a> {
 }
 
 fn covers(effect: &[Difference], difference: &Difference) -> bool {
-    // The whole of this list is derived, so no single element of it stands for anything.
+    // ECS derives this list as a whole, so any two differences in it count as the same.
     let is_derived = |it: &Difference| within(&it.path, "compatibilities");
     effect.iter().any(|it| {
         (it.place == difference.place && it.change == difference.change)

@@ -1,4 +1,4 @@
-//! What a backend made of one request.
+//! A backend's answer to one request.
 
 use super::privacy::anonymous;
 use crate::TASK;
@@ -17,20 +17,18 @@ const LEFT_ASIDE: [&str; 8] = [
     "requiresAttributes",
 ];
 
-/// What a backend made of one request, with nothing in it that depends on the account or the time.
+/// A backend's answer to one request, without anything that depends on the account or the time.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "verdict", content = "answer")]
 pub enum Outcome {
     /// It stored this definition, which has its tags inside it.
     Stored(Value),
-    /// It refused, with this message.
     Refused(String),
-    /// It broke on this request, though it goes on serving others.
+    /// The backend failed on this request, though it goes on serving others.
     Failed(String),
 }
 
 impl Outcome {
-    /// The outcome of a request for which the backend now holds `definition`.
     pub fn stored(definition: Value) -> Self {
         // To a client, a null member is an absent one.
         let mut definition = TASK.canonical(&anonymous(definition));
@@ -44,7 +42,6 @@ impl Outcome {
         Self::Stored(definition)
     }
 
-    /// `stored`, `refused` or `failed`.
     pub fn verdict(&self) -> &'static str {
         match self {
             Self::Stored(_) => "stored",
@@ -53,7 +50,6 @@ impl Outcome {
         }
     }
 
-    /// What the backend said, unless it stored the definition.
     pub fn message(&self) -> Option<&str> {
         match self {
             Self::Stored(_) => None,

@@ -5,12 +5,10 @@ use crate::{generate, twin};
 use arbitrary::Unstructured;
 use serde_json::Value;
 
-/// A request with a name that can serve as a file's.
+/// A RegisterTaskDefinition request, with a name that is safe as a file name.
 #[derive(Clone, Debug)]
 pub struct Probe {
-    /// What it is for.
     pub name: String,
-    /// The RegisterTaskDefinition request.
     pub request: Value,
 }
 

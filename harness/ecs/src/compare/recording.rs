@@ -10,21 +10,17 @@ pub const FORMAT_VERSION: u64 = 1;
 /// The year in which ECS began to fill in [`LATER_LISTS`].
 const LATER_LISTS_YEAR: u64 = 2024;
 
-/// Each is a list, and the object of a container that holds it.
+/// The name of each list, with the JSON pointer to the object in a container that holds it.
 const LATER_LISTS: [(&str, &str); 3] = [
     ("systemControls", ""),
     ("add", "/linuxParameters/capabilities"),
     ("drop", "/linuxParameters/capabilities"),
 ];
 
-/// A request and its answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Recording {
-    /// The RegisterTaskDefinition request.
     pub request: Value,
-    /// What came of it.
     pub outcome: Outcome,
-    /// When it was answered, if that is known.
     pub year: Option<u64>,
     /// Whether the answer is known to be whole. One that was pieced together from elsewhere may
     /// lack its tags, and its `compatibilities` may be from any time.
@@ -51,7 +47,8 @@ impl Recording {
         anonymous(file)
     }
 
-    /// `live` and the recorded outcome, each less what the recording cannot speak to.
+    /// `live` and the recorded outcome, without the parts that the recording is too old or too
+    /// incomplete to show.
     pub(super) fn comparable(&self, mut live: Outcome) -> (Outcome, Outcome) {
         let mut recorded = self.outcome.clone();
         if let (Outcome::Stored(live), Outcome::Stored(recorded)) = (&mut live, &mut recorded) {

@@ -10,13 +10,12 @@ use serde_json::Value;
 
 const TRIES: usize = 8;
 
-/// A definition gets an edit for so many of its values.
+/// A definition gets one edit for every this many values in it.
 const VALUES_PER_EDIT: usize = 8;
 
 /// Gives the new value of a node, where this kind of edit applies to it.
 type Rewrite = fn(&mut Choices, &Node) -> Option<Value>;
 
-/// Whether a kind of edit suits a node.
 type Suits = fn(&Node) -> bool;
 
 const KINDS: [(Suits, Rewrite); 8] = [
@@ -30,7 +29,7 @@ const KINDS: [(Suits, Rewrite); 8] = [
     (is_in_json_object, respell),
 ];
 
-pub(super) fn several(choices: &mut Choices, definition: &Value, most: usize) -> Vec<Value> {
+pub(super) fn edits(choices: &mut Choices, definition: &Value, most: usize) -> Vec<Value> {
     let weighed = |node| (rarity(&node, definition), node);
     let nodes: Vec<_> = nodes(definition, &TASK).into_iter().map(weighed).collect();
     let count = most.min(nodes.len().div_ceil(VALUES_PER_EDIT));
@@ -48,8 +47,9 @@ fn attempt(choices: &mut Choices, definition: &Value, nodes: &[(usize, Node)]) -
     is_valid(&edited).then_some(edited)
 }
 
-/// The weight of `node` as the place of an edit. Every definition has a name and an image, so each
-/// optional member on the way doubles it, and the elements of a list share one weight.
+/// How likely `node` is to be edited. Every definition has a name and an image, so optional
+/// attributes are favoured: each one on the path doubles the weight. The elements of a list share
+/// one weight.
 fn rarity(node: &Node, definition: &Value) -> usize {
     // An object with many members offers many edits.
     let mut weight = 4 * (4 + node.schema.attributes().len());
@@ -57,9 +57,9 @@ fn rarity(node: &Node, definition: &Value) -> usize {
     for step in &node.path.0 {
         match (step, value) {
             (Step::Key(key), _) if !schema.is_map() => {
-                let field = schema.attribute(key);
+                let attribute = schema.attribute(key);
                 weight <<=
-                    u8::from(field.is_some_and(|it| it.requirement == Requirement::Optional));
+                    u8::from(attribute.is_some_and(|it| it.requirement == Requirement::Optional));
                 schema = schema.member(key);
             }
             (_, Value::Array(items)) => {
@@ -122,11 +122,11 @@ fn add(choices: &mut Choices, node: &Node) -> Option<Value> {
             let (key, text) = choices.pick(examples);
             entries.insert(key.clone(), text.as_str().into());
         }
-        (Value::Object(members), Schema::Object(fields)) => {
-            fields.iter().find(|field| field.requirement <= Requirement::Usual)?;
-            let field = optional_attributes(choices, node.schema, 1).pop()?;
-            members.retain(|key, _| !key.eq_ignore_ascii_case(&field.name));
-            members.insert(field.name.clone(), value(choices, &field.schema));
+        (Value::Object(members), Schema::Object(attributes)) => {
+            attributes.iter().find(|attribute| attribute.requirement <= Requirement::Usual)?;
+            let attribute = optional_attributes(choices, node.schema, 1).pop()?;
+            members.retain(|key, _| !key.eq_ignore_ascii_case(&attribute.name));
+            members.insert(attribute.name.clone(), value(choices, &attribute.schema));
         }
         _ => return None,
     }
@@ -154,15 +154,15 @@ fn reorder(choices: &mut Choices, node: &Node) -> Option<Value> {
 fn spell_out(choices: &mut Choices, node: &Node) -> Option<Value> {
     let mut members = node.value.as_object()?.clone();
     let is_missing = |name: &str| !members.keys().any(|key| key.eq_ignore_ascii_case(name));
-    let field =
-        choices.any(node.schema.attributes().iter().filter(|field| is_missing(&field.name)))?;
-    let spelled = match field.default.clone() {
+    let attribute = choices
+        .any(node.schema.attributes().iter().filter(|attribute| is_missing(&attribute.name)))?;
+    let spelled = match attribute.default.clone() {
         _ if choices.one_in(6) => Value::Null,
         Some(default) => default,
-        None if habits::can_be_left_empty(field) => habits::empty(&field.schema),
+        None if habits::can_be_left_empty(attribute) => habits::empty(&attribute.schema),
         None => return None,
     };
-    members.insert(field.name.clone(), spelled);
+    members.insert(attribute.name.clone(), spelled);
     Some(members.into())
 }
 

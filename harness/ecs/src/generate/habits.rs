@@ -8,7 +8,8 @@ use permadiff_engine::path::{Node, Path, Step, nodes};
 use permadiff_engine::schema::{Attribute, Requirement, Schema};
 use serde_json::{Map, Value, json};
 
-/// The habits of one author. Each case has few, so that one does not drown the others.
+/// How one author writes. A case has only a few habits, so that the effects of one do not hide
+/// those of the others.
 #[derive(Clone, Copy)]
 struct Habits {
     nulls: bool,
@@ -81,9 +82,9 @@ fn rewrite(choices: &mut Choices, written: &mut Value, schema: &Schema, habits: 
                 rewrite(choices, item, element, habits);
             }
         }
-        (Value::Object(members), Schema::Object(fields)) => {
-            for field in fields {
-                rewrite_member(choices, members, field, fields.len(), habits);
+        (Value::Object(members), Schema::Object(attributes)) => {
+            for attribute in attributes {
+                rewrite_member(choices, members, attribute, attributes.len(), habits);
             }
             if habits.any_order || habits.other_case {
                 rewrite_keys(choices, members, habits);
@@ -111,45 +112,45 @@ fn rewrite_keys(choices: &mut Choices, members: &mut Map<String, Value>, habits:
 fn rewrite_member(
     choices: &mut Choices,
     members: &mut Map<String, Value>,
-    field: &Attribute,
+    attribute: &Attribute,
     siblings: usize,
     habits: Habits,
 ) {
     // About two members of an object are touched, however many it has.
     let odds = (siblings / 2).max(2);
-    let spelled_out = match member_mut(members, &field.name) {
+    let spelled_out = match member_mut(members, &attribute.name) {
         Some(member)
-            if field.requirement <= Requirement::Usual
+            if attribute.requirement <= Requirement::Usual
                 && habits.empties
-                && can_be_left_empty(field)
+                && can_be_left_empty(attribute)
                 && choices.one_in(12) =>
         {
-            *member = empty(&field.schema);
+            *member = empty(&attribute.schema);
             None
         }
         Some(member) => {
-            rewrite(choices, member, &field.schema, habits);
+            rewrite(choices, member, &attribute.schema, habits);
             None
         }
-        None if habits.defaults && field.default.is_some() && choices.one_in(2) => {
-            field.default.clone()
+        None if habits.defaults && attribute.default.is_some() && choices.one_in(2) => {
+            attribute.default.clone()
         }
         None if habits.nulls && choices.one_in(odds) => Some(Value::Null),
-        None if habits.empties && can_be_left_empty(field) && choices.one_in(odds) => {
-            Some(empty(&field.schema))
+        None if habits.empties && can_be_left_empty(attribute) && choices.one_in(odds) => {
+            Some(empty(&attribute.schema))
         }
         None => None,
     };
-    members.extend(spelled_out.map(|member| (field.name.to_owned(), member)));
+    members.extend(spelled_out.map(|member| (attribute.name.to_owned(), member)));
 }
 
 /// Whether the empty value has a fair chance of being accepted.
-pub(super) fn can_be_left_empty(field: &Attribute) -> bool {
-    match field.schema {
-        Schema::Object(ref fields) => {
-            fields.iter().all(|field| field.requirement == Requirement::Optional)
+pub(super) fn can_be_left_empty(attribute: &Attribute) -> bool {
+    match attribute.schema {
+        Schema::Object(ref attributes) => {
+            attributes.iter().all(|attribute| attribute.requirement == Requirement::Optional)
         }
-        Schema::Int(_) => field.bounds.is_none_or(|(least, _)| least == 0),
+        Schema::Int(_) => attribute.bounds.is_none_or(|(least, _)| least == 0),
         Schema::Enum(_) => false,
         _ => true,
     }
@@ -167,7 +168,7 @@ pub(super) fn empty(schema: &Schema) -> Value {
     }
 }
 
-/// `key` as CloudFormation, a careless hand or a shouting one spells it.
+/// `key` in lower case, in upper case, or capitalized as in CloudFormation.
 pub(super) fn other_case(choices: &mut Choices, key: &str) -> String {
     match choices.below(4) {
         0 => key.to_ascii_lowercase(),
@@ -189,15 +190,16 @@ fn repeat(choices: &mut Choices, items: &mut Vec<Value>, element: &Schema) {
 
 /// Leaves out, or leaves null, a member that elements of this schema usually have.
 fn leave_gap(choices: &mut Choices, item: &mut Value, element: &Schema) {
-    let usual = |field: &&Attribute| field.requirement == Requirement::Usual && !field.is_key;
-    let (Some(field), Value::Object(members)) =
+    let usual =
+        |attribute: &&Attribute| attribute.requirement == Requirement::Usual && !attribute.is_key;
+    let (Some(attribute), Value::Object(members)) =
         (choices.any(element.attributes().iter().filter(usual)), item)
     else {
         return;
     };
-    members.shift_remove(&field.name);
+    members.shift_remove(&attribute.name);
     if choices.one_in(2) {
-        members.insert(field.name.clone(), Value::Null);
+        members.insert(attribute.name.clone(), Value::Null);
     }
 }
 

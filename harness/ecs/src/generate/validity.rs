@@ -1,13 +1,13 @@
 //! Brings independently drawn members into agreement, so that ECS accepts the whole.
 //!
-//! A slip here only wastes a case, since the backend has the last word.
+//! A mistake here only wastes a case, which the backend then refuses.
 
 use crate::{CONTAINER, TASK};
 use permadiff_engine::generate::{Choices, value};
 use serde_json::{Value, json};
 
 /// Makes `task`, which is spelled canonically and has no nulls, valid.
-pub(super) fn establish(choices: &mut Choices, task: &mut Value) {
+pub(super) fn make_valid(choices: &mut Choices, task: &mut Value) {
     volumes(choices, task);
     if items(task, "requiresCompatibilities").iter().any(|launch_type| launch_type == "FARGATE") {
         fargate(task);
@@ -173,7 +173,8 @@ fn network(choices: &mut Choices, task: &mut Value) {
     }
 }
 
-/// Points references at containers that exist. Each refers to later ones only, so none loop.
+/// Points references at containers that exist. A container refers only to later ones, so there are
+/// no cycles.
 fn references(task: &mut Value) {
     let containers = items(task, "containerDefinitions");
     let Some(first) = containers.first().map(|container| container["name"].clone()) else { return };

@@ -1,7 +1,7 @@
 //! The task definitions in `.tf` files.
 
 use super::json::Node;
-use super::outline::{Outline, Places, Surveyor};
+use super::outline::{Outline, Places, SpanIndexer};
 use super::unresolved::Markers;
 use super::vet::{self, Source};
 use super::{Definition, Input, Kind, decode};
@@ -20,7 +20,7 @@ type Text = (String, String);
 
 /// Whether `bytes` are in Terraform's language, as against JSON.
 pub fn is_configuration(bytes: &[u8]) -> bool {
-    // A plan can be large, and is told by how it starts.
+    // A plan can be large, so only the start of the file is read.
     let start = text::lossy(&bytes[..bytes.len().min(super::MAX_DEFINITION_BYTES)]);
     let opens_block = |line: &str| {
         let keyword = line.split_whitespace().next().unwrap_or_default();
@@ -85,19 +85,19 @@ impl Configuration<'_> {
         let markers = Markers::default();
         let stand_in = |name: &str| hcl::Value::String(markers.mark(name));
         let scope = Scope { files: &files, resources: &BTreeMap::new(), stand_in: &stand_in };
-        let evaluation = resource.evaluate(scope).map_err(|problem| markers.excuse(problem))?;
+        let evaluation = resource.evaluate(scope).map_err(|problem| markers.mention_in(problem))?;
         let secrets: Vec<Value> =
             evaluation.sensitive.iter().filter_map(hcl::Value::to_json).collect();
         for Instance { address, body, .. } in &evaluation.instances {
             let Some(body) = body.to_json() else {
                 let cause = format!("a part of {address} is not known before apply");
-                return Err(markers.excuse(resource.problem(&[], cause)));
+                return Err(markers.mention_in(resource.problem(&[], cause)));
             };
             let containers = self.containers(resource, &body, &included.borrow());
             let places = Places::Resource {
                 module: Rc::clone(self.module),
                 address: resource.address(),
-                containers: containers.map_err(|problem| markers.excuse(problem))?,
+                containers: containers.map_err(|problem| markers.mention_in(problem))?,
             };
             let mut definition = Definition {
                 name: Some(address.clone()),
@@ -120,7 +120,7 @@ impl Configuration<'_> {
         Ok(())
     }
 
-    /// The outline of the containers, if they are written as JSON text whose lines can be told.
+    /// The outline of the containers, if they are JSON text whose lines can be traced to a file.
     fn containers(
         &self,
         resource: Resource<'_>,
@@ -133,8 +133,9 @@ impl Configuration<'_> {
         let origin = self.origin(text, &written, included);
         let root = Node::root(text).and_then(|root| root.value().map(|_| root));
         match (root, origin) {
-            (Ok(root), origin) => Ok(origin
-                .map(|(file, skipped)| Surveyor::new(file, text).after_lines(skipped).json(root))),
+            (Ok(root), origin) => Ok(origin.map(|(file, skipped)| {
+                SpanIndexer::new(file, text).after_lines(skipped).json(root)
+            })),
             (Err(problem), Some((file, skipped))) => {
                 let place = problem.place.map(|at| Place { line: at.line + skipped, ..at });
                 Err(Problem { place, ..problem }.in_file(file))

@@ -5,11 +5,9 @@ use crate::{CONTAINER, TASK};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-/// Stands for a role whose ARN is not known.
+// Stand-ins for values that a file does not give.
 pub(super) const ROLE: &str = "arn:aws:iam::123456789012:role/stand-in";
-/// Stands for a file system whose id is not known.
 pub(super) const FILE_SYSTEM: &str = "fs-0123456789abcdef0";
-/// Stands for a name that is not known.
 pub(super) const NAME: &str = "stand-in";
 
 /// Task memory, in MiB, that no sum of containers' memory comes near.
@@ -71,7 +69,7 @@ fn companions(container: &Value) -> Vec<Value> {
     let health = json!({"command": ["CMD", "true"], "interval": 30, "timeout": 5, "retries": 3});
     let mut companions: Vec<Value> = names.into_iter().map(plain).collect();
     for companion in &mut companions {
-        // So it can meet any condition that is put on it.
+        // This lets it meet any `dependsOn` condition.
         companion["essential"] = false.into();
         companion["healthCheck"] = health.clone();
     }

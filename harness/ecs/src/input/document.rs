@@ -1,7 +1,7 @@
 //! Files that are one definition: a container, a list of them, a request or ECS's answer.
 
 use super::json::Node;
-use super::outline::{Places, Surveyor};
+use super::outline::{Places, SpanIndexer};
 use super::syntax::SHOW_PLAN;
 use super::vet::{self, Source};
 use super::{CONTAINERS, Definition, Input, Kind, layout, within_limit};
@@ -28,7 +28,7 @@ const READ_ONLY: [&str; 10] = [
 pub(super) fn read(file: &str, text: &str, root: Node<'_>) -> Result<Input, Problem> {
     let (kind, node) = recognise(root)?;
     let mut task = as_task(kind, &written(kind, node)?);
-    let outline = Surveyor::new(file, text).json(node);
+    let outline = SpanIndexer::new(file, text).json(node);
     let containers = || Step::Key(CONTAINERS.to_owned());
     let outline = match kind {
         Kind::Container => outline.under(Step::Index(0)).under(containers()),

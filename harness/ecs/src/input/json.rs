@@ -16,7 +16,6 @@ pub(super) struct Node<'a> {
     raw: &'a str,
 }
 
-/// One member of an object.
 pub(super) struct Member<'a> {
     pub(super) name: String,
     pub(super) key: Node<'a>,
@@ -40,7 +39,6 @@ impl<'a> Node<'a> {
         Self { raw: raw.get(), ..self }
     }
 
-    /// The value as it is written.
     pub(super) fn raw(self) -> &'a str {
         self.raw
     }
@@ -86,7 +84,6 @@ impl<'a> Node<'a> {
         Members(members.collect())
     }
 
-    /// The text of a string.
     pub(super) fn string(self) -> Option<String> {
         serde_json::from_str(self.raw).ok()
     }
@@ -114,7 +111,6 @@ impl<'a> Node<'a> {
     }
 }
 
-/// The members of an object.
 pub(super) struct Members<'a>(pub(super) Vec<Member<'a>>);
 
 impl<'a> Members<'a> {
@@ -133,12 +129,10 @@ impl<'a> Members<'a> {
         self.get(key).and_then(Node::string).unwrap_or_default()
     }
 
-    /// The members of the object under `key`.
     pub(super) fn members(&self, key: &str) -> Self {
         self.get(key).map_or(Self(Vec::new()), Node::members)
     }
 
-    /// The elements of the list under `key`.
     pub(super) fn items(&self, key: &str) -> Vec<Node<'a>> {
         self.get(key).map(Node::items).unwrap_or_default()
     }

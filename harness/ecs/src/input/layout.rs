@@ -6,15 +6,14 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value};
 use std::ops::Range;
 
-/// `text` with the changes that lead from `old` to `new` made in `node`, which reads as `old`.
-/// Members of `node` that `old` lacks are kept.
+/// `text` with `node` changed from `old` to `new`. Members of `node` that `old` lacks are kept.
 pub(super) fn rewrite(text: &str, node: Node<'_>, old: &Value, new: &Value) -> String {
     let span = node.span();
     let changed = Layout::of(text).change(node, old, new);
     [&text[..span.start], &changed, &text[span.end..]].concat()
 }
 
-/// The habits of one file.
+/// How one file is formatted.
 struct Layout<'a> {
     text: &'a str,
     line_end: &'a str,
@@ -81,7 +80,7 @@ impl<'a> Layout<'a> {
         let old = &old[..old.len().min(items.len())];
         let mut next = 0;
         let parts = new.iter().enumerate().map(|(index, value)| {
-            // As many elements can be passed over as the list has yet to lose.
+            // Look ahead for an equal element, but skip no more than the list still has to lose.
             let spare = (old.len() - next).saturating_sub(new.len() - index);
             let same = old[next..].iter().take(spare + 1).position(|item| item == value);
             let from = next + same.unwrap_or(0);

@@ -14,12 +14,10 @@ use std::rc::Rc;
 pub struct Location {
     /// The file, as the user named it.
     pub file: Rc<str>,
-    /// The place in it.
     pub place: Place,
 }
 
 impl Location {
-    /// A problem at this location.
     pub fn problem(&self, cause: impl Into<String>) -> Problem {
         Problem { place: Some(self.place), ..Problem::new(cause) }.in_file(&self.file)
     }
@@ -107,14 +105,14 @@ impl Outline {
     }
 }
 
-/// Draws outlines in one file.
-pub(super) struct Surveyor<'a> {
+/// Builds the outlines of the values in one file.
+pub(super) struct SpanIndexer<'a> {
     file: Rc<str>,
     lines_before: usize,
     cursor: Cursor<'a>,
 }
 
-impl<'a> Surveyor<'a> {
+impl<'a> SpanIndexer<'a> {
     pub(super) fn new(file: &str, text: &'a str) -> Self {
         Self { file: file.into(), lines_before: 0, cursor: Cursor::new(text) }
     }
@@ -124,7 +122,6 @@ impl<'a> Surveyor<'a> {
         Self { lines_before, ..self }
     }
 
-    /// The outline of a JSON value.
     pub(super) fn json(&mut self, node: Node<'_>) -> Outline {
         self.json_at(node, node)
     }

@@ -66,8 +66,9 @@ fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem>
     resource::add(input, definition, &after)
 }
 
-/// The provider's sort is not stable, so a plan has lost the order of entries that share a name.
-/// The one that the state holds goes last, where ECS keeps it, or it would pass for an edit.
+/// The provider's sort is not stable, so a plan loses the order of entries that share a name. This
+/// moves the entry that the state holds to the end, since ECS keeps the last. Otherwise the plan
+/// would look like an edit.
 fn restore_order(definition: &mut Definition) {
     let Some(state) = &definition.state else { return };
     let mut dropped = diff(&definition.task, state, &TASK);
@@ -104,12 +105,12 @@ fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
     }
     let Value::Object(attributes) = marks else {
         let all = TASK.attributes().iter().filter(|_| *marks == true);
-        return all.map(|field| field.name.to_owned()).collect();
+        return all.map(|attribute| attribute.name.to_owned()).collect();
     };
     (attributes.iter())
         .filter(|(name, marks)| !exempt.contains(&name.as_str()) && holds(marks, exempt))
         .filter_map(|(name, _)| TASK.attribute(terraform::member_name(name)))
-        .map(|field| field.name.to_owned())
+        .map(|attribute| attribute.name.to_owned())
         .collect()
 }
 

@@ -114,9 +114,9 @@ impl Properties {
             let (mut secret, mut withheld) = (false, false);
             unwrap(&mut value, &mut secret, &mut withheld);
             let name = attribute_name(&key);
-            if let Some(field) = TASK.attribute(terraform::member_name(&name)) {
-                read.secret.extend(secret.then(|| field.name.to_owned()));
-                read.withheld.extend(withheld.then(|| field.name.to_owned()));
+            if let Some(attribute) = TASK.attribute(terraform::member_name(&name)) {
+                read.secret.extend(secret.then(|| attribute.name.to_owned()));
+                read.withheld.extend(withheld.then(|| attribute.name.to_owned()));
             }
             attributes.insert(name.clone(), renamed(value, &[&name]));
         }

@@ -1,11 +1,10 @@
-//! Why a text is not JSON, in the words of the mistake that was made.
+//! Explains why a text is not JSON by naming the likely mistake.
 
 use permadiff_hcl::text::Problem;
 
 /// How the placeholders of common template languages open.
 const PLACEHOLDERS: [&str; 5] = ["$", "%{", "{{", "{%", "<"];
 
-/// The problem behind `error`, which parsing `text` gave.
 pub(super) fn explain(text: &str, error: &serde_json::Error) -> Problem {
     if error.is_eof() {
         return Problem::at(text, text.trim_end().len(), "the file ends in the middle of a value")
@@ -68,12 +67,12 @@ pub(super) fn explain(text: &str, error: &serde_json::Error) -> Problem {
 pub(super) const SHOW_PLAN: &str =
     "run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
-/// `problem`, with the way out for a template.
+/// Adds the advice for a template that has not been rendered.
 pub(super) fn unrendered(problem: Problem) -> Problem {
     problem.help("give the rendered file, the .tf file that renders it, or a saved plan as JSON")
 }
 
-/// The way out where a configuration cannot be evaluated here.
+/// Adds the advice for a configuration that cannot be evaluated here.
 pub(super) fn use_a_plan(problem: Problem) -> Problem {
     problem.help(format!("check a plan, which holds every value: {SHOW_PLAN}"))
 }

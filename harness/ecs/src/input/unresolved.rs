@@ -30,8 +30,8 @@ impl Markers {
         format!("{PREFIX}{index:0DIGITS$}")
     }
 
-    /// `problem`, with a word on the open values that may have led to it.
-    pub(super) fn excuse(&self, problem: Problem) -> Problem {
+    /// Adds to `problem` the names of the open values that may have caused it.
+    pub(super) fn mention_in(&self, problem: Problem) -> Problem {
         let names = self.0.borrow().join(", ");
         if names.is_empty() {
             return problem;
@@ -40,8 +40,9 @@ impl Markers {
         use_a_plan(Problem { cause, ..problem })
     }
 
-    /// Replaces the markers in `definition`, and lists their names as its unknowns. No stand-in
-    /// will do for a list, a switch or a choice: it would decide the answer.
+    /// Replaces the markers in `definition`, and lists their names as its unknowns. A marker in the
+    /// place of a list, a boolean or an enum is an error, since any stand-in would decide the
+    /// result.
     pub(super) fn fill(&self, definition: &mut Definition, open: &[Open]) -> Result<(), Problem> {
         let marked = definition.task.clone();
         for node in nodes(&marked, &TASK) {

@@ -13,7 +13,6 @@ static MAP_VALUE: Schema = Schema::Text(Vec::new());
 /// Places where `${...}` may be meant for a shell or a log router, which expand it at run time.
 const RUN_TIME_TEXT: [&str; 3] = [".command[]", ".entryPoint[]", ".environment[].value"];
 
-/// Where a definition comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
     /// A file that a person keeps, which may be a template.
@@ -34,7 +33,7 @@ pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>
         attribute: None,
     };
     Vet { definition, source, notes: &mut notes }.node(&root)?;
-    if TASK.attribute(CONTAINERS).and_then(|field| field.of(&definition.task)).is_none() {
+    if TASK.attribute(CONTAINERS).and_then(|attribute| attribute.of(&definition.task)).is_none() {
         return Err(problem(definition, &root, format!("the definition has no {CONTAINERS}")));
     }
     Ok(notes)
@@ -80,12 +79,12 @@ impl Vet<'_> {
         for mut child in node.children() {
             match (node.schema, child.attribute, child.path.0.last()) {
                 (Schema::Map(..), ..) => child.schema = &MAP_VALUE,
-                (_, Some(field), _) if seen.contains(&&field.name) => {
-                    let cause = format!("{} is written twice, in two spellings", field.name);
+                (_, Some(attribute), _) if seen.contains(&&attribute.name) => {
+                    let cause = format!("{} is written twice, in two spellings", attribute.name);
                     let help = "remove one: the provider ignores case, and would keep the later";
                     return Err(self.problem(&child, cause).help(help));
                 }
-                (_, Some(field), _) => seen.push(&field.name),
+                (_, Some(attribute), _) => seen.push(&attribute.name),
                 (_, None, Some(Step::Key(key))) if !child.value.is_null() => {
                     self.stray(node, &child, key)?;
                 }
@@ -167,15 +166,15 @@ impl Vet<'_> {
     }
 }
 
-/// The member of `schema` that `key` is most likely a slip for.
+/// The attribute of `schema` that `key` is most likely a typo for.
 fn nearest<'a>(key: &str, schema: &'a Schema) -> Option<&'a str> {
     let plain: String = key.chars().filter(|c| c.is_alphanumeric()).take(64).collect();
     let plain = plain.to_lowercase();
-    let scored = schema.attributes().iter().map(|field| {
-        let name = field.name.to_lowercase();
+    let scored = schema.attributes().iter().map(|attribute| {
+        let name = attribute.name.to_lowercase();
         let distance = strsim::damerau_levenshtein(&plain, &name);
         let abridged = plain.len() > 2 && (name.starts_with(&plain) || plain.starts_with(&name));
-        (distance, distance <= name.len().div_ceil(4) || abridged, field.name.as_str())
+        (distance, distance <= name.len().div_ceil(4) || abridged, attribute.name.as_str())
     });
     scored.filter(|&(_, near, _)| near).min().map(|(.., name)| name)
 }

@@ -25,7 +25,6 @@ const SERVER_MEMBERS: [&str; 9] = [
     "taskDefinitionArn",
 ];
 
-/// Every rule of the reference normalizer.
 pub const RULES: &[Rule] = &[
     Rule {
         id: "key-case",
@@ -179,7 +178,7 @@ pub const RULES: &[Rule] = &[
     },
 ];
 
-/// Visits each object that `keys` lead to, through any lists on the way.
+/// Visits each object at the path `keys`, passing through any lists on the way.
 fn at(value: &mut Value, keys: &[&str], visit: &dyn Fn(&mut Members)) {
     match (value, keys.split_first()) {
         (Value::Array(items), _) => items.iter_mut().for_each(|item| at(item, keys, visit)),
@@ -218,10 +217,14 @@ fn environments(task: &mut Value, visit: &dyn Fn(&mut Vec<Value>)) {
 }
 
 fn respell(members: &mut Members, schema: &Schema) {
-    if members.keys().all(|key| schema.attribute(key).is_none_or(|field| field.name == *key)) {
+    if members
+        .keys()
+        .all(|key| schema.attribute(key).is_none_or(|attribute| attribute.name == *key))
+    {
         return;
     }
-    let spelled = |key: String| schema.attribute(&key).map_or(key, |field| field.name.to_owned());
+    let spelled =
+        |key: String| schema.attribute(&key).map_or(key, |attribute| attribute.name.to_owned());
     *members =
         std::mem::take(members).into_iter().map(|(key, value)| (spelled(key), value)).collect();
 }

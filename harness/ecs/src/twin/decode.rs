@@ -30,8 +30,8 @@ fn read(schema: &Schema, value: &Value) -> Result<Value, Mismatch> {
         (Schema::Object(_), Value::Object(members)) => {
             let mut known = Map::with_capacity(members.len());
             for (key, member) in members.iter().filter(|(_, member)| !member.is_null()) {
-                if let Some(field) = super::walk::field(schema, key) {
-                    let member = read(&field.schema, member);
+                if let Some(attribute) = super::walk::attribute(schema, key) {
+                    let member = read(&attribute.schema, member);
                     known.insert(key.clone(), member.map_err(|m| m.under(&format!(".{key}")))?);
                 }
             }

@@ -7,7 +7,6 @@ use serde_json::{Map, Value, json};
 /// for that much text, `@64KiB` for twice as much, and `@26variables` for that many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Example {
-    /// The members that are sent.
     pub given: &'static str,
     /// Members of the stored definition; none if the request is refused.
     pub gives: Option<&'static str>,
@@ -26,7 +25,6 @@ pub(super) const fn refused(given: &'static str) -> Example {
 }
 
 impl Example {
-    /// The whole RegisterTaskDefinition request.
     pub fn request(&self) -> Value {
         let given = self.given.replace("@64KiB", "@32KiB@32KiB");
         let given = given.replace("@32KiB", &"x".repeat(32 * 1024));

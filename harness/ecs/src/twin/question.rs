@@ -1,4 +1,4 @@
-//! Where the evidence ends: what the twin has to guess, and what else ECS might plausibly do.
+//! What the twin has to guess for lack of evidence, and what else ECS might plausibly do.
 //!
 //! No answer may change what a recorded rule states, or it would cast doubt on a sound finding.
 
@@ -13,12 +13,10 @@ mod words;
 use super::{Example, Refusal};
 use serde_json::Value;
 
-/// Something that no source settles.
+/// Something about ECS that no source answers.
 #[derive(Debug)]
 pub struct Question {
-    /// Its name.
     pub id: &'static str,
-    /// What is unknown.
     pub summary: &'static str,
     /// What the twin does meanwhile.
     pub guess: &'static str,
@@ -31,7 +29,6 @@ pub struct Question {
 pub struct Answer {
     /// Its name, which no other answer or rule has.
     pub id: &'static str,
-    /// What ECS would do.
     pub summary: &'static str,
     /// A small request on which it differs from the guess, and what it then gives.
     pub example: Example,
@@ -98,12 +95,10 @@ static GROUPS: &[&[Question]] = &[
     combinations::QUESTIONS,
 ];
 
-/// Every open question.
 pub fn questions() -> impl Iterator<Item = &'static Question> {
     GROUPS.iter().copied().flatten()
 }
 
-/// Every alternative answer to every open question.
 pub fn answers() -> impl Iterator<Item = &'static Answer> {
     questions().flat_map(|question| question.answers)
 }

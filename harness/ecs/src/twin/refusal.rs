@@ -10,12 +10,10 @@ pub enum Exception {
     InvalidParameter,
     /// The body is not JSON, or a member has the wrong type.
     Serialization,
-    /// The twin does not serve the operation.
     UnknownOperation,
 }
 
 impl Exception {
-    /// The name on the wire.
     pub fn name(self) -> &'static str {
         match self {
             Self::Client => "ClientException",
@@ -30,11 +28,9 @@ impl Exception {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {message}", exception.name())]
 pub struct Refusal {
-    /// The type of the error.
     pub exception: Exception,
     /// The id of the rule, or of the assumed answer, that refused.
     pub rule: Option<&'static str>,
-    /// What is wrong.
     pub message: String,
 }
 

@@ -30,12 +30,10 @@ impl fmt::Display for Confidence {
     }
 }
 
-/// What a rule does to a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// It changes what is stored.
     Rewrites,
-    /// It turns some requests down.
     Refuses,
     /// It records that ECS leaves something alone, so switching it off changes nothing.
     Keeps,
@@ -51,16 +49,13 @@ pub(super) enum Action {
     Keep,
 }
 
-/// One thing that ECS does.
 #[derive(Debug)]
 pub struct Rule {
     /// The name by which findings cite it and users switch it off.
     pub id: &'static str,
-    /// How well it is supported.
     pub confidence: Confidence,
     /// What ECS does or refuses, in a line.
     pub summary: &'static str,
-    /// Where the evidence is.
     pub sources: &'static [&'static str],
     /// A small request that shows it.
     pub example: Example,
@@ -68,7 +63,6 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// What it does to a request.
     pub fn effect(&self) -> Effect {
         match self.action {
             Action::Rewrite(_) | Action::RewriteGiven(..) => Effect::Rewrites,

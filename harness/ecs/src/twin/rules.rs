@@ -2,7 +2,7 @@
 
 use super::{Answer, Confidence, Effect, Rule, all_rules, answers};
 
-/// One version of ECS. The default has every rule on and assumes no other answer.
+/// One way in which ECS might behave. The default has every rule on and assumes no other answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rules {
     off: Positions,
@@ -17,7 +17,7 @@ impl Rules {
         self.switch_off(|rule| rule.id == id)
     }
 
-    /// These rules less the unsure ones that rewrite.
+    /// These rules without the unsure ones that change what is stored.
     pub(super) fn sure_only(&self) -> Self {
         self.switch_off(|rule| {
             rule.confidence == Confidence::Unsure && rule.effect() == Effect::Rewrites
@@ -30,12 +30,10 @@ impl Rules {
         Self { assumed, ..self.switch_off(|rule| answer.overrules() == Some(rule.id)) }
     }
 
-    /// Whether the rule with this id is in force.
     pub fn has(&self, id: &str) -> bool {
         self.active().any(|rule| rule.id == id)
     }
 
-    /// The rules in force.
     pub(super) fn active(&self) -> impl Iterator<Item = &'static Rule> + use<> {
         let off = self.off;
         all_rules().enumerate().filter(move |&(at, _)| !off.has(at)).map(|(_, rule)| rule)

@@ -29,27 +29,21 @@ static PARAMETERS: LazyLock<Schema> = LazyLock::new(|| {
     Schema::Object(all)
 });
 
-/// The parts of an HTTP request that the twin reads.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Request<'a> {
     /// The `X-Amz-Target` header. It is empty for STS, which names the action in the body.
     pub target: &'a str,
     /// The `Authorization` header. Its region is used, and its signature is not checked.
     pub authorization: &'a str,
-    /// The body.
     pub body: &'a [u8],
     /// The time since the Unix epoch.
     pub now: Duration,
 }
 
-/// The parts of an HTTP response that the twin decides.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Response {
-    /// The status code.
     pub status: u16,
-    /// The `Content-Type` header.
     pub content_type: &'static str,
-    /// The body.
     pub body: String,
 }
 
@@ -71,7 +65,6 @@ impl From<Refusal> for Response {
     }
 }
 
-/// Where and when an operation takes place.
 #[derive(Clone, Copy)]
 struct Call<'a> {
     region: &'a str,
@@ -98,7 +91,7 @@ impl Default for Service {
 }
 
 impl Service {
-    /// An empty account, in which `rules` judge every family outside a scope.
+    /// An empty account. `rules` apply to every family outside a scope.
     pub fn new(rules: Rules) -> Self {
         Self { store: Store::new(rules) }
     }
@@ -111,7 +104,7 @@ impl Service {
         self.operate(request).map_or_else(Response::from, |answer| Response::json(200, &answer))
     }
 
-    /// Has `rules` judge the families that start with `prefix`, and notes the requests for them.
+    /// Applies `rules` to the families that start with `prefix`, and records the requests for them.
     /// Where scopes nest, the longest prefix decides.
     pub fn open_scope(&mut self, prefix: &str, rules: Rules) {
         self.store.open_scope(prefix, rules);

@@ -1,4 +1,4 @@
-//! Reading and changing a decoded task. An absent member reads as null, and nothing here panics.
+//! Reading and changing a decoded task. An absent member reads as empty or 0, so nothing panics.
 
 use super::walk::each_mut;
 use permadiff_engine::json::{entry, member_mut};
@@ -13,17 +13,14 @@ pub(super) const VOLUME_KINDS: [&str; 5] = [
     "fsxWindowsFileServerVolumeConfiguration",
 ];
 
-/// The elements of a list; none if it is absent.
 pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// A string; empty if it is absent.
 pub(super) fn text(string: &Value) -> &str {
     string.as_str().unwrap_or_default()
 }
 
-/// A number; 0 if it is absent.
 pub(super) fn number(number: &Value) -> i64 {
     number.as_i64().unwrap_or_default()
 }
@@ -50,7 +47,6 @@ pub(super) fn across<'a>(task: &'a Value, list: &'a str) -> impl Iterator<Item =
     containers(task).iter().flat_map(move |container| items(&container[list]))
 }
 
-/// The container with this name.
 pub(super) fn container_named<'a>(task: &'a Value, name: &str) -> Option<&'a Value> {
     containers(task).iter().find(|container| container["name"] == name)
 }
@@ -95,7 +91,6 @@ pub(super) fn update_volumes(task: &mut Value, path: &[&str], change: impl Fn(&m
     update(task, &["volumes"], &|volume| update(volume, path, &change));
 }
 
-/// The list under `key`, for changing it.
 pub(super) fn list_mut<'a>(object: &'a mut Value, key: &str) -> Option<&'a mut Vec<Value>> {
     object.get_mut(key)?.as_array_mut()
 }
@@ -116,7 +111,6 @@ pub(super) fn fill_lists(object: &mut Value, keys: &[&str]) {
     }
 }
 
-/// Takes a member out of `object`.
 pub(super) fn remove(object: &mut Value, key: &str) -> Value {
     object.as_object_mut().and_then(|members| members.shift_remove(key)).unwrap_or_default()
 }

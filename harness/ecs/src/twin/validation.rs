@@ -20,12 +20,10 @@ pub(super) static GROUPS: &[&[Rule]] = &[
     limits::RULES,
 ];
 
-/// `message`, if the rule is broken.
 fn when(broken: bool, message: &str) -> Option<String> {
     broken.then(|| message.to_owned())
 }
 
-/// `complaint` about the first container that is `broken`.
 fn when_container(
     task: &Value,
     broken: impl Fn(&Value) -> bool,

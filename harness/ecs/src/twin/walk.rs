@@ -4,7 +4,7 @@ use crate::TASK;
 use permadiff_engine::schema::{Attribute, Schema};
 use serde_json::Value;
 
-/// A kind of member.
+/// An attribute of the schema, with its place.
 #[derive(Clone, Copy)]
 pub(super) struct Member {
     /// The key under which the member's object sits, or its list; `task` at the top.
@@ -31,8 +31,8 @@ impl Member {
 }
 
 /// The member that `key` names exactly. ECS, unlike the provider, minds the case.
-pub(super) fn field<'a>(schema: &'a Schema, key: &str) -> Option<&'a Attribute> {
-    schema.attribute(key).filter(|field| field.name == key)
+pub(super) fn attribute<'a>(schema: &'a Schema, key: &str) -> Option<&'a Attribute> {
+    schema.attribute(key).filter(|attribute| attribute.name == key)
 }
 
 /// The elements of a list, or any other value by itself.
@@ -40,7 +40,6 @@ pub(super) fn each(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
-/// [`each`], for changing them.
 pub(super) fn each_mut(value: &mut Value) -> &mut [Value] {
     match value {
         Value::Array(items) => items,
@@ -48,12 +47,10 @@ pub(super) fn each_mut(value: &mut Value) -> &mut [Value] {
     }
 }
 
-/// The first thing that `look` finds in any member of `task`.
 pub(super) fn find<T>(task: &Value, look: impl Fn(Member, &Value) -> Option<T>) -> Option<T> {
     find_under("task", &TASK, task, &look)
 }
 
-/// Whether any member of `task` passes `test`.
 pub(super) fn any(task: &Value, test: impl Fn(Member, &Value) -> bool) -> bool {
     find(task, |member, value| test(member, value).then_some(())).is_some()
 }
@@ -65,7 +62,7 @@ fn find_under<T>(
     look: &impl Fn(Member, &Value) -> Option<T>,
 ) -> Option<T> {
     object.as_object()?.iter().find_map(|(key, value)| {
-        let member = Member { parent, attribute: field(schema, key)? };
+        let member = Member { parent, attribute: attribute(schema, key)? };
         look(member, value).or_else(|| {
             let inside =
                 |item| find_under(&member.attribute.name, member.item_schema(), item, look);
@@ -87,11 +84,11 @@ fn edit_under(
 ) {
     let Some(members) = object.as_object_mut() else { return };
     members.retain(|key, value| {
-        if let Some(field) = field(schema, key) {
-            let member = Member { parent, attribute: field };
+        if let Some(attribute) = attribute(schema, key) {
+            let member = Member { parent, attribute };
             edit(member, value);
             for item in each_mut(value) {
-                edit_under(&field.name, member.item_schema(), item, edit);
+                edit_under(&attribute.name, member.item_schema(), item, edit);
             }
         }
         !value.is_null()

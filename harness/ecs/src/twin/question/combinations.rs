@@ -192,7 +192,6 @@ fn uses_any(task: &Value, members: &[&str]) -> bool {
     walk::any(task, |member, value| member.is_among(members) && is_used(value))
 }
 
-/// The names of the containers that `container` refers to.
 fn references(container: &Value) -> impl Iterator<Item = &str> {
     let named = |list: &str, key: &'static str| {
         items(&container[list]).iter().map(move |entry| text(&entry[key]))

@@ -146,7 +146,7 @@ fn identity(member: Member, entry: &Value) -> String {
     }
 }
 
-/// A test that fails for each entry that repeats one that it was given before.
+/// Gives a predicate that is false for an entry that repeats an earlier one.
 fn first_mention(member: Member) -> impl FnMut(&Value) -> bool {
     let mut seen = HashSet::new();
     move |entry| member.is_among(REPEATS) || seen.insert(identity(member, entry))

@@ -6,7 +6,6 @@ use crate::twin::task::{items, text};
 use crate::twin::{ACCOUNT, Exception, Refusal, admit};
 use serde_json::{Value, json};
 
-/// The most revisions that one call may delete.
 const DELETE_LIMIT: usize = 10;
 
 pub(super) fn register(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {

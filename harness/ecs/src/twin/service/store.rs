@@ -4,12 +4,10 @@ use crate::twin::{ACCOUNT, Refusal, Rules};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 
-/// A RegisterTaskDefinition request, and how it went.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Received {
     /// The body, as it was on the wire.
     pub request: Value,
-    /// Why it was refused, if it was.
     pub refusal: Option<Refusal>,
 }
 
@@ -42,7 +40,6 @@ pub(super) struct Revision {
 }
 
 impl Revision {
-    /// The `taskDefinition` of an answer.
     pub(super) fn describe(&self) -> Value {
         let mut definition = self.definition.clone();
         definition["status"] = self.status.name().into();

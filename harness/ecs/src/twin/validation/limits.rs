@@ -120,25 +120,25 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-/// The length of `task` as compact JSON.
 pub(in crate::twin) fn wire_length(task: &Value) -> usize {
     let mut bytes = Vec::with_capacity(2048);
     serde_json::to_writer(&mut bytes, task).map_or(0, |()| bytes.len())
 }
 
-/// Names a member of this `presence` that the object, or an object of the list, goes without.
+/// The message for an attribute with this `requirement` that is missing from `value`, or from one
+/// of its elements.
 pub(in crate::twin) fn missing(
     member: Member,
     value: &Value,
-    presence: Requirement,
+    requirement: Requirement,
 ) -> Option<String> {
     let mut wanted =
-        member.item_schema().attributes().iter().filter(|it| it.requirement == presence);
-    let field = wanted.find(|field| walk::each(value).iter().any(|it| !has(it, &field.name)))?;
-    Some(format!("'{}' is required in '{}'.", field.name, member.attribute.name))
+        member.item_schema().attributes().iter().filter(|it| it.requirement == requirement);
+    let attribute =
+        wanted.find(|attribute| walk::each(value).iter().any(|it| !has(it, &attribute.name)))?;
+    Some(format!("'{}' is required in '{}'.", attribute.name, member.attribute.name))
 }
 
-/// The sum of one member over all containers.
 pub(in crate::twin) fn total(task: &Value, key: &str) -> i64 {
     containers(task).iter().map(|container| number(&container[key])).sum()
 }
