@@ -60,6 +60,7 @@ async fn identity(config: &SdkConfig) -> Result<(String, String), String> {
         (None, _) => root_cause(&error),
     })?;
     let partition = caller.arn().and_then(|arn| arn.split(':').nth(1));
-    let named = caller.account().zip(partition).ok_or("the answer of STS names no account")?;
-    Ok((named.0.to_owned(), named.1.to_owned()))
+    let (account, partition) =
+        caller.account().zip(partition).ok_or("the answer of STS names no account")?;
+    Ok((account.to_owned(), partition.to_owned()))
 }

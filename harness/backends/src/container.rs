@@ -75,12 +75,8 @@ impl Container {
     async fn await_health(&mut self, emulator: Emulator, image: &str) -> Result<()> {
         let started = Instant::now();
         let failure = loop {
-            match self
-                .running
-                .exit_code()
-                .await
-                .map_err(|cause| failed("monitor", image, &cause))?
-            {
+            let exit_code = self.running.exit_code().await;
+            match exit_code.map_err(|cause| failed("watch", image, &cause))? {
                 Some(UNLICENSED) => {
                     let token = if self.token.is_some() { "rejected" } else { "not set" };
                     let log = self.log_tail().await;

@@ -61,7 +61,7 @@ impl Emulator {
     }
 
     pub(super) fn token(self) -> Option<String> {
-        variable(TOKEN_VARIABLE).filter(|_| self == Self::LocalStack)
+        if self == Self::LocalStack { variable(TOKEN_VARIABLE) } else { None }
     }
 
     /// The emulator whose port `image` exposes, so that any image works under either name.

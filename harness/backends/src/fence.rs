@@ -118,7 +118,10 @@ impl Fence {
 ///
 /// In the ARN of any other kind of resource the prefix likewise lands in front of its name.
 fn family_start(name: &str) -> usize {
-    name.find('/').filter(|_| name.starts_with("arn:")).map_or(0, |slash| slash + 1)
+    match name.find('/') {
+        Some(slash) if name.starts_with("arn:") => slash + 1,
+        _ => 0,
+    }
 }
 
 fn revision_name(definition: &Value) -> Option<String> {

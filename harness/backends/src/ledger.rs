@@ -150,21 +150,30 @@ fn identified(answer: &Value) -> Result<(&str, &Value), String> {
     }
 }
 
-/// Checks the types that an SDK needs in order to decode `answer`.
+/// Checks the types that an SDK needs in order to decode `answer`. What the backend echoes from
+/// the request is checked only `with_echo`.
 fn typed(answer: &Value, with_echo: bool) -> Result<(), String> {
     let definition = &answer["taskDefinition"];
-    let fails = |name: &&str, fits: fn(&Value) -> bool| {
-        !definition[*name].is_null() && !fits(&definition[*name])
-    };
-    let echoed = mistyped(TASK.member("tags"), &answer["tags"]).map(|_| "tags");
-    let echoed = echoed.or(mistyped(&TASK, definition)).filter(|_| with_echo);
-    let list = ["compatibilities", "requiresAttributes"]
-        .into_iter()
-        .find(|name| fails(name, Value::is_array));
-    let time =
-        ["registeredAt", "deregisteredAt"].into_iter().find(|name| fails(name, Value::is_number));
-    let wrong = echoed.or(list).or(time);
-    wrong.map_or(Ok(()), |name| Err(format!("`{name}` has the wrong type")))
+    let wrong = |name| Err(format!("`{name}` has the wrong type"));
+    if with_echo {
+        if mistyped(TASK.member("tags"), &answer["tags"]).is_some() {
+            return wrong("tags");
+        }
+        if let Some(name) = mistyped(&TASK, definition) {
+            return wrong(name);
+        }
+    }
+    for name in ["compatibilities", "requiresAttributes"] {
+        if !matches!(definition[name], Value::Null | Value::Array(_)) {
+            return wrong(name);
+        }
+    }
+    for name in ["registeredAt", "deregisteredAt"] {
+        if !matches!(definition[name], Value::Null | Value::Number(_)) {
+            return wrong(name);
+        }
+    }
+    Ok(())
 }
 
 /// The name of a member of `value` whose type is not that of its schema; empty for `value` itself.
@@ -207,7 +216,7 @@ fn facts(definition: &Value) -> HashSet<u64> {
             Value::Object(members) => {
                 pending.extend(members.iter().map(|(key, member)| (hash((keys, key)), member)));
             }
-            _ => facts.extend([hash((keys, value))]),
+            _ => _ = facts.insert(hash((keys, value))),
         }
     }
     facts

@@ -63,18 +63,16 @@ pub(super) struct Monitor {
 
 impl Monitor {
     pub(super) fn new(name: String, wire: Wire, upstream: Upstream) -> Self {
-        let (ledger, registering, delays, failure, is_forgiving) = Default::default();
-        let skip_noted = Once::new();
         Self {
             name,
             wire,
             upstream,
-            skip_noted,
-            ledger,
-            registering,
-            delays,
-            failure,
-            is_forgiving,
+            skip_noted: Once::new(),
+            ledger: Mutex::default(),
+            registering: tokio::sync::Mutex::default(),
+            delays: Delays::default(),
+            failure: OnceLock::new(),
+            is_forgiving: AtomicBool::new(false),
         }
     }
 

@@ -74,26 +74,25 @@ impl Comparison {
     ) -> Result<(), E> {
         let Some(gap) = self.gaps.get_mut(index) else { return Ok(()) };
         let Some(start) = gap.task.clone() else { return Ok(()) };
-        shrink(
-            &Case::new(start),
-            &TASK,
-            Budget::UNTIMED,
-            |Case { configuration: request, .. }| {
-                let Some(rest) = allowance.checked_sub(1) else { return Ok(false) };
-                *allowance = rest;
-                let a = ask(Side::A, request)?;
-                if a.verdict() != gap.a.verdict() {
-                    return Ok(false);
-                }
-                let b = ask(Side::B, request)?;
-                let found = Answers::new(request, &a, &b).gaps(&gap.origin, &[]);
-                let Some(smaller) = found.into_iter().find(|other| other.key == gap.key) else {
-                    return Ok(false);
-                };
-                *gap = Gap { requests: gap.requests, ..smaller };
-                Ok(true)
-            },
-        )?;
+        let keeps = |case: &Case| {
+            if *allowance == 0 {
+                return Ok(false);
+            }
+            *allowance -= 1;
+            let request = &case.configuration;
+            let a = ask(Side::A, request)?;
+            if a.verdict() != gap.a.verdict() {
+                return Ok(false);
+            }
+            let b = ask(Side::B, request)?;
+            let found = Answers::new(request, &a, &b).gaps(&gap.origin, &[]);
+            let Some(smaller) = found.into_iter().find(|other| other.key == gap.key) else {
+                return Ok(false);
+            };
+            *gap = Gap { requests: gap.requests, ..smaller };
+            Ok(true)
+        };
+        shrink(&Case::new(start), &TASK, Budget::UNTIMED, keeps)?;
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Terraform's verbs, with a normalizer in the place of a provider.
 
+use crate::json::remove;
 use crate::normalize::Normalizer;
 use crate::registry::Registry;
 use crate::{TASK, definition_in, terraform};
@@ -102,9 +103,7 @@ impl Driver for NormalizerDriver<'_> {
 fn without_local_attributes(definition: &Value) -> Cow<'_, Value> {
     let mut request = Cow::Borrowed(definition);
     for name in terraform::LOCAL_ATTRIBUTES.into_iter().filter(|it| definition.get(it).is_some()) {
-        if let Value::Object(members) = request.to_mut() {
-            members.shift_remove(name);
-        }
+        remove(request.to_mut(), name);
     }
     request
 }

@@ -71,10 +71,10 @@ impl Kind {
     /// stand-ins also suit the containers in `beside`, so that two versions of a list differ in
     /// nothing else.
     pub fn complete(self, task: &Value, beside: Option<&Value>, mode: Option<&str>) -> Value {
-        match self.is_partial() {
-            true => context::complete(task, beside, self == Self::Container, mode),
-            false => task.clone(),
+        if !self.is_partial() {
+            return task.clone();
         }
+        context::complete(task, beside, self == Self::Container, mode)
     }
 }
 

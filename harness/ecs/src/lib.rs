@@ -9,6 +9,7 @@ mod driver;
 pub mod family;
 pub mod generate;
 pub mod input;
+mod json;
 pub mod meaning;
 mod model;
 pub mod neutral;

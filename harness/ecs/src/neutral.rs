@@ -173,15 +173,16 @@ fn walk(
                     let path = path.trim_start_matches('.');
                     let mut usual = vocabulary::under(&attribute.name).to_vec();
                     usual.extend(attribute.default.clone());
-                    usual.extend(
-                        attribute.bounds.iter().flat_map(|it| [it.0, it.1].map(Value::from)),
-                    );
+                    if let Some((least, most)) = attribute.bounds {
+                        usual.extend([least, most].map(Value::from));
+                    }
                     return (key.clone(), walk(member, &attribute.schema, path, &usual, change));
                 }
                 let entries = if let Schema::Map(_, entries) = schema { &entries[..] } else { &[] };
                 let (mut keys, mut usual) = (Vec::new(), vocabulary::under(key).to_vec());
-                let is_known = !usual.is_empty() || LOCAL_ATTRIBUTES.contains(&key.as_str());
-                keys.extend(is_known.then(|| Value::from(key.as_str())));
+                if !usual.is_empty() || LOCAL_ATTRIBUTES.contains(&key.as_str()) {
+                    keys.push(Value::from(key.as_str()));
+                }
                 keys.extend(entries.iter().map(|entry| Value::from(entry.0.as_str())));
                 usual.extend(entries.iter().map(|entry| Value::from(entry.1.as_str())));
                 let word = Word { value: key.as_str().into(), path: path.to_owned(), usual: keys };

@@ -94,8 +94,11 @@ pub fn is_block(names: &[&str]) -> bool {
 pub(crate) fn body_path(path: &Path) -> Vec<Step> {
     let (mut steps, mut schema) = (Vec::new(), &*TASK);
     for step in &path.0 {
-        let Some(field) = (if let Step::Key(key) = step { schema.attribute(key) } else { None })
-        else {
+        let field = match step {
+            Step::Key(key) => schema.attribute(key),
+            Step::Index(_) => None,
+        };
+        let Some(field) = field else {
             steps.push(step.clone());
             schema = schema.element();
             continue;

@@ -102,14 +102,12 @@ impl<'a> Answers<'a> {
         let refusal = [self.a, self.b].into_iter().find(|it| matches!(it, Outcome::Refused(_)));
         let message = refusal.and_then(Outcome::message).or(self.a.message()).or(self.b.message());
         let message = message.unwrap_or_default();
-        let (rule, reason) = match self
-            .twin
-            .as_ref()
-            .err()
-            .filter(|it| gist(message, &Value::Null).contains(&gist(&it.message, &Value::Null)))
-        {
-            Some(own) => (own.rule.and_then(twin::rule), own.rule.unwrap_or("decoding").to_owned()),
-            None => (None, gist(message, self.request)),
+        let words = |message| gist(message, &Value::Null);
+        let (rule, reason) = match &self.twin {
+            Err(own) if words(message).contains(&words(&own.message)) => {
+                (own.rule.and_then(twin::rule), own.rule.unwrap_or("decoding").to_owned())
+            }
+            _ => (None, gist(message, self.request)),
         };
         let key = Key::Verdicts { a: self.a.verdict(), b: self.b.verdict(), reason };
         let mut gap = self.gap(origin, key, rule);

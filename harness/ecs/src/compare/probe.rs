@@ -1,8 +1,8 @@
 //! The requests that a comparison sends.
 
-use crate::TASK;
-use crate::{generate, twin};
+use crate::{TASK, generate, twin};
 use arbitrary::Unstructured;
+use permadiff_engine::generate::bytes;
 use serde_json::Value;
 
 /// A RegisterTaskDefinition request, with a name that is safe as a file name.
@@ -24,8 +24,6 @@ pub fn probes() -> impl Iterator<Item = Probe> {
 
 /// Generated case `index` of the run with `seed`, as a client would send it.
 pub fn generated(seed: u64, index: u64) -> Probe {
-    let definition = generate::definition(&mut Unstructured::new(
-        &permadiff_engine::generate::bytes(seed, index),
-    ));
+    let definition = generate::definition(&mut Unstructured::new(&bytes(seed, index)));
     Probe { name: format!("case-{seed}-{index}"), request: TASK.canonical(&definition) }
 }

@@ -2,6 +2,7 @@
 
 use super::Outcome;
 use super::privacy::anonymous;
+use crate::json::remove;
 use serde_json::{Value, json};
 
 /// The version of the recordings that are written. Those without one are read too.
@@ -65,12 +66,6 @@ impl Recording {
             }
         }
         (live, recorded)
-    }
-}
-
-fn remove(object: &mut Value, key: &str) {
-    if let Some(members) = object.as_object_mut() {
-        members.shift_remove(key);
     }
 }
 

@@ -57,9 +57,9 @@ fn rarity(node: &Node, definition: &Value) -> usize {
     for step in &node.path.0 {
         match (step, value) {
             (Step::Key(key), _) if !schema.is_map() => {
-                let attribute = schema.attribute(key);
-                weight <<=
-                    u8::from(attribute.is_some_and(|it| it.requirement == Requirement::Optional));
+                if schema.attribute(key).is_some_and(|it| it.requirement == Requirement::Optional) {
+                    weight *= 2;
+                }
                 schema = schema.member(key);
             }
             (_, Value::Array(items)) => {

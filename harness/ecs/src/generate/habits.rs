@@ -102,11 +102,12 @@ fn rewrite_keys(choices: &mut Choices, members: &mut Map<String, Value>, habits:
     if habits.any_order {
         entries = choices.shuffled(entries);
     }
-    let spell = |(key, member): (String, Value)| {
-        let respell = habits.other_case && choices.one_in(2);
-        (if respell { other_case(choices, &key) } else { key }, member)
-    };
-    *members = entries.into_iter().map(spell).collect();
+    for (mut key, member) in entries {
+        if habits.other_case && choices.one_in(2) {
+            key = other_case(choices, &key);
+        }
+        members.insert(key, member);
+    }
 }
 
 fn rewrite_member(
@@ -118,30 +119,24 @@ fn rewrite_member(
 ) {
     // About two members of an object are touched, however many it has.
     let odds = (siblings / 2).max(2);
-    let spelled_out = match member_mut(members, &attribute.name) {
-        Some(member)
-            if attribute.requirement <= Requirement::Usual
-                && habits.empties
-                && can_be_left_empty(attribute)
-                && choices.one_in(12) =>
-        {
+    if let Some(member) = member_mut(members, &attribute.name) {
+        let may_be_empty =
+            attribute.requirement <= Requirement::Usual && can_be_left_empty(attribute);
+        if habits.empties && may_be_empty && choices.one_in(12) {
             *member = empty(&attribute.schema);
-            None
-        }
-        Some(member) => {
+        } else {
             rewrite(choices, member, &attribute.schema, habits);
-            None
         }
-        None if habits.defaults && attribute.default.is_some() && choices.one_in(2) => {
-            attribute.default.clone()
-        }
-        None if habits.nulls && choices.one_in(odds) => Some(Value::Null),
-        None if habits.empties && can_be_left_empty(attribute) && choices.one_in(odds) => {
-            Some(empty(&attribute.schema))
-        }
-        None => None,
-    };
-    members.extend(spelled_out.map(|member| (attribute.name.to_owned(), member)));
+    } else if let Some(default) = &attribute.default
+        && habits.defaults
+        && choices.one_in(2)
+    {
+        members.insert(attribute.name.clone(), default.clone());
+    } else if habits.nulls && choices.one_in(odds) {
+        members.insert(attribute.name.clone(), Value::Null);
+    } else if habits.empties && can_be_left_empty(attribute) && choices.one_in(odds) {
+        members.insert(attribute.name.clone(), empty(&attribute.schema));
+    }
 }
 
 /// Whether the empty value has a fair chance of being accepted.
@@ -180,7 +175,9 @@ pub(super) fn other_case(choices: &mut Choices, key: &str) -> String {
 /// Adds a second element under a name that is already there, as merging two lists does.
 fn repeat(choices: &mut Choices, items: &mut Vec<Value>, element: &Schema) {
     let Some(mut again) = choices.any(items.iter()).cloned() else { return };
-    if let Some(key) = element.key_attribute().filter(|_| choices.one_in(2)) {
+    if let Some(key) = element.key_attribute()
+        && choices.one_in(2)
+    {
         let name = again[&key.name].take();
         again = value(choices, element);
         again[&key.name] = name;
@@ -229,6 +226,6 @@ pub(super) fn spoil(choices: &mut Choices, task: &mut Value) {
                 other => other.to_string().into(),
             };
         }
-        _ => drop(path.remove(task)),
+        _ => _ = path.remove(task),
     }
 }

@@ -185,11 +185,15 @@ fn references(task: &mut Value) {
         let Some((container, later)) = containers[index..].split_first_mut() else { continue };
         let mut targets = later.iter();
         retain(container, "links", |link| {
-            targets.next().map(|to| *link = to["name"].clone()).is_some()
+            let Some(target) = targets.next() else { return false };
+            *link = target["name"].clone();
+            true
         });
         let mut targets = later.iter();
         retain(container, "volumesFrom", |from| {
-            targets.next().map(|to| from["sourceContainer"] = to["name"].clone()).is_some()
+            let Some(target) = targets.next() else { return false };
+            from["sourceContainer"] = target["name"].clone();
+            true
         });
         let mut targets = later.iter();
         retain(container, "dependsOn", |dependency| {

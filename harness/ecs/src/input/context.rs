@@ -1,6 +1,7 @@
 //! What containers need around them before ECS will register them.
 
 use super::CONTAINERS;
+use crate::json::items;
 use crate::{CONTAINER, TASK};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -24,13 +25,15 @@ pub(super) fn complete(
     let containers: Vec<Value> = [Some(task), beside]
         .into_iter()
         .flatten()
-        .flat_map(|task| list(&TASK.canonical(task)[CONTAINERS]).to_vec())
+        .flat_map(|task| items(&TASK.canonical(task)[CONTAINERS]).to_vec())
         .collect();
     let any = |test: &dyn Fn(&Value) -> bool| containers.iter().any(test);
     let mut whole = json!({"family": NAME, CONTAINERS: task[CONTAINERS]});
-    if let (true, Value::Array(all)) = (lone, &mut whole[CONTAINERS]) {
-        let companions = all.first().map(|only| companions(&CONTAINER.canonical(only)));
-        all.extend(companions.unwrap_or_default());
+    if lone
+        && let Value::Array(all) = &mut whole[CONTAINERS]
+        && let Some(only) = all.first()
+    {
+        all.extend(companions(&CONTAINER.canonical(only)));
     }
     if let Some(mode) = mode {
         whole["networkMode"] = mode.into();
@@ -47,7 +50,7 @@ pub(super) fn complete(
     if any(&reads_secrets) {
         whole["executionRoleArn"] = ROLE.into();
     }
-    let mounts = containers.iter().flat_map(|container| list(&container["mountPoints"]));
+    let mounts = containers.iter().flat_map(|container| items(&container["mountPoints"]));
     let volumes: BTreeSet<_> = mounts.filter_map(|mount| mount["sourceVolume"].as_str()).collect();
     if !volumes.is_empty() {
         whole["volumes"] = volumes.iter().map(|name| json!({"name": name})).collect();
@@ -58,9 +61,9 @@ pub(super) fn complete(
 /// The containers without which ECS would refuse `container`.
 fn companions(container: &Value) -> Vec<Value> {
     let plain = |name: &str| json!({"name": name, "image": NAME, "memory": 32});
-    let named = |member, key| list(&container[member]).iter().filter_map(move |e| e[key].as_str());
+    let named = |member, key| items(&container[member]).iter().filter_map(move |e| e[key].as_str());
     let links =
-        list(&container["links"]).iter().filter_map(|link| link.as_str()?.split(':').next());
+        items(&container["links"]).iter().filter_map(|link| link.as_str()?.split(':').next());
     let names: BTreeSet<&str> = links
         .chain(named("volumesFrom", "sourceContainer"))
         .chain(named("dependsOn", "containerName"))
@@ -86,8 +89,4 @@ fn companions(container: &Value) -> Vec<Value> {
         companions.push(main);
     }
     companions
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

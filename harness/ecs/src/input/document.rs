@@ -51,7 +51,9 @@ pub(super) fn rewrite(text: &str, root: Node<'_>, task: &Value) -> Result<String
         Kind::Containers => task[CONTAINERS].clone(),
         _ => task.clone(),
     };
-    if let (Some(_), Value::Object(members)) = (tags_beside(kind, root), &mut new) {
+    if tags_beside(kind, root).is_some()
+        && let Value::Object(members) = &mut new
+    {
         members.shift_remove("tags");
     }
     Ok(layout::rewrite(text, node, &written(kind, node)?, &new))
@@ -103,7 +105,9 @@ fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
 
 fn written(kind: Kind, node: Node<'_>) -> Result<Value, Problem> {
     let mut value = within_limit(node)?.value()?;
-    if let (false, Value::Object(members)) = (kind.is_partial(), &mut value) {
+    if !kind.is_partial()
+        && let Value::Object(members) = &mut value
+    {
         members.retain(|key, member| {
             let unset = member.is_null() && TASK.attribute(key).is_none();
             !unset && !READ_ONLY.iter().any(|name| name.eq_ignore_ascii_case(key))

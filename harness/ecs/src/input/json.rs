@@ -94,10 +94,12 @@ impl<'a> Node<'a> {
             return self.items().into_iter().map(Self::value).collect();
         }
         if !self.is_object() {
-            return serde_json::from_str(self.raw).map_err(|_| match self.raw.starts_with('"') {
-                true => self.problem("a \\u escape in this string is half of a surrogate pair"),
-                false => self.problem("this number is too large"),
-            });
+            let cause = if self.raw.starts_with('"') {
+                "a \\u escape in this string is half of a surrogate pair"
+            } else {
+                "this number is too large"
+            };
+            return serde_json::from_str(self.raw).map_err(|_| self.problem(cause));
         }
         let Members(members) = self.members();
         let mut seen = HashSet::new();

@@ -46,12 +46,17 @@ fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem>
         change.items("actions").into_iter().filter_map(Node::string).collect();
     let does = |action: &str| actions.iter().any(|other| other == action);
     let (before, after) = (change.value("before")?, change.value("after")?);
-    let action = match () {
-        () if !after.is_object() => return Ok(()),
-        () if does("create") && before.is_object() => Action::Replace(forcing(&change)),
-        () if does("create") => Action::Create,
-        () if does("update") => Action::Update,
-        () => Action::Keep,
+    if !after.is_object() {
+        return Ok(());
+    }
+    let action = if does("create") && before.is_object() {
+        Action::Replace(forcing(&change))
+    } else if does("create") {
+        Action::Create
+    } else if does("update") {
+        Action::Update
+    } else {
+        Action::Keep
     };
     let mut sensitive = marked(&change.value("after_sensitive")?, &[]);
     sensitive.extend(marked(&change.value("before_sensitive")?, &[]));
@@ -103,10 +108,10 @@ fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
             _ => *marks == true,
         }
     }
-    let Value::Object(attributes) = marks else {
-        let all = TASK.attributes().iter().filter(|_| *marks == true);
-        return all.map(|attribute| attribute.name.to_owned()).collect();
-    };
+    if *marks == true {
+        return TASK.attributes().iter().map(|attribute| attribute.name.clone()).collect();
+    }
+    let Value::Object(attributes) = marks else { return Vec::new() };
     (attributes.iter())
         .filter(|(name, marks)| !exempt.contains(&name.as_str()) && holds(marks, exempt))
         .filter_map(|(name, _)| TASK.attribute(terraform::member_name(name)))

@@ -115,8 +115,12 @@ impl Properties {
             unwrap(&mut value, &mut secret, &mut withheld);
             let name = attribute_name(&key);
             if let Some(attribute) = TASK.attribute(terraform::member_name(&name)) {
-                read.secret.extend(secret.then(|| attribute.name.to_owned()));
-                read.withheld.extend(withheld.then(|| attribute.name.to_owned()));
+                if secret {
+                    read.secret.push(attribute.name.clone());
+                }
+                if withheld {
+                    read.withheld.push(attribute.name.clone());
+                }
             }
             attributes.insert(name.clone(), renamed(value, &[&name]));
         }
@@ -128,7 +132,8 @@ impl Properties {
 fn unwrap(value: &mut Value, secret: &mut bool, withheld: &mut bool) {
     if value.get(SIGNATURE).is_some() {
         let plain = value["plaintext"].as_str().and_then(|text| serde_json::from_str(text).ok());
-        *(if plain.is_some() { &mut *secret } else { &mut *withheld }) = true;
+        *secret |= plain.is_some();
+        *withheld |= plain.is_none();
         *value = plain.unwrap_or_default();
     }
     match value {

@@ -3,6 +3,7 @@
 use super::json::{Members, Node};
 use crate::compare::{FORMAT_VERSION, Outcome, Recording, anonymous};
 use crate::definition_in;
+use crate::json::remove;
 use permadiff_hcl::text::{self, Problem};
 use serde_json::Value;
 
@@ -23,7 +24,9 @@ fn recording(text: &str) -> Result<Recording, Problem> {
     object(root, "a recording")?;
     let members = root.members();
     let version = whole_number(&members, "format_version")?;
-    if let Some(node) = members.get("format_version").filter(|_| version != Some(FORMAT_VERSION)) {
+    if let Some(node) = members.get("format_version")
+        && version != Some(FORMAT_VERSION)
+    {
         let cause = format!("this permadiff reads recordings of format version {FORMAT_VERSION}");
         return Err(node.problem(cause).help("use the permadiff that wrote the file"));
     }
@@ -57,7 +60,7 @@ fn definition(response: Node) -> Result<Value, Problem> {
         return Err(inner.problem("this is no task definition: it has no \"containerDefinitions\""));
     }
     if members.items("tags").is_empty() {
-        definition.as_object_mut().and_then(|definition| definition.shift_remove("tags"));
+        remove(&mut definition, "tags");
     } else {
         definition["tags"] = members.value("tags")?;
     }
@@ -65,10 +68,10 @@ fn definition(response: Node) -> Result<Value, Problem> {
 }
 
 fn object(node: Node, what: &str) -> Result<Value, Problem> {
-    match node.is_object() {
-        true => node.value(),
-        false => Err(node.problem(format!("{what} must be a JSON object")).help(FORM)),
+    if !node.is_object() {
+        return Err(node.problem(format!("{what} must be a JSON object")).help(FORM));
     }
+    node.value()
 }
 
 fn whole_number(members: &Members, key: &str) -> Result<Option<u64>, Problem> {

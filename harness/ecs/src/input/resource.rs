@@ -54,9 +54,8 @@ fn stand_in(definition: &mut Definition) {
             task.insert(member.clone(), value);
         }
     }
-    let volumes = task.get_mut("volumes").and_then(Value::as_array_mut).into_iter().flatten();
-    for storage in volumes.filter_map(Value::as_object_mut).flat_map(|volume| volume.iter_mut()) {
-        if let ("efsVolumeConfiguration", Value::Object(efs)) = (storage.0.as_str(), storage.1) {
+    for volume in task.get_mut("volumes").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(Value::Object(efs)) = volume.get_mut("efsVolumeConfiguration") {
             efs.entry("fileSystemId").or_insert(context::FILE_SYSTEM.into());
         }
     }

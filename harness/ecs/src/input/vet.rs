@@ -96,15 +96,10 @@ impl Vet<'_> {
     }
 
     fn placeholder(&mut self, node: &Node<'_>) -> Result<(), Problem> {
-        let is_template = |text: &str| {
-            [("${", '}'), ("%{", '}'), ("{{", '}')].iter().any(|(open, close)| {
-                text.split_once(open).is_some_and(|(_, rest)| rest.contains(*close))
-            })
-        };
-        let Some(text) = node.value.as_str().filter(|text| is_template(text)) else {
-            return Ok(());
-        };
-        if self.source != Source::Written {
+        let text = node.value.as_str().unwrap_or_default();
+        let has_placeholder =
+            |open| text.split_once(open).is_some_and(|(_, rest)| rest.contains('}'));
+        if self.source != Source::Written || !["${", "%{", "{{"].into_iter().any(has_placeholder) {
             return Ok(());
         }
         let pattern = node.path.pattern(&TASK);
@@ -146,12 +141,11 @@ impl Vet<'_> {
             return Ok(());
         }
         let problem = |vet: &Self| {
-            let cause = match at_top {
-                true => format!("a task definition has no key {key:?}"),
-                false => format!(
-                    "{} has no key {key:?}, and the provider would silently drop it",
-                    parent.path.pattern(&TASK)
-                ),
+            let cause = if at_top {
+                format!("a task definition has no key {key:?}")
+            } else {
+                let pattern = parent.path.pattern(&TASK);
+                format!("{pattern} has no key {key:?}, and the provider would silently drop it")
             };
             vet.problem(node, cause).help(match nearest(key, parent.schema) {
                 Some(name) => format!("did you mean {name:?}?"),

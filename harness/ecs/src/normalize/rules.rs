@@ -184,7 +184,9 @@ fn at(value: &mut Value, keys: &[&str], visit: &dyn Fn(&mut Members)) {
         (Value::Array(items), _) => items.iter_mut().for_each(|item| at(item, keys, visit)),
         (Value::Object(members), None) => visit(members),
         (Value::Object(members), Some((key, rest))) => {
-            member_mut(members, key).into_iter().for_each(|member| at(member, rest, visit));
+            if let Some(member) = member_mut(members, key) {
+                at(member, rest, visit);
+            }
         }
         _ => {}
     }
@@ -212,7 +214,9 @@ fn can_hold_objects(value: &Value) -> bool {
 
 fn environments(task: &mut Value, visit: &dyn Fn(&mut Vec<Value>)) {
     at(task, CONTAINER, &|container| {
-        container.get_mut("environment").and_then(Value::as_array_mut).into_iter().for_each(visit);
+        if let Some(Value::Array(variables)) = container.get_mut("environment") {
+            visit(variables);
+        }
     });
 }
 

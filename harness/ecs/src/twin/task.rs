@@ -1,5 +1,7 @@
 //! Reading and changing a decoded task. An absent member reads as empty or 0, so nothing panics.
 
+pub(super) use crate::json::{items, remove};
+
 use super::walk::each_mut;
 use permadiff_engine::json::{entry, member_mut};
 use serde_json::Value;
@@ -12,10 +14,6 @@ pub(super) const VOLUME_KINDS: [&str; 5] = [
     "s3filesVolumeConfiguration",
     "fsxWindowsFileServerVolumeConfiguration",
 ];
-
-pub(super) fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
 
 pub(super) fn text(string: &Value) -> &str {
     string.as_str().unwrap_or_default()
@@ -109,8 +107,4 @@ pub(super) fn fill_lists(object: &mut Value, keys: &[&str]) {
     for key in keys {
         fill(object, key, Value::Array(Vec::new()));
     }
-}
-
-pub(super) fn remove(object: &mut Value, key: &str) -> Value {
-    object.as_object_mut().and_then(|members| members.shift_remove(key)).unwrap_or_default()
 }

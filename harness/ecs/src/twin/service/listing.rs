@@ -71,7 +71,9 @@ fn page(
     }
     let (shown, rest) = entries.split_at(entries.len().min(size as usize));
     let mut answer = json!({key: shown.iter().copied().map(show).collect::<Vec<_>>()});
-    if let (Some((family, number)), [_, ..]) = (shown.last(), rest) {
+    if !rest.is_empty()
+        && let Some((family, number)) = shown.last()
+    {
         answer["nextToken"] = format!("{family}:{number}").into();
     }
     Ok(answer)

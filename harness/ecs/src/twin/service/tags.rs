@@ -19,10 +19,15 @@ pub(super) fn tag(store: &mut Store, call: Call, request: &Value) -> Result<Valu
     if added.is_empty() || added.iter().any(|tag| text(&tag["key"]).is_empty()) {
         return Err(invalid("Tags and their keys cannot be empty."));
     }
-    let tags = (added.len() <= TAG_LIMIT).then(|| merged(&revision.tags, added));
-    revision.tags = tags
-        .filter(|tags| tags.len() <= TAG_LIMIT)
-        .ok_or_else(|| invalid(format!("A resource can have at most {TAG_LIMIT} tags.")))?;
+    let too_many = || invalid(format!("A resource can have at most {TAG_LIMIT} tags."));
+    if added.len() > TAG_LIMIT {
+        return Err(too_many());
+    }
+    let tags = merged(&revision.tags, added);
+    if tags.len() > TAG_LIMIT {
+        return Err(too_many());
+    }
+    revision.tags = tags;
     Ok(json!({}))
 }
 

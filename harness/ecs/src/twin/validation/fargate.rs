@@ -57,7 +57,10 @@ pub(super) const RULES: &[Rule] = &[
                 "cpu": "256", "memory": "512", "app": {"privileged": true}}"#,
         ),
         action: Refuse(|task| {
-            let setting = requires(task, "FARGATE").then(|| unsupported(task))??;
+            if !requires(task, "FARGATE") {
+                return None;
+            }
+            let setting = unsupported(task)?;
             Some(format!("Fargate does not support this task's '{setting}' setting."))
         }),
     },

@@ -90,8 +90,10 @@ pub(super) const RULES: &[Rule] = &[
             r#"{"app": {"healthCheck": {"command": ["CMD", "true"], "interval": 4}}}"#,
         ),
         action: Refuse(|task| {
-            containers(task).iter().find(|container| has(container, "healthCheck"))?;
-            walk::find(task, |it, value| out_of_bounds(it, value).filter(|_| is_health_check(it)))
+            if !containers(task).iter().any(|container| has(container, "healthCheck")) {
+                return None;
+            }
+            find_out_of_bounds(task, is_health_check)
         }),
     },
     Rule {
@@ -101,7 +103,7 @@ pub(super) const RULES: &[Rule] = &[
         sources: &[API],
         example: refused(r#"{"app": {"linuxParameters": {"maxSwap": 64, "swappiness": 101}}}"#),
         action: Refuse(|task| {
-            walk::find(task, |it, value| out_of_bounds(it, value).filter(|_| !is_health_check(it)))
+            find_out_of_bounds(task, |member| !is_health_check(member))
                 .or_else(|| bad_fargate_timeout(task))
         }),
     },
@@ -147,6 +149,10 @@ fn is_health_check(member: Member) -> bool {
     member.parent == "healthCheck"
 }
 
+fn find_out_of_bounds(task: &Value, is_checked: impl Fn(Member) -> bool) -> Option<String> {
+    walk::find(task, |it, value| if is_checked(it) { out_of_bounds(it, value) } else { None })
+}
+
 fn out_of_bounds(member: Member, value: &Value) -> Option<String> {
     let (least, most) = member.attribute.bounds?;
     let (measure, what) = match value {
@@ -163,8 +169,10 @@ fn bad_fargate_timeout(task: &Value) -> Option<String> {
         let mut timeouts = ["startTimeout", "stopTimeout"].iter().map(|key| &container[key]);
         timeouts.any(|timeout| timeout.as_i64().is_some_and(|it| !(2..=120).contains(&it)))
     };
-    requires(task, "FARGATE")
-        .then(|| when_container(task, broken, "needs timeouts from 2 to 120 on Fargate"))?
+    if !requires(task, "FARGATE") {
+        return None;
+    }
+    when_container(task, broken, "needs timeouts from 2 to 120 on Fargate")
 }
 
 fn bad_task_size(task: &Value) -> Option<String> {
