@@ -52,7 +52,6 @@ pub(super) async fn connect(prefix: String, budget: usize) -> Result<Account> {
     Ok(Account { region, monitor, other_services: OtherServices::Withheld { account, partition } })
 }
 
-/// The caller's account and partition.
 async fn identity(config: &SdkConfig) -> Result<(String, String), String> {
     let sent = aws_sdk_sts::Client::new(config).get_caller_identity().send().await;
     let caller = sent.map_err(|error| match (error.code(), error.message()) {

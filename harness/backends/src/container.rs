@@ -34,7 +34,6 @@ pub(super) struct Container {
 }
 
 impl Container {
-    /// Starts `image` under `name`, and waits for its health.
     pub(super) async fn start(emulator: Emulator, image: &str, name: &str) -> Result<Self> {
         let docker = connect().await.map_err(|cause| {
             Error::Environment(format!(

@@ -6,7 +6,6 @@ use testcontainers::bollard::models::ImageInspect;
 
 pub(super) const TOKEN_VARIABLE: &str = "LOCALSTACK_AUTH_TOKEN";
 
-/// Ways to get an ECS, for when the backend has none.
 pub(super) const WAYS_TO_ECS: &str = "\
 LocalStack's ECS is a paid feature. Choose one:
   set LOCALSTACK_AUTH_TOKEN to a token whose plan includes ECS, and use LocalStack's own image

@@ -69,7 +69,6 @@ impl Ledger {
         }
     }
 
-    /// How many registrations the families that start with `prefix` have had.
     pub(super) fn writes(&self, prefix: &str) -> usize {
         self.writes.iter().filter(|family| family.starts_with(prefix)).count()
     }
@@ -202,7 +201,7 @@ fn container_names(definition: &Value) -> Vec<String> {
     names
 }
 
-/// A hash of each value in `definition` with the keys that lead to it. Places in lists are left
+/// A hash of each value in `definition` with the keys on its path. Positions in lists are left
 /// out, since nothing promises that ECS keeps an order between answers.
 fn facts(definition: &Value) -> HashSet<u64> {
     let members = TASK.attributes().iter().filter(|attribute| attribute.name != "tags");

@@ -27,7 +27,6 @@ const ATTEMPTS_WHEN_THROTTLED: u32 = 18;
 const ATTEMPTS_WHEN_AWS_FAILS: u32 = 5;
 const ATTEMPTS_WHEN_COLD: u32 = 3;
 
-/// The kind of backend that a monitor sends its calls to.
 pub(super) enum Upstream {
     /// The token must never be printed.
     Emulator { token: Option<String>, skips_server_errors: bool },

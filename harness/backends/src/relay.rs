@@ -100,7 +100,6 @@ impl Relay {
     }
 }
 
-/// A call to a service other than ECS.
 struct Call {
     name: String,
     protocol: Protocol,

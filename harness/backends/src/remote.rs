@@ -37,7 +37,6 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    /// Starts `image` and checks that it has what is needed.
     pub(super) fn in_container(
         emulator: Emulator,
         image: &str,
@@ -57,7 +56,6 @@ impl Remote {
         remote.opened(other_services, need)
     }
 
-    /// Checks that the emulator at `endpoint` answers and has what is needed.
     pub(super) fn at(endpoint: &Endpoint, need: Need, skips_server_errors: bool) -> Result<Self> {
         let url = endpoint.to_string();
         let upstream = Upstream::Emulator { token: None, skips_server_errors };

@@ -36,7 +36,6 @@ impl Comparison {
         &self.gaps
     }
 
-    /// Adds the gaps between the two answers to the request called `name`.
     pub fn add(&mut self, name: &str, request: &Value, a: &Outcome, b: &Outcome) {
         for gap in Answers::new(request, a, b).gaps(name, &self.gaps) {
             self.keep(gap);

@@ -98,7 +98,6 @@ pub struct Input {
     pub kind: Kind,
     /// Its task definitions. A plan or a stack may have none.
     pub definitions: Vec<Definition>,
-    /// Notes for the user on what was skipped or assumed.
     pub notes: Vec<String>,
     pub provider_version: Option<semver::Version>,
 }
@@ -206,7 +205,6 @@ fn root(text: &str) -> Result<Node<'_>, Problem> {
     Node::root(text)
 }
 
-/// Refuses a part of a file that is too large to be one definition.
 fn within_limit(node: Node<'_>) -> Result<Node<'_>, Problem> {
     if node.raw().len() <= MAX_DEFINITION_BYTES {
         return Ok(node);

@@ -62,7 +62,6 @@ fn local(path: &str) -> &str {
     path.strip_prefix(IN_CONTAINER).unwrap_or(path)
 }
 
-/// Whether the order of the list at `path` is known to matter.
 pub(crate) fn order_matters(path: &str) -> bool {
     SEQUENCES.contains(&local(path))
 }
@@ -92,7 +91,7 @@ pub fn judge(before: &Value, after: &Value) -> Vec<(Difference, Meaning)> {
     diff(&before, &after, &TASK).into_iter().map(judged).collect()
 }
 
-/// Whether `value`, which is at `here`, is ambiguous or holds something ambiguous on the way to `path`.
+/// Whether anything is ambiguous on the way from `value`, which is at `here`, down to `path`.
 fn is_ambiguous_along(path: &str, value: &Value, schema: &Schema, here: &str) -> bool {
     is_ambiguous(value, schema, here)
         || match (value, path.strip_prefix(here).unwrap_or_default()) {

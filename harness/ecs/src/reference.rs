@@ -21,7 +21,6 @@ impl<N: Normalizer> NormalizerTarget<N> {
         }
     }
 
-    /// `normalizer` against the twin, all in this process.
     pub fn on_twin(normalizer: N) -> Self {
         Self::new(normalizer, Arc::new(InProcess))
     }

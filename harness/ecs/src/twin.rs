@@ -28,7 +28,6 @@ use serde_json::Value;
 
 pub const ACCOUNT: &str = "123456789012";
 
-/// The most characters in the name of a family or a container.
 pub(crate) const NAME_LIMIT: usize = 255;
 
 /// Every rule. Those of one effect are applied in this order.

@@ -26,7 +26,6 @@ pub struct Gap {
     pub task: Option<Value>,
     /// The probe, case or recording from which that request comes.
     pub origin: String,
-    /// How many requests showed it.
     pub requests: u64,
     pub(super) key: Key,
     /// The length of the request.

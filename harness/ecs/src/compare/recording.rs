@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 /// The version of the recordings that are written. Those without one are read too.
 pub const FORMAT_VERSION: u64 = 1;
 
-/// The year in which ECS began to fill in [`LATER_LISTS`].
 const LATER_LISTS_YEAR: u64 = 2024;
 
 /// The name of each list, with the JSON pointer to the object in a container that holds it.

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 const TRIES: usize = 8;
 
-/// A definition gets one edit for every this many values in it.
 const VALUES_PER_EDIT: usize = 8;
 
 /// Gives the new value of a node, where this kind of edit applies to it.

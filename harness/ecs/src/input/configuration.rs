@@ -18,7 +18,6 @@ use std::rc::Rc;
 /// A file's name and text.
 type Text = (String, String);
 
-/// Whether `bytes` are in Terraform's language, as against JSON.
 pub fn is_configuration(bytes: &[u8]) -> bool {
     // A plan can be large, so only the start of the file is read.
     let start = text::lossy(&bytes[..bytes.len().min(super::MAX_DEFINITION_BYTES)]);

@@ -43,7 +43,6 @@ impl<'a> Node<'a> {
         self.raw
     }
 
-    /// The bytes that it takes up in the text.
     pub(super) fn span(self) -> Range<usize> {
         let start = self.raw.as_ptr().addr() - self.text.as_ptr().addr();
         start..start + self.raw.len()
@@ -145,7 +144,6 @@ impl<'a> Members<'a> {
     }
 }
 
-/// The offset of the first bracket that opens a level too many.
 fn too_deep(text: &str) -> Option<usize> {
     let (mut depth, mut quoted, mut escaped) = (0_usize, false, false);
     text.bytes().position(|byte| {

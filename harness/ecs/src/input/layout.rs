@@ -13,7 +13,6 @@ pub(super) fn rewrite(text: &str, node: Node<'_>, old: &Value, new: &Value) -> S
     [&text[..span.start], &changed, &text[span.end..]].concat()
 }
 
-/// How one file is formatted.
 struct Layout<'a> {
     text: &'a str,
     line_end: &'a str,

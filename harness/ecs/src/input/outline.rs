@@ -12,7 +12,6 @@ use std::rc::Rc;
 /// A place in a named file. It prints as `FILE:LINE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
-    /// The file, as the user named it.
     pub file: Rc<str>,
     pub place: Place,
 }
@@ -29,7 +28,6 @@ impl fmt::Display for Location {
     }
 }
 
-/// How the parts of one definition are found.
 #[derive(Clone, Debug)]
 pub(super) enum Places {
     Document(Outline),
@@ -117,7 +115,6 @@ impl<'a> SpanIndexer<'a> {
         Self { file: file.into(), lines_before: 0, cursor: Cursor::new(text) }
     }
 
-    /// For a text that starts after the first `lines_before` lines of its file.
     pub(super) fn after_lines(self, lines_before: usize) -> Self {
         Self { lines_before, ..self }
     }

@@ -10,7 +10,6 @@ use serde_json::Value;
 const FORM: &str =
     "a recording is an object with \"request\" (an object, or null) and \"response\"";
 
-/// The recording in `bytes`. `file` is what problems call it.
 pub fn parse_recording(file: &str, bytes: &[u8]) -> Result<Recording, Problem> {
     text::decode(bytes).and_then(|text| recording(&text)).map_err(|it| it.in_file(file))
 }

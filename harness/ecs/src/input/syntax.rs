@@ -63,11 +63,9 @@ pub(super) fn explain(text: &str, error: &serde_json::Error) -> Problem {
     }
 }
 
-/// How to get a plan in the form that is read.
 pub(super) const SHOW_PLAN: &str =
     "run `terraform plan -out=tfplan`, then `terraform show -json tfplan > plan.json`";
 
-/// Adds the advice for a template that has not been rendered.
 pub(super) fn unrendered(problem: Problem) -> Problem {
     problem.help("give the rendered file, the .tf file that renders it, or a saved plan as JSON")
 }

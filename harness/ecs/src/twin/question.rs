@@ -39,7 +39,6 @@ pub struct Answer {
 enum Step {
     /// The rule with this id does not hold.
     Overrules(&'static str),
-    /// Such requests are refused.
     Refuses(fn(&Value) -> bool),
     /// The request is changed before it is validated.
     Reads(fn(&mut Value)),

@@ -57,7 +57,6 @@ pub struct Rule {
     /// What ECS does or refuses, in a line.
     pub summary: &'static str,
     pub sources: &'static [&'static str],
-    /// A small request that shows it.
     pub example: Example,
     pub(super) action: Action,
 }

@@ -5,7 +5,6 @@ use serde_json::Value;
 /// Each member with the unit that stands for 1024.
 pub(super) const UNITS: [(&str, &str); 2] = [("cpu", "vcpu"), ("memory", "gb")];
 
-/// The task's CPU units, if it states a readable amount.
 pub(super) fn cpu(task: &Value) -> Option<i64> {
     amount(task["cpu"].as_str()?, "vcpu")
 }

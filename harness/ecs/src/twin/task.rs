@@ -79,12 +79,10 @@ pub(super) fn update(value: &mut Value, path: &[&str], change: &impl Fn(&mut Val
     }
 }
 
-/// Calls `change` on each object at `path` inside any container.
 pub(super) fn update_containers(task: &mut Value, path: &[&str], change: impl Fn(&mut Value)) {
     update(task, &["containerDefinitions"], &|container| update(container, path, &change));
 }
 
-/// Calls `change` on each object at `path` inside any volume.
 pub(super) fn update_volumes(task: &mut Value, path: &[&str], change: impl Fn(&mut Value)) {
     update(task, &["volumes"], &|volume| update(volume, path, &change));
 }
@@ -102,7 +100,6 @@ pub(super) fn fill(object: &mut Value, key: &str, default: impl Into<Value>) {
     }
 }
 
-/// Gives `object` an empty list under each of `keys` that it lacks.
 pub(super) fn fill_lists(object: &mut Value, keys: &[&str]) {
     for key in keys {
         fill(object, key, Value::Array(Vec::new()));

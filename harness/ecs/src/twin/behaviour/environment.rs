@@ -137,7 +137,7 @@ fn collapse(variables: &mut Vec<Value>, last_wins: bool) {
     }
 }
 
-/// The smallest power of two of which three quarters hold `entries`.
+/// The smallest power of two that `entries` fill to at most three quarters.
 pub(in crate::twin) fn buckets_for(entries: usize) -> usize {
     (entries * 4).div_ceil(3).next_power_of_two()
 }

@@ -133,7 +133,6 @@ fn edit_lists(task: &mut Value, change: fn(Member, &mut Vec<Value>)) {
     });
 }
 
-/// What makes two entries of a list the same.
 fn identity(member: Member, entry: &Value) -> String {
     match member.item_schema().key_attribute() {
         // One port may be mapped once for each protocol.

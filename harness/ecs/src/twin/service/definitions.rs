@@ -81,7 +81,6 @@ fn start_deleting(revision: &mut Revision) -> Result<Value, &'static str> {
     Ok(revision.describe())
 }
 
-/// The revision that `name` gives by its number.
 fn numbered<'a>(
     store: &'a mut Store,
     call: Call,

@@ -43,7 +43,6 @@ fn choice<'a>(query: &'a Value, key: &str, words: &[&'a str]) -> Result<&'a str,
         .ok_or_else(|| invalid(format!("{key} must be one of {}.", words.join(", "))))
 }
 
-/// A family and a revision's number.
 type Entry<'a> = (&'a str, usize);
 
 /// One page of the ascending `entries`. A token names the last entry given, not an offset, so that

@@ -134,7 +134,6 @@ impl Store {
         ends.rev().filter_map(|end| family.get(..end)).find(|it| self.scopes.contains_key(*it))
     }
 
-    /// The revisions of a family, to which a new one may be added.
     pub(super) fn revisions(&mut self, region: &str, family: &str) -> &mut Vec<Revision> {
         self.families.entry(family.to_owned()).or_default().entry(region.to_owned()).or_default()
     }

@@ -66,7 +66,6 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-/// Whether ECS would accept the task for Fargate.
 pub(in crate::twin) fn could_run(task: &Value) -> bool {
     let sizes = size::cpu(task).zip(size::memory(task));
     sizes.is_some_and(|(cpu, memory)| size::is_fargate_size(cpu, memory))
@@ -81,7 +80,6 @@ fn lacks_role(task: &Value) -> bool {
         })
 }
 
-/// The first member that Fargate has no support for.
 fn unsupported(task: &Value) -> Option<&'static str> {
     if network_mode(task) != "awsvpc" {
         return Some("networkMode");
