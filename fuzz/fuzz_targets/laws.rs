@@ -1,10 +1,10 @@
 //! The reference normalizer keeps every law. `permadiff fuzz --corpus` reads the same bytes.
 #![no_main]
 
-use permadiff_engine::campaign::{Campaign, Input};
-use permadiff_engine::law::Law;
 use permadiff_ecs::normalize::Reference;
 use permadiff_ecs::reference::NormalizerTarget;
+use permadiff_engine::campaign::{Campaign, Input};
+use permadiff_engine::law::Law;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let reference = NormalizerTarget::on_twin(Reference::default());

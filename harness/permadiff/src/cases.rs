@@ -116,6 +116,7 @@ impl Cases {
     /// The findings that the user asks for, the most harmful first. A scenario is about those that it
     /// expects, if it shows any of them. Task definitions are always shrunk, since that is quick.
     pub(crate) fn findings(&self, targets: &Targets, shrinks: bool) -> Result<Vec<Found>> {
+        let mut only = self.only.as_ref();
         let mut found = match &self.scenario {
             Some(scenario) => {
                 let run = Run { targets, scenario, program: None, laws: &self.settings.laws };
@@ -123,14 +124,21 @@ impl Cases {
                 if let Some(refusal) = examined.refusal {
                     return Err(Error::Usage(refusal));
                 }
-                let found = run.findings(&examined)?;
+                let mut found = run.findings(&examined)?;
+                // Shrinking can change a finding's id, and the user may have either one.
+                if let Some(id) = only
+                    && found.iter().any(|it| it.reported.has_id(id))
+                {
+                    found.retain(|it| it.reported.has_id(id));
+                    only = None;
+                }
                 if shrinks { run.shrink(&examined, found)? } else { found }
             }
             None => self.findings_in_tasks(targets)?,
         };
         found.retain(|it| self.is_asked(it.finding.law));
         found.sort_by_key(|it| it.reported.harm());
-        if let Some(id) = &self.only {
+        if let Some(id) = only {
             found.retain(|it| it.reported.has_id(id));
         } else if found.iter().any(|it| !self.expectations(&it.reported).is_empty()) {
             found.retain(|it| !self.expectations(&it.reported).is_empty());

@@ -16,6 +16,7 @@ pub(crate) mod wording;
 
 pub use folder::{OutputFolder, REPORT_JSON, manifest_of};
 pub use known::KnownFile;
+pub(crate) use merge::common;
 pub(crate) use text::{block, titled};
 
 use crate::format::manifest::REFERENCE;

@@ -102,6 +102,8 @@ impl Runner {
         let (backend, types) = (job.backend(settings)?, scenario.resource_types()?);
         let types = Vec::from_iter(types.iter().map(String::as_str));
         let targets = self.pool.get(&job.choice(settings)?, &backend, &settings.launch, &types)?;
+        outcome.provider_source =
+            scenario.provider_source().or_else(|| targets.report().provider_source);
         let turn = self.turn(job, &backend);
         let _turn = turn.lock();
         if interrupt::requested() {

@@ -227,6 +227,13 @@ impl Targets {
 
     pub fn report(&self) -> Report {
         let provider = self.provider().map_or(REFERENCE.into(), |it| it.installed().to_string());
-        Report { image: self.backend.image(), ..Report::new(provider, self.backend.name()) }
+        let published =
+            self.provider().map(RunningProvider::installed).filter(|it| it.origin.is_some());
+        let provider_source = published.map(|it| format!("{}/{}", it.namespace, it.name));
+        Report {
+            provider_source,
+            image: self.backend.image(),
+            ..Report::new(provider, self.backend.name())
+        }
     }
 }

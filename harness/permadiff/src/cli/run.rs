@@ -2,7 +2,7 @@
 
 use super::options;
 use crate::format::{Engine, Outcome, Report, Status};
-use crate::report::{OutputFolder, STILL_GOING};
+use crate::report::{OutputFolder, STILL_GOING, common};
 use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
 use permadiff_common::{Error, Exit, Result, interrupt, terminal};
 use permadiff_engine::campaign::as_finished;
@@ -151,6 +151,7 @@ fn report_of(mut outcomes: Vec<Outcome>, start: Instant) -> Report {
         Vec::from_iter(judged.iter().map(|it| name(it)).collect::<BTreeSet<_>>()).join(", ")
     };
     let mut report = Report::new(all(|it| &it.provider), all(|it| &it.backend));
+    report.provider_source = common(judged.iter().map(|it| it.provider_source.clone()));
     for outcome in judged {
         report.stats.count_scenario(outcome);
         for finding in &outcome.findings {

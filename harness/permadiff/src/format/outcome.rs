@@ -56,6 +56,9 @@ pub struct Outcome {
     pub scenario: String,
     /// Empty, like the backend, if the scenario could not be read.
     pub provider: String,
+    /// The provider's address in a registry, such as `cyrilgdn/postgresql`, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_source: Option<String>,
     pub backend: String,
     pub planner: Planner,
     pub engine: Engine,

@@ -16,6 +16,9 @@ pub struct Report {
     pub format_version: u32,
     /// Such as `aws@6.46.0`, or `reference`.
     pub provider: String,
+    /// The provider's address in a registry, such as `cyrilgdn/postgresql`, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provider_source: Option<String>,
     pub backend: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,

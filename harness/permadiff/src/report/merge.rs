@@ -61,6 +61,7 @@ impl Report {
             distinct(runs.iter().map(|run| &*run.backend)).join(", "),
         );
         merged.seed = common(runs.iter().map(|run| run.seed));
+        merged.provider_source = common(parts.iter().map(|part| part.provider_source.clone()));
         merged.image = common(runs.iter().map(|run| run.image.clone()));
         for run in &runs {
             add(&mut merged.stats, &run.stats);
@@ -159,7 +160,7 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.filter(|name| !name.is_empty() && seen.insert(*name)).collect()
 }
 
-fn common<T: PartialEq>(mut values: impl Iterator<Item = Option<T>>) -> Option<T> {
+pub(crate) fn common<T: PartialEq>(mut values: impl Iterator<Item = Option<T>>) -> Option<T> {
     let first = values.next()?;
     values.all(|value| value == first).then_some(first)?
 }

@@ -90,6 +90,11 @@ impl Report {
             "" => "no provider".to_owned(),
             provider => format!("{provider} on {}", self.backend),
         }];
+        if let Some(source) = &self.provider_source
+            && !source.starts_with("hashicorp/")
+        {
+            parts.push(format!("from {source}"));
+        }
         parts.extend(self.seed.map(|seed| format!("seed {seed}")));
         parts.extend(self.shard.map(|shard| format!("shard {shard}")));
         if self.runs.len() > 1 {

@@ -51,10 +51,14 @@ use_provider() {
   export TF_CLI_CONFIG_FILE="$work/cli.tfrc"
 }
 
+destroy() { program destroy -no-color -input=false -auto-approve -refresh=false >log 2>&1; }
+use_earlier() { @EARLIER@; }
+
 finish() {
   result=$?
+  # The provider may be unable to read the state that its earlier version wrote.
   if grep -qs '"instances"' terraform.tfstate && [ -z "$server" ] &&
-    ! program destroy -no-color -input=false -auto-approve -refresh=false >log 2>&1; then
+    ! destroy && ! { use_earlier && destroy; }; then
     cat log >&2
     fail_run "could not destroy what was made; its state is in $work"
   fi

@@ -30,13 +30,19 @@ pub(super) fn script(repro: &Repro) -> String {
         None => (NO_FAILURE.to_owned(), format!("seen {}", quoted(&sentence))),
         Some(failure) => (on_failure(failure, &sentence), "not_seen 'every step succeeded'".into()),
     };
-    let mut lines = vec![match &repro.earlier {
-        None => format!("use_provider {} \"$PROVIDER\"", spec(&repro.provider)),
-        Some(earlier) => format!(
-            "cp {EARLIER} {MAIN}\nuse_provider {} \"${{EARLIER_PROVIDER:-}}\"",
-            spec(earlier)
+    let (first, earlier) = match &repro.earlier {
+        None => {
+            (format!("use_provider {} \"$PROVIDER\"", spec(&repro.provider)), "false".to_owned())
+        }
+        Some(earlier) => (
+            "use_earlier".to_owned(),
+            format!(
+                "cp {EARLIER} {MAIN} && use_provider {} \"${{EARLIER_PROVIDER:-}}\"",
+                spec(earlier)
+            ),
         ),
-    }];
+    };
+    let mut lines = vec![first];
     lines.extend(repro.steps.iter().map(|step| commands(*step, repro)));
     if !repro.steps.iter().any(|step| matches!(step, Step::Plan(_, Sign::Noise))) {
         lines.push(end);
@@ -52,6 +58,7 @@ pub(super) fn script(repro: &Repro) -> String {
         ("@ID@", format!("{} ({kind})", repro.found.reported.id)),
         ("@NAME@", repro.provider.name.clone()),
         ("@SOURCE@", source(&repro.provider)),
+        ("@EARLIER@", earlier),
         ("@FAILED@", failed),
         ("@MODES@", modes),
         ("@PATTERN@", pattern.to_owned()),

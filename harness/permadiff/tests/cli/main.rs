@@ -7,6 +7,7 @@ mod compare;
 mod discovery;
 mod fuzz;
 mod kills;
+mod layers;
 mod model;
 mod postgresql;
 mod providers;

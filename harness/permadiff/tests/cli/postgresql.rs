@@ -80,7 +80,7 @@ fn a_bug_is_found_on_the_users_server_and_its_repro_reproduces() {
     for engine in ["direct", "cli"] {
         let report = permadiff(&["run", "--json", "--engine", engine]).exits(0).json();
         assert_eq!(report["scenarios"][0]["status"], "met", "{report:#}");
-        assert_eq!(report["provider"], "cyrilgdn/postgresql@1.26.0");
+        assert_eq!(report["provider_source"], "cyrilgdn/postgresql");
         assert_eq!([&report["backend"], &report["findings"][0]["evidence"]], ["server"; 2]);
     }
 
