@@ -16,20 +16,9 @@ END
   exit 2
 }
 
-trouble() { echo "run.sh: $1" >&2; exit 2; }
+fail_run() { echo "run.sh: $1" >&2; exit 2; }
 seen() { echo "REPRODUCED: $1"; exit 1; }
 not_seen() { echo "NOT REPRODUCED: $1"; exit 0; }
-
-# Away from AWS, the program sees none of your credentials and can reach only this machine.
-program() {
-  if [ -z "$url" ]; then
-    "$TF" "$@"
-  else
-    env -i PATH="$PATH" HOME="$work" TF_CLI_CONFIG_FILE="$work/cli.tfrc" CHECKPOINT_DISABLE=1 \
-      AWS_EC2_METADATA_DISABLED=true HTTP_PROXY=http://127.0.0.1:0 HTTPS_PROXY=http://127.0.0.1:0 \
-      NO_PROXY="$host" AWS_ENDPOINT_URL="$url" "$TF" "$@"
-  fi
-}
 
 # Runs the program, and keeps its output in `log`. Status 2 is a plan with changes.
 step() {
@@ -43,20 +32,20 @@ step() {
 }
 
 failed() {
-  trouble "$verb failed"
+  fail_run "$verb failed"
 }
 
-# Takes the provider from `permadiff`, or from the registry for a run on AWS.
+# Takes the provider from `permadiff`, or from the registry for a run that has a network.
 use_provider() {
   binary=$2
-  if [ -z "$binary" ] && [ -z "$url" ]; then
+  if [ -z "$binary" ] && uses_registry; then
     [ ! -f cli.tfrc ] || unset TF_CLI_CONFIG_FILE
-    program init -no-color -input=false -upgrade || trouble "cannot install the provider"
+    program init -no-color -input=false -upgrade || fail_run "cannot install the provider"
     return
   fi
-  [ -n "$binary$1" ] || trouble "this was found on a local build; set PROVIDER to its path"
-  [ -n "$binary" ] || binary=$(permadiff providers fetch "$1") || trouble "cannot get $1; set PROVIDER"
-  [ -x "$binary" ] || trouble "$binary is not an executable"
+  [ -n "$binary$1" ] || fail_run "this was found on a local build; set PROVIDER to its path"
+  [ -n "$binary" ] || binary=$(permadiff providers fetch "$1") || fail_run "cannot get $1; set PROVIDER"
+  [ -x "$binary" ] || fail_run "$binary is not an executable"
   mkdir -p plugin && ln -sf "$binary" plugin/terraform-provider-aws
   echo 'provider_installation {
   dev_overrides { "hashicorp/aws" = "plugin" }
@@ -64,12 +53,16 @@ use_provider() {
   export TF_CLI_CONFIG_FILE="$work/cli.tfrc"
 }
 
+destroy() { program destroy -no-color -input=false -auto-approve -refresh=false >log 2>&1; }
+use_earlier() { false; }
+
 finish() {
   result=$?
+  # The provider may be unable to read the state that its earlier version wrote.
   if grep -qs '"instances"' terraform.tfstate && [ -z "$server" ] &&
-    ! program destroy -no-color -input=false -auto-approve -refresh=false >log 2>&1; then
+    ! destroy && ! { use_earlier && destroy; }; then
     cat log >&2
-    trouble "could not destroy what was made; its state is in $work"
+    fail_run "could not destroy what was made; its state is in $work"
   fi
   [ -z "$server" ] || { kill "$server" && wait "$server"; }
   cd / && rm -rf "$work"
@@ -77,15 +70,13 @@ finish() {
 }
 
 [ $# = 1 ] || usage
-url='' server=''
+url='' server='' start=$PWD
 case $1 in
-  *[!A-Za-z0-9:/._-]*) usage ;;
   twin | aws | http://?* | https://?*) ;;
   *) usage ;;
 esac
-case $1 in *://*) url=$1 ;; esac
 TF=$(command -v "${TF:-tofu}" || { [ -z "${TF:-}" ] && command -v terraform; }) ||
-  trouble "cannot find tofu or terraform; set TF"
+  fail_run "cannot find tofu or terraform; set TF"
 PROVIDER=${PROVIDER:-}
 case $TF in /*) ;; *) TF=$PWD/$TF ;; esac
 case $PROVIDER in '' | /*) ;; *) PROVIDER=$PWD/$PROVIDER ;; esac
@@ -95,12 +86,30 @@ trap finish EXIT
 trap 'exit 130' HUP INT TERM
 cp -R "$here"/* . && rm -rf terraform.tfstate* || exit 2
 
+case $1 in
+  *[!A-Za-z0-9:/._-]*) usage ;;
+  *://*) url=$1 ;;
+esac
+
+uses_registry() { [ -z "$url" ]; }
+
+# Away from AWS, the program sees none of your credentials and can reach only this machine.
+program() {
+  if [ -z "$url" ]; then
+    "$TF" "$@"
+  else
+    env -i PATH="$PATH" HOME="$work" TF_CLI_CONFIG_FILE="$work/cli.tfrc" CHECKPOINT_DISABLE=1 \
+      AWS_EC2_METADATA_DISABLED=true HTTP_PROXY=http://127.0.0.1:0 HTTPS_PROXY=http://127.0.0.1:0 \
+      NO_PROXY="$host" AWS_ENDPOINT_URL="$url" "$TF" "$@"
+  fi
+}
+
 if [ "$1" = twin ]; then
-  command -v permadiff >/dev/null || trouble "permadiff is not on PATH"
+  command -v permadiff >/dev/null || fail_run "permadiff is not on PATH"
   mkfifo address
   permadiff serve >address 2>log &
   server=$!
-  read -r url <address || trouble "permadiff serve did not start: $(cat log)"
+  read -r url <address || fail_run "permadiff serve did not start: $(cat log)"
 fi
 host=${url#*://}
 host=${host%%[:/]*}
