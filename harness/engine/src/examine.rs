@@ -2,8 +2,6 @@
 
 mod uncover;
 
-pub use uncover::hidden_by;
-
 use crate::case::Case;
 use crate::law::Law;
 use crate::laws::{Convergence, Edit, MOST_PATCHES, Trial, Verdict};
@@ -83,7 +81,7 @@ impl<'t, 'a> Examiner<'t, 'a> {
     fn create(&mut self, patches: usize) -> Result<Option<StateId>, Fault> {
         let convergence = self.trial.create_and_converge(&self.case.configuration)?;
         if let Convergence::Diff(_, violation) = &convergence {
-            let hidden = hidden_by(violation, &self.case, self.trial.target)?;
+            let hidden = uncover::hidden_by(violation, &self.case, self.trial.target)?;
             let state = self.record_and_patch(convergence, patches)?;
             self.result.violations.extend(hidden);
             return Ok(state);

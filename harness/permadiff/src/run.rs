@@ -78,7 +78,7 @@ impl Runner {
         let mut outcome = Outcome {
             scenario: job.scenario.folder.display().to_string(),
             provider: job.provider.to_string(),
-            backend: job.backend(&self.settings).map_or(job.backend.clone(), |it| it.name()),
+            backend: job.backend_name(&self.settings),
             planner: job.planner,
             engine: job.engine,
             reason: job.obstacle(&self.settings),

@@ -12,7 +12,7 @@ use crate::violation::Violation;
 use crate::{Fault, Target, unless_refused};
 use serde_json::Value;
 
-pub fn hidden_by(
+pub(super) fn hidden_by(
     first: &Violation,
     case: &Case,
     target: Target,

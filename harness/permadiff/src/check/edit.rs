@@ -5,11 +5,10 @@ use crate::format::diagnosis::{Diagnosis, Status};
 use permadiff_ecs::meaning::meaning;
 use permadiff_engine::Fault;
 use permadiff_engine::case::Case;
+use permadiff_engine::examine::examine;
 use permadiff_engine::law::Law;
-use permadiff_engine::laws::Verdict;
 use permadiff_engine::model::Meaning;
 use permadiff_engine::redact::Redactor;
-use permadiff_engine::violation::Violation;
 
 impl Checker<'_> {
     /// Adds the verdicts on the edit to the `diagnosis` of the edited definition.
@@ -25,21 +24,14 @@ impl Checker<'_> {
             return Ok(());
         }
         let case = Case { edit: Some(edit.task.clone()), ..Case::new(user_task.task.clone()) };
-        for law in [Law::Sensitive, Law::Quiet, Law::Converges] {
-            let verdict = match self.trial()?.check(law, &case) {
-                Err(Fault::ProviderFailed(failure)) => {
-                    Verdict::Broken(Violation::of_failure(*failure))
-                }
-                other => other?,
-            };
-            if !matches!(verdict, Verdict::Skipped(_)) && law != Law::Converges {
-                diagnosis.judged.push(law);
-            }
-            let Some(violation) = verdict.violation() else { continue };
-            self.report(edit, &case, &violation, redactor, diagnosis)?;
-            if violation.law == Law::Survives {
-                return Ok(());
-            }
+        let examination =
+            examine(self.target, &case, &[Law::Sensitive, Law::Quiet, Law::Converges])?;
+        if let Some(reason) = examination.refusal {
+            return Err(Fault::Refused(reason));
+        }
+        diagnosis.judged.extend(examination.checked.into_iter().filter(|law| law.needs_edit()));
+        for (case, violation) in &examination.violations {
+            self.report(edit, case, violation, redactor, diagnosis)?;
         }
         if diagnosis.findings.iter().all(|finding| finding.advisory) {
             let remark = match meaning(&user_task.task, &edit.task) {

@@ -10,11 +10,12 @@ use permadiff_ecs::TASK;
 use permadiff_ecs::input::Action;
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::{Difference, diff};
-use permadiff_engine::examine::hidden_by;
-use permadiff_engine::laws::{Convergence, Trial, printed};
+use permadiff_engine::examine::examine;
+use permadiff_engine::law::Law;
+use permadiff_engine::laws::{Trial, printed};
 use permadiff_engine::path::{Path, within};
 use permadiff_engine::redact::Redactor;
-use permadiff_engine::violation::{Signature, Violation};
+use permadiff_engine::violation::Signature;
 use permadiff_engine::{Fault, Target, unless_refused};
 use serde_json::Value;
 
@@ -58,7 +59,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn trial(&self) -> Result<Trial<'a>, Fault> {
+    fn trial(&self) -> Result<Trial<'a>, Fault> {
         Trial::open(self.target, &[])
     }
 
@@ -69,30 +70,31 @@ impl<'a> Checker<'a> {
             diagnosis.remarks.push("your own plan for it is empty, so it was not applied".into());
             return Ok(diagnosis);
         }
-        match self.examine(user_task, redactor, &mut diagnosis) {
-            Err(Fault::Refused(reason)) => {
-                diagnosis.status = Status::Refused;
-                diagnosis.refusal = Some(refusal(user_task, &redactor.text(&reason)));
-            }
-            Err(Fault::ProviderFailed(failure)) => {
-                diagnosis.status = Status::Unsettled;
-                let case = Case::new(user_task.task.clone());
-                self.report(
-                    user_task,
-                    &case,
-                    &Violation::of_failure(*failure),
-                    redactor,
-                    &mut diagnosis,
-                )?;
-            }
-            other => other?,
+        let examination =
+            examine(self.target, &Case::new(user_task.task.clone()), &[Law::Converges])?;
+        if let Some(reason) = &examination.refusal {
+            diagnosis.status = Status::Refused;
+            diagnosis.refusal = Some(refusal(user_task, &redactor.text(reason)));
+            return Ok(diagnosis);
         }
+        let mut causes = Vec::new();
+        for (case, violation) in examination.violations {
+            self.report(user_task, &case, &violation, redactor, &mut diagnosis)?;
+            if violation.law == Law::Survives {
+                diagnosis.status = Status::Unsettled;
+                return Ok(diagnosis);
+            }
+            causes.extend(violation.causes);
+        }
+        self.explain_plan(user_task, &causes, redactor, &mut diagnosis)?;
         Ok(diagnosis)
     }
 
-    fn examine(
-        &mut self,
+    /// Adds what the plan prints beside its `causes`, and the fix for the whole definition.
+    fn explain_plan(
+        &self,
         user_task: &UserTask,
+        causes: &[Difference],
         redactor: &Redactor,
         diagnosis: &mut Diagnosis,
     ) -> Result<(), Fault> {
@@ -105,15 +107,6 @@ impl<'a> Checker<'a> {
         let applied = trial.driver.create(task)?;
         let state = trial.driver.refresh(applied)?;
         let view = trial.driver.view(state);
-        let mut causes = Vec::new();
-        if let Convergence::Diff(_, violation) = trial.converge(task, applied)? {
-            let case = Case::new(task.clone());
-            let hidden = hidden_by(&violation, &case, self.target)?;
-            for (case, violation) in [(case, violation)].into_iter().chain(hidden) {
-                self.report(user_task, &case, &violation, redactor, diagnosis)?;
-                causes.extend(violation.causes);
-            }
-        }
         if !diagnosis.findings.is_empty() {
             diagnosis.status = Status::Unsettled;
             let plan = trial.driver.plan(task, state)?;
@@ -129,7 +122,7 @@ impl<'a> Checker<'a> {
                 unless_refused(trial.driver.stored(state))?.unwrap_or_else(|| view.clone());
             diagnosis.rewrites = masked(&diff(&TASK.canonical(task), &stored, &TASK));
         }
-        self.read_plan(user_task, &view, &causes, redactor, diagnosis)?;
+        self.read_plan(user_task, &view, causes, redactor, diagnosis)?;
         for finding in &mut diagnosis.findings {
             finding.noise = diagnosis.noise.len();
         }

@@ -91,6 +91,14 @@ impl Job {
         self.scenario.backend(&self.backend, settings.provider_file.as_ref())
     }
 
+    pub(super) fn backend_name(&self, settings: &Settings) -> String {
+        match self.backend(settings) {
+            Ok(backend) => backend.name(),
+            Err(_) if self.scenario.provider_name() == "aws" => self.backend.clone(),
+            Err(_) => OwnServer::CONFIGURED.to_owned(),
+        }
+    }
+
     pub(super) fn choice(&self, settings: &Settings) -> Result<Choice> {
         let in_manifest = |cause| self.scenario.manifest_problem(cause);
         let mut choice = Choice::from(self.provider.clone());

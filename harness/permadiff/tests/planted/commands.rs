@@ -90,6 +90,8 @@ fn a_bad_provider_block_is_named_with_its_line() {
     let project = project("plain");
     project.sandbox.write("server.tf", "provider \"fake\" {\n\n  directry = \"a\"\n}\n");
     project.run(&[]).exits(2).stdout_has("server.tf:3");
+    project.sandbox.write("server.tf", "");
+    project.run(&[]).exits(2).stdout_has("on server)").stdout_has("no `provider");
 }
 
 fn bisect_names_the_release_that_broke_it_and_the_one_that_fixed_it() {
