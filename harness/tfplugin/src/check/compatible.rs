@@ -21,6 +21,7 @@ pub(crate) fn compatible(
         (Value::Unknown, _) => Ok(()),
         // Terraform takes a null that has no type for a placeholder too.
         (Value::Null, _) if *ty == Type::Dynamic => Ok(()),
+        (Value::Object(_), Value::Null) => require(false, "the planned object, but it is gone"),
         (Value::Object(members), Value::Object(_)) => {
             members.iter().try_for_each(|(name, planned)| {
                 member(ty, block, name, planned, actual.member(name)).in_attribute(name)
