@@ -8,7 +8,7 @@ use crate::cases::Cases;
 use crate::format::{OnVersion, ReportedFinding, TriedVersion};
 use crate::providers::{self, Address, Installed, ProviderSpec, Release, Source};
 use crate::run::Found;
-use crate::target::Targets;
+use crate::targets::Targets;
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Result, interrupt};
 use permadiff_engine::Fault;

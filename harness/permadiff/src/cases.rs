@@ -9,7 +9,7 @@ use crate::format::manifest::{Expectation, Expected, Manifest};
 use crate::format::{OnVersion, ReportedFinding};
 use crate::providers::{self, Address, Installed, ProviderSpec, Release};
 use crate::run::{Found, Run, Scenario, Settings};
-use crate::target::{BackendChoice, Choice, ProviderChoice, StartedBackend, Targets};
+use crate::targets::{BackendChoice, Choice, ProviderChoice, StartedBackend, Targets};
 use crate::tofu::Program;
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Result};

@@ -17,7 +17,7 @@ mod providers;
 mod report;
 mod repro;
 mod run;
-mod target;
+mod targets;
 mod tofu;
 
 /// What the binary, the tests and the benchmarks use. It changes without notice.
@@ -31,7 +31,7 @@ pub mod internal {
     pub use crate::providers::{PINNED, ProviderSpec, locate};
     pub use crate::report::REPORT_JSON;
     pub use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
-    pub use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};
+    pub use crate::targets::{Choice, ProviderChoice, StartedBackend, Targets};
     pub use crate::tofu::{Action, Program, Refresh, Setup, Workspace};
 }
 

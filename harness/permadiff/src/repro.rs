@@ -14,7 +14,7 @@ use crate::format::manifest::Manifest;
 use crate::format::{Confirmation, OnVersion};
 use crate::providers::Installed;
 use crate::run::Found;
-use crate::target::Targets;
+use crate::targets::Targets;
 use crate::tofu::{Program, StateFile};
 use permadiff_common::{Error, Result};
 use permadiff_ecs::neutral::neutralize;

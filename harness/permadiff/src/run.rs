@@ -18,7 +18,7 @@ use crate::format::manifest::{Conditions, Manifest, Origin, REFERENCE, Surprise}
 use crate::format::{Acceptance, Engine, Outcome, SkippedLaw};
 use crate::providers::Source;
 use crate::report::OutputFolder;
-use crate::target::{BackendChoice, Pool, ProviderFile, Targets};
+use crate::targets::{BackendChoice, Pool, ProviderFile, Targets};
 use crate::tofu::Program;
 use permadiff_backends::{Launch, OwnServer, Spec};
 use permadiff_common::{Error, Result, interrupt};

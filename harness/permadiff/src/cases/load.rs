@@ -5,7 +5,7 @@ use crate::format::manifest::{self, Manifest, Planner, REFERENCE};
 use crate::input::{self, Loaded};
 use crate::providers::ProviderSpec;
 use crate::run::{Scenario, Settings, discover};
-use crate::target::BackendChoice;
+use crate::targets::BackendChoice;
 use permadiff_backends::{Need, OwnServer, Spec};
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Result};

@@ -4,7 +4,7 @@ use super::{UserTask, plan};
 use crate::format::ReportedFinding;
 use crate::format::diagnosis::{Diagnosis, Status};
 use crate::report::OutputFolder;
-use crate::target::Targets;
+use crate::targets::Targets;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::TASK;
 use permadiff_ecs::input::Action;

@@ -6,7 +6,7 @@ use crate::format::Report;
 use crate::format::diagnosis::{Diagnosis, Status};
 use crate::input::{self, Loaded};
 use crate::report::OutputFolder;
-use crate::target::{Choice, ProviderChoice, StartedBackend, Targets};
+use crate::targets::{Choice, ProviderChoice, StartedBackend, Targets};
 use permadiff_common::interrupt;
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Exit, Result};

@@ -4,7 +4,7 @@ use super::options::{self, duration};
 use crate::format::{FirstSeen, Report, ReportedFinding, ReportedStats, Shard, Unconfirmed};
 use crate::providers::ProviderSpec;
 use crate::report::{KnownFile, OutputFolder, STILL_GOING, wording};
-use crate::target::{Choice, StartedBackend, Targets};
+use crate::targets::{Choice, StartedBackend, Targets};
 use indicatif::{ProgressBar, ProgressStyle};
 use permadiff_common::{Error, Exit, Result, interrupt, terminal};
 use permadiff_ecs::terraform::RESOURCE_TYPE;

@@ -5,7 +5,7 @@ use crate::format::manifest::Planner;
 use crate::providers::Source;
 use crate::report::KnownFile;
 use crate::run::Settings;
-use crate::target::{Choice, ProviderChoice, ProviderFile};
+use crate::targets::{Choice, ProviderChoice, ProviderFile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use permadiff_common::Result;
 use permadiff_ecs::normalize::Rule;

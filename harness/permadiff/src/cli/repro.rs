@@ -7,7 +7,7 @@ use crate::format::Report;
 use crate::report::{self, OutputFolder, wording};
 use crate::repro::{self, Built, Repro, ReproBuilder};
 use crate::run::Found;
-use crate::target::ProviderChoice;
+use crate::targets::ProviderChoice;
 use crate::tofu::Program;
 use console::style;
 use permadiff_common::terminal::{self, inert};

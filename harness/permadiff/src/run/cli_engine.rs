@@ -7,7 +7,7 @@ use super::Scenario;
 use super::deployment::{Deployment, File, Instance, LiveInstance, Planned, Stop};
 use super::scenario::name_of;
 use crate::driver::{AttachedWorkspace, Rejection, ThroughTofu};
-use crate::target::Targets;
+use crate::targets::Targets;
 use crate::tofu::{Action, Plan, Program, Refresh, StateFile, Workspace};
 use permadiff_common::{Error, Result};
 use permadiff_engine::laws::{Trial, Verdict};

@@ -1,6 +1,6 @@
 //! What the two engines have in common.
 
-use crate::target::Targets;
+use crate::targets::Targets;
 use permadiff_engine::case::Prerequisite;
 use permadiff_engine::laws::Trial;
 use permadiff_engine::violation::Violation;

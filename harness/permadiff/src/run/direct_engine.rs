@@ -3,7 +3,7 @@
 use super::Scenario;
 use super::deployment::{Deployment, File, Instance, LiveInstance, Planned, Stop};
 use crate::driver::EarlyPlan;
-use crate::target::Targets;
+use crate::targets::Targets;
 use permadiff_common::interrupt;
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::Fault;

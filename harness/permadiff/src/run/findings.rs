@@ -4,7 +4,7 @@ use super::{Examined, Run, Scenario};
 use crate::format::ReportedFinding;
 use crate::format::manifest::{Conditions, Expectation, Origin};
 use crate::report::OutputFolder;
-use crate::target::Targets;
+use crate::targets::Targets;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::case::Case;

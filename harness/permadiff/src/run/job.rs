@@ -4,7 +4,7 @@ use super::{Scenario, Settings};
 use crate::format::Engine;
 use crate::format::manifest::{Conditions, Planner, REFERENCE};
 use crate::providers::{PINNED, ProviderSpec};
-use crate::target::{BackendChoice, Choice, ProviderChoice};
+use crate::targets::{BackendChoice, Choice, ProviderChoice};
 use permadiff_backends::OwnServer;
 use permadiff_common::Result;
 use permadiff_ecs::normalize::Rule;

@@ -5,7 +5,7 @@ use super::cli_engine::CliEngine;
 use super::deployment::{Deployment, File, Instance, LiveInstance, Stop};
 use super::direct_engine::DirectEngine;
 use crate::driver::ThroughTofu;
-use crate::target::Targets;
+use crate::targets::Targets;
 use crate::tofu::Program;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;

@@ -1,7 +1,7 @@
 //! Scenario folders on disk.
 
 use crate::format::manifest::{EDIT, MAIN, MANIFEST, Manifest, REFERENCE};
-use crate::target::{BackendChoice, ProviderFile};
+use crate::targets::{BackendChoice, ProviderFile};
 use permadiff_backends::Need;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;

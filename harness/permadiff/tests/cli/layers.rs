@@ -9,7 +9,7 @@ const LAYERS: [&str; 15] = [
     "providers",
     "tofu",
     "driver",
-    "target",
+    "targets",
     "report",
     "normalizer",
     "run",
