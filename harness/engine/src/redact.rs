@@ -85,7 +85,26 @@ impl<'a> Redactor<'a> {
         self.value(configuration, &Path::default(), self.schema)
     }
 
+    /// What the other side makes of a marked value, such as its lower case, is as secret as it is.
+    fn learn_rewrite(&mut self, difference: &Difference) {
+        if let (Some(Value::String(before)), Some(Value::String(after))) =
+            (&difference.before, &difference.after)
+        {
+            for (one, other) in [(before, after), (after, before)] {
+                if scrub(one, &self.marked) != *one && scrub(other, &self.marked) == *other {
+                    self.mark(std::slice::from_ref(other), &[]);
+                }
+            }
+        }
+    }
+
     pub fn difference(&self, difference: &Difference) -> Difference {
+        let mut all = self.clone();
+        all.learn_rewrite(difference);
+        all.known_difference(difference)
+    }
+
+    fn known_difference(&self, difference: &Difference) -> Difference {
         let (mut masked, at) = (difference.clone(), &difference.at);
         let schema = at.0.iter().fold(self.schema, |schema, step| step.schema_in(schema));
         let hides_keys = at.attributes(self.schema).any(|it| it.is_sensitive && it.schema.is_map());
@@ -107,6 +126,10 @@ impl<'a> Redactor<'a> {
         // Shrinking brings in values of its own, which must stay apart too.
         let mut all = self.clone();
         finding.case.configurations().for_each(|it| all.learn(it));
+        let noise = finding.sides.iter().flat_map(|sides| &sides.noise);
+        for difference in finding.causes.iter().chain(&finding.other_causes).chain(noise) {
+            all.learn_rewrite(difference);
+        }
         let mut masked = finding.clone();
         masked.case.setup.clear();
         let mut values = Vec::from_iter(masked.case.configurations_mut().chain(&mut masked.fix));
@@ -117,7 +140,7 @@ impl<'a> Redactor<'a> {
             differences.extend(&mut sides.noise);
         }
         values.into_iter().for_each(|value| *value = all.configuration(value));
-        differences.into_iter().for_each(|it| *it = all.difference(it));
+        differences.into_iter().for_each(|it| *it = all.known_difference(it));
         if let Symptom::Failure(failure) = &mut masked.symptom {
             failure.message = self.text(&failure.message);
             failure.site = self.text(&failure.site);

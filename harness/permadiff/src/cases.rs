@@ -120,11 +120,12 @@ impl Cases {
         let mut found = match &self.scenario {
             Some(scenario) => {
                 let run = Run { targets, scenario, program: None, laws: &self.settings.laws };
-                let examined = run.examine(true)?;
+                let redact = |error| run.redact_error(error);
+                let examined = run.examine(true).map_err(redact)?;
                 if let Some(refusal) = examined.refusal {
-                    return Err(Error::Usage(refusal));
+                    return Err(redact(Error::Usage(refusal)));
                 }
-                let mut found = run.findings(&examined)?;
+                let mut found = run.findings(&examined).map_err(redact)?;
                 // Shrinking can change a finding's id, and the user may have either one.
                 if let Some(id) = only
                     && found.iter().any(|it| it.reported.has_id(id))
@@ -132,7 +133,7 @@ impl Cases {
                     found.retain(|it| it.reported.has_id(id));
                     only = None;
                 }
-                if shrinks { run.shrink(&examined, found)? } else { found }
+                if shrinks { run.shrink(&examined, found).map_err(redact)? } else { found }
             }
             None => self.findings_in_tasks(targets)?,
         };

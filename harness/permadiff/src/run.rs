@@ -7,6 +7,7 @@ mod findings;
 mod job;
 mod lifecycle;
 mod scenario;
+mod secrets;
 mod shrink;
 
 pub(crate) use findings::Found;
@@ -112,6 +113,17 @@ impl Runner {
 
         let run =
             Run { targets: &targets, scenario, program: program.as_ref(), laws: &settings.laws };
+        self.judge(job, run, &backend, outcome).map_err(|error| run.redact_error(error))
+    }
+
+    fn judge(
+        &self,
+        job: &Job,
+        run: Run,
+        backend: &BackendChoice,
+        outcome: &mut Outcome,
+    ) -> Result<()> {
+        let (Run { targets, scenario, .. }, settings) = (run, &self.settings);
         let examined = run.examine(true)?;
         let conditions = Conditions {
             version: targets.origin.version.clone(),
@@ -122,7 +134,7 @@ impl Runner {
             run.excuse(refusal, &examined, &conditions)?;
         }
         let mut found = run.findings(&examined)?;
-        describe(&examined, outcome);
+        describe(run, &examined, outcome);
         outcome.findings = found.iter().map(|it| it.reported.clone()).collect();
         outcome.conclude(scenario.manifest.surprises(
             &conditions,
@@ -132,8 +144,8 @@ impl Runner {
 
         if let Some(out) = &settings.shrink_into {
             found = run.shrink(&examined, found)?;
-            let origin = origin(job, &targets, &backend);
-            found.iter_mut().try_for_each(|it| it.save(&targets, &origin, out))?;
+            let origin = origin(job, targets, backend);
+            found.iter_mut().try_for_each(|it| it.save(targets, &origin, out))?;
             outcome.findings = found.into_iter().map(|it| it.reported).collect();
         }
         for finding in &mut outcome.findings {
@@ -162,9 +174,9 @@ impl Runner {
     }
 }
 
-fn describe(examined: &Examined, outcome: &mut Outcome) {
-    outcome.refusal.clone_from(&examined.refusal);
-    outcome.notes.clone_from(&examined.notes);
+fn describe(run: Run, examined: &Examined, outcome: &mut Outcome) {
+    outcome.refusal = examined.refusal.as_ref().map(|text| run.redact(text));
+    outcome.notes = examined.notes.iter().map(|text| run.redact(text)).collect();
     for (address, (_, examination)) in &examined.instances {
         outcome.checked.extend(&examination.checked);
         for (&law, reason) in &examination.skipped {

@@ -113,7 +113,7 @@ impl Run<'_> {
         {
             return Ok(());
         }
-        let redactor = self.targets.redactor(resource_type, case.configurations());
+        let redactor = self.redactor(resource_type, case.configurations());
         Err(Error::Environment(format!(
             "{}, but not when the scenario was run again",
             redactor.text(&signatures[0].to_string())
@@ -127,7 +127,7 @@ impl Run<'_> {
         original: &Case,
         within: Option<(Scenario, String)>,
     ) -> Found {
-        let redactor = self.targets.redactor(&finding.resource_type, original.configurations());
+        let redactor = self.redactor(&finding.resource_type, original.configurations());
         let mut found = Found { within, ..Found::alone(finding, &redactor) };
         found.reported.scenario = Some(self.scenario.folder.display().to_string());
         found

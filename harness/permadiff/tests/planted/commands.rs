@@ -19,6 +19,7 @@ pub(crate) fn tests() -> Vec<Trial> {
         a_bad_provider_block_is_named_with_its_line,
         bisect_names_the_release_that_broke_it_and_the_one_that_fixed_it,
         a_known_list_tells_symptoms_and_providers_apart,
+        a_sensitive_variable_is_masked_wherever_it_goes,
         a_shrunk_scenario_shows_its_finding_again
     ]);
     for name in REPROS {
@@ -128,6 +129,20 @@ fn a_known_list_tells_symptoms_and_providers_apart() {
 
     project.sandbox.write("known.toml", list.replace("perpetual-diff", "one-off-diff"));
     project.run(&["--known", "known.toml"]).exits(1);
+}
+
+fn a_sensitive_variable_is_masked_wherever_it_goes() {
+    let mut case = case("perpetual_update");
+    case.main_tf = case.main_tf.replace("\"Fast\"", "var.key")
+        + "variable \"key\" {\n  sensitive = true\n  default = \"Not-For-Reports\"\n}\n";
+    let project = Project::of(&case, "");
+    let outcome = project.run(&[]).exits(1).stdout_has("mode: ").stdout_has("(masked");
+    let mut shown = outcome.to_string();
+    for file in ["report.json", "report.html", "junit.xml", "summary.md"] {
+        shown += &std::fs::read_to_string(project.sandbox.path("permadiff.out").join(file))
+            .expect("a report");
+    }
+    assert!(!shown.to_lowercase().contains("not-for-reports"), "{outcome}");
 }
 
 fn a_shrunk_scenario_shows_its_finding_again() {

@@ -1,0 +1,69 @@
+//! What a scenario's configuration holds that must not be shown.
+
+use super::Run;
+use permadiff_common::Error;
+use permadiff_engine::path::nodes;
+use permadiff_engine::redact::Redactor;
+use permadiff_engine::schema::Schema;
+use permadiff_hcl::{self as hcl, Evaluation, Module, Scope};
+use permadiff_tfplugin::unknown;
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+impl<'a> Run<'a> {
+    /// A redactor that also knows the values that the scenario marks as sensitive.
+    pub(crate) fn redactor<'v>(
+        self,
+        resource_type: &str,
+        configurations: impl IntoIterator<Item = &'v Value>,
+    ) -> Redactor<'a> {
+        let mut redactor = self.targets.redactor(resource_type, configurations);
+        for (_, evaluation) in self.evaluations() {
+            let marked =
+                Value::from_iter(evaluation.sensitive.iter().filter_map(hcl::Value::to_json));
+            let texts = nodes(&marked, &Schema::Any).into_iter().filter_map(|it| it.value.as_str());
+            redactor.mark(&Vec::from_iter(texts.map(str::to_owned)), &[]);
+        }
+        redactor
+    }
+
+    /// `text` without the secrets of any resource. A provider or a backend may quote what it was sent.
+    pub(crate) fn redact(self, text: &str) -> String {
+        let mut configurations: BTreeMap<String, Vec<Value>> = BTreeMap::new();
+        for (resource_type, evaluation) in self.evaluations() {
+            let model = self.targets.get(&resource_type).model;
+            let read = |it: &hcl::Instance| model.read_body(&it.body.to_typed_json(&unknown()));
+            configurations
+                .entry(resource_type)
+                .or_default()
+                .extend(evaluation.instances.iter().map(read));
+        }
+        let mut text = text.to_owned();
+        for (resource_type, all) in &configurations {
+            text = self.redactor(resource_type, all).text(&text);
+        }
+        text
+    }
+
+    pub(crate) fn redact_error(self, error: Error) -> Error {
+        match error {
+            Error::Usage(text) => Error::Usage(self.redact(&text)),
+            Error::Environment(text) => Error::Environment(self.redact(&text)),
+        }
+    }
+
+    /// Each resource with its type, as far as it can be evaluated before anything is applied.
+    fn evaluations(self) -> Vec<(String, Evaluation)> {
+        let (mut all, resources) = (Vec::new(), &BTreeMap::new());
+        for module in self.scenario.sources().flat_map(|source| Module::parse([source.clone()])) {
+            for resource in module.resources() {
+                let scope =
+                    Scope { files: self.scenario, resources, stand_in: &|_| hcl::Value::Unknown };
+                if let Ok(evaluation) = resource.evaluate(scope) {
+                    all.push((resource.type_name().to_owned(), evaluation));
+                }
+            }
+        }
+        all
+    }
+}
