@@ -60,8 +60,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let bisection = Bisector::new(&cases, args.keep)?.run(versions, args.under_test.source)?;
 
     let mut report = Report::new(address.to_string(), cases.backend.name());
-    let published = cases.published_address()?;
-    report.provider_source = Some(format!("{}/{}", published.namespace(), published.name()));
+    report.provider_source = Some(cases.published_address()?.source());
     report.stats.seconds = start.elapsed().as_secs_f64();
     let mut fields = Vec::new();
     if let Some(bisection) = &bisection {

@@ -92,8 +92,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     }
 
     let mut report = Report::new(provider.to_string(), cases.backend.name());
-    let published = cases.published_address()?;
-    report.provider_source = Some(format!("{}/{}", published.namespace(), published.name()));
+    report.provider_source = Some(cases.published_address()?.source());
     report.stats.seconds = start.elapsed().as_secs_f64();
     if args.output.json {
         let mut document = json!(report);

@@ -58,7 +58,7 @@ impl Remote {
         };
         let versions: BTreeSet<_> = listed.iter().filter_map(|text| text.parse().ok()).collect();
         if versions.is_empty() {
-            let name = format!("{}/{}", address.namespace(), address.name());
+            let name = address.source();
             return Err(self.lacks(format_args!("provider {name}")));
         }
         Ok(versions)

@@ -36,6 +36,11 @@ impl Address {
         Ok(Self { namespace: word("namespace", namespace)?, name: word("name", name)? })
     }
 
+    /// As `required_providers` spells it, with the publisher even where that is the usual one.
+    pub fn source(&self) -> String {
+        format!("{}/{}", self.namespace(), self.name())
+    }
+
     pub fn namespace(&self) -> &str {
         &self.namespace
     }

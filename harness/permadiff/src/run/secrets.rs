@@ -18,19 +18,16 @@ impl<'a> Run<'a> {
         configurations: impl IntoIterator<Item = &'v Value>,
     ) -> Redactor<'a> {
         let mut redactor = self.targets.redactor(resource_type, configurations);
-        for (_, evaluation) in self.evaluations() {
-            let marked =
-                Value::from_iter(evaluation.sensitive.iter().filter_map(hcl::Value::to_json));
-            let texts = nodes(&marked, &Schema::Any).into_iter().filter_map(|it| it.value.as_str());
-            redactor.mark(&Vec::from_iter(texts.map(str::to_owned)), &[]);
-        }
+        redactor.mark(&sensitive_texts(&self.evaluations()), &[]);
         redactor
     }
 
     /// `text` without the secrets of any resource. A provider or a backend may quote what it was sent.
     pub(crate) fn redact(self, text: &str) -> String {
         let mut configurations: BTreeMap<String, Vec<Value>> = BTreeMap::new();
-        for (resource_type, evaluation) in self.evaluations() {
+        let evaluations = self.evaluations();
+        let sensitive = sensitive_texts(&evaluations);
+        for (resource_type, evaluation) in evaluations {
             let model = self.targets.get(&resource_type).model;
             let read = |it: &hcl::Instance| model.read_body(&it.body.to_typed_json(&unknown()));
             configurations
@@ -40,7 +37,9 @@ impl<'a> Run<'a> {
         }
         let mut text = text.to_owned();
         for (resource_type, all) in &configurations {
-            text = self.redactor(resource_type, all).text(&text);
+            let mut redactor = self.targets.redactor(resource_type, all);
+            redactor.mark(&sensitive, &[]);
+            text = redactor.text(&text);
         }
         text
     }
@@ -66,4 +65,11 @@ impl<'a> Run<'a> {
         }
         all
     }
+}
+
+fn sensitive_texts(evaluations: &[(String, Evaluation)]) -> Vec<String> {
+    let values = evaluations.iter().flat_map(|(_, evaluation)| &evaluation.sensitive);
+    let marked = Value::from_iter(values.filter_map(hcl::Value::to_json));
+    let texts = nodes(&marked, &Schema::Any).into_iter().filter_map(|it| it.value.as_str());
+    texts.map(str::to_owned).collect()
 }
