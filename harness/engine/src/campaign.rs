@@ -85,6 +85,22 @@ pub struct Stats {
     pub attributes: BTreeMap<String, u64>,
     /// How often a violation was gone when its case was replayed.
     pub unreproduced: u64,
+    /// For cases that are generated from schemas: how each resource type fared.
+    pub types: BTreeMap<String, TypeStats>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TypeStats {
+    pub cases: u64,
+    /// The cases that were created.
+    pub accepted: u64,
+    /// Each attribute that can be set, with the accepted cases that had it. An attribute of a
+    /// block that several types share is listed once, under one of them.
+    pub attributes: BTreeMap<String, u64>,
+    /// How many more of its attributes are listed under another type.
+    pub shared: usize,
+    /// Why no case was accepted, if none was.
+    pub reason: Option<String>,
 }
 
 impl Stats {

@@ -12,6 +12,7 @@ pub mod examine;
 mod fault;
 pub mod finding;
 pub mod generate;
+pub mod hints;
 pub mod id;
 pub mod investigate;
 pub mod json;
