@@ -8,7 +8,7 @@ use permadiff_common::{Error, Result};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use testcontainers::bollard::errors::Error as DockerError;
-use testcontainers::bollard::models::PortBinding;
+use testcontainers::bollard::models::{HostConfig, PortBinding};
 use testcontainers::bollard::query_parameters::RemoveContainerOptions;
 use testcontainers::bollard::{Docker, models::ImageInspect};
 use testcontainers::core::IntoContainerPort;
@@ -119,7 +119,7 @@ impl Container {
     }
 }
 
-async fn connect() -> Result<Docker, String> {
+pub(super) async fn connect() -> Result<Docker, String> {
     let docker = docker_client_instance().await.map_err(|cause| root_cause(&cause))?;
     docker.ping().await.map_err(|cause| root_cause(&cause))?;
     Ok(docker)
@@ -130,12 +130,12 @@ async fn docker_has(container: &str) -> bool {
     !docker.inspect_container(container, None).await.is_err_and(|cause| is_missing(&cause))
 }
 
-fn is_missing(error: &DockerError) -> bool {
+pub(super) fn is_missing(error: &DockerError) -> bool {
     matches!(error, DockerError::DockerResponseServerError { status_code: 404, .. })
 }
 
 /// Finds `image`, and pulls it if it is missing and comes from a registry.
-async fn obtain(docker: &Docker, image: &str) -> Result<ImageInspect> {
+pub(super) async fn obtain(docker: &Docker, image: &str) -> Result<ImageInspect> {
     match docker.inspect_image(image).await {
         Err(cause) if is_missing(&cause) => {}
         found => return found.map_err(|cause| failed("use the image", image, &cause)),
@@ -163,21 +163,24 @@ async fn run(
         .with_label("permadiff.process", std::process::id().to_string())
         .with_env_var("DISABLE_EVENTS", "1")
         .with_env_var("SKIP_SSL_CERT_DOWNLOAD", "1")
-        // By default, testcontainers publishes every port on every interface.
-        .with_host_config_modifier(move |host| {
-            let loopback = PortBinding { host_ip: Some("127.0.0.1".to_owned()), host_port: None };
-            host.publish_all_ports = Some(false);
-            host.port_bindings =
-                Some(HashMap::from([(format!("{port}/tcp"), Some(vec![loopback]))]));
-        });
+        .with_host_config_modifier(move |host| publish_on_loopback(host, port, None));
     if let Some(token) = token {
         request = request.with_env_var(TOKEN_VARIABLE, token);
     }
     request.start().await
 }
 
+/// By default, testcontainers publishes every port on every interface. Without `host_port`, Docker
+/// chooses one.
+pub(super) fn publish_on_loopback(host: &mut HostConfig, port: u16, host_port: Option<u16>) {
+    let (host_ip, host_port) = (Some("127.0.0.1".to_owned()), host_port.map(|it| it.to_string()));
+    let binding = PortBinding { host_ip, host_port };
+    host.publish_all_ports = Some(false);
+    host.port_bindings = Some(HashMap::from([(format!("{port}/tcp"), Some(vec![binding]))]));
+}
+
 /// testcontainers joins name and tag with a colon, which also puts a digest back together.
-fn generic(image: &str) -> GenericImage {
+pub(super) fn generic(image: &str) -> GenericImage {
     match image.rsplit_once(':') {
         Some((name, tag)) if !tag.contains('/') => GenericImage::new(name, tag),
         _ => GenericImage::new(image, "latest"),
@@ -190,7 +193,7 @@ fn answers(url: &str) -> bool {
     agent.get(url).call().is_ok()
 }
 
-fn failed(verb: &str, what: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
+pub(super) fn failed(verb: &str, what: &str, cause: &(dyn std::error::Error + 'static)) -> Error {
     Error::Environment(format!("cannot {verb} {what}: {}", root_cause(cause)))
 }
 

@@ -1,4 +1,4 @@
-//! Where resources live: the twin, emulators, AWS, and servers of the user's own.
+//! Where resources live: the twin, emulators, AWS, and real servers.
 //!
 //! This crate holds the AWS SDK and testcontainers, and promises no stable API.
 
@@ -12,11 +12,13 @@ mod endpoint;
 mod fence;
 mod ledger;
 mod monitor;
+mod network;
 mod options;
 mod own_server;
 mod relay;
 mod remote;
 mod runtime;
+mod server;
 mod spec;
 mod twin;
 pub mod twin_server;
@@ -24,8 +26,10 @@ mod wire;
 
 pub use emulator::Emulator;
 pub use endpoint::Endpoint;
+pub use network::leave_the_network;
 pub use options::{Launch, Options};
 pub use own_server::OwnServer;
+pub use server::{RunningServer, Server};
 pub use spec::Spec;
 pub use twin::TwinBackend;
 

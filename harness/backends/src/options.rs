@@ -10,7 +10,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, clap::Args)]
 #[group(id = "backend-options")]
 pub struct Options {
-    /// What stands for the cloud: twin, localstack, moto, a URL, or aws [default: twin]
+    /// Where resources live: twin, localstack, moto, a URL or aws for the AWS provider [default:
+    /// twin]; kubernetes, postgresql or vault for the provider of that name
     #[arg(long)]
     pub backend: Option<Spec>,
     /// How to start it.
@@ -56,7 +57,7 @@ impl Launch {
         Ok(())
     }
 
-    /// Starts a backend, and checks that it answers.
+    /// Starts a backend of the AWS provider, and checks that it answers.
     pub fn start(&self, spec: &Spec, need: Need) -> Result<Arc<dyn AwsBackend>> {
         Ok(match spec {
             Spec::Twin => Arc::new(TwinBackend::start()?),
@@ -77,12 +78,13 @@ impl Launch {
                 let budget = self.aws_budget.map_or(aws::DEFAULT_BUDGET, NonZeroUsize::get);
                 Arc::new(Remote::on_aws(budget)?)
             }
+            Spec::Server(server) => return Err(server.cannot_serve("aws")),
         })
     }
 }
 
 /// The name goes into a URL of Docker's API, so it is held to the characters of an image's name.
-fn image_name(text: &str) -> Result<String, String> {
+pub(super) fn image_name(text: &str) -> Result<String, String> {
     let is_allowed =
         |character: char| character.is_ascii_alphanumeric() || "._-/:@".contains(character);
     if text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed) {

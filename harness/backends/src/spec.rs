@@ -1,6 +1,6 @@
 //! A backend, as the user names it.
 
-use super::{Emulator, Endpoint};
+use super::{Emulator, Endpoint, Server};
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
@@ -13,6 +13,8 @@ pub enum Spec {
     /// An emulator that is already running.
     Url(Endpoint),
     Aws,
+    /// A real server of the run's own.
+    Server(Server),
 }
 
 impl FromStr for Spec {
@@ -25,10 +27,11 @@ impl FromStr for Spec {
             "moto" => Ok(Self::Container(Emulator::Moto)),
             "aws" => Ok(Self::Aws),
             _ if text.contains("://") => text.parse().map(Self::Url),
-            _ => {
-                Err("expected twin, localstack, moto, aws, or a URL such as http://127.0.0.1:4566"
-                    .to_owned())
-            }
+            _ => Server::of_provider(text).map(Self::Server).ok_or_else(|| {
+                "expected twin, localstack, moto, aws, kubernetes, postgresql, vault, or a URL \
+                 such as http://127.0.0.1:4566"
+                    .to_owned()
+            }),
         }
     }
 }
@@ -40,6 +43,7 @@ impl Display for Spec {
             Self::Container(emulator) => f.write_str(emulator.name()),
             Self::Url(endpoint) => endpoint.fmt(f),
             Self::Aws => f.write_str("aws"),
+            Self::Server(server) => f.write_str(server.name()),
         }
     }
 }

@@ -7,7 +7,6 @@ mod plugins;
 mod registry;
 mod remote;
 mod spec;
-mod waiting;
 
 pub use spec::{Address, PINNED, ProviderSpec, Release};
 

@@ -1,12 +1,11 @@
 //! The tool's own store of providers. A version enters and leaves it by one rename, so readers
 //! need no lock.
 
-use super::{Address, Installed, Source, binary, waiting};
-use permadiff_common::terminal;
-use permadiff_common::{Error, Result};
+use super::{Address, Installed, Source, binary};
+use permadiff_common::Result;
+use permadiff_common::cache::{self, unwritable};
 use semver::Version;
-use std::fs::{self, File, Permissions, TryLockError};
-use std::io;
+use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -36,17 +35,8 @@ impl Download {
 }
 
 impl Cache {
-    /// The cache in `PERMADIFF_CACHE`, or in the platform's folder for caches.
     pub(super) fn open() -> Result<Self> {
-        let chosen = std::env::var_os("PERMADIFF_CACHE").filter(|path| !path.is_empty());
-        let folder = chosen
-            .map(PathBuf::from)
-            .or_else(|| Some(dirs::cache_dir()?.join("permadiff")))
-            .ok_or_else(|| {
-                Error::Environment("there is no home folder; set PERMADIFF_CACHE".into())
-            })?;
-        let folder = std::path::absolute(&folder).map_err(|cause| unwritable(&folder, &cause))?;
-        Ok(Self { root: folder.join(LAYOUT) })
+        Ok(Self { root: cache::folder(LAYOUT)? })
     }
 
     pub(super) fn installed(&self) -> Vec<Installed> {
@@ -65,16 +55,7 @@ impl Cache {
         let failed = |cause| unwritable(&self.root, &cause);
         let parent = self.root.join("download");
         fs::create_dir_all(&parent).map_err(failed)?;
-        let lock = File::create(self.root.join("lock")).map_err(failed)?;
-        let acquired = || match lock.try_lock() {
-            Ok(()) => Ok(true),
-            Err(TryLockError::WouldBlock) => Ok(false),
-            Err(TryLockError::Error(cause)) => Err(failed(cause)),
-        };
-        if !acquired()? {
-            terminal::note("waiting for another permadiff to finish with the provider cache");
-            waiting::until(acquired)?;
-        }
+        let lock = cache::lock(&self.root, "the provider cache")?;
         for stale in binary::children(&parent) {
             // It is in nobody's way, and the next writer tries again.
             let _ = fs::remove_dir_all(stale);
@@ -130,19 +111,5 @@ impl Cache {
 
     fn shelf(&self, origin: Source) -> PathBuf {
         self.root.join(origin.to_string())
-    }
-}
-
-/// A failure to write `path`, which is in the cache, with the way out.
-pub(super) fn unwritable(path: &Path, cause: &io::Error) -> Error {
-    // Scratch names mean nothing to the user.
-    let path = path.ancestors().find(|above| above.ends_with(LAYOUT)).unwrap_or(path);
-    match cause.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::cannot_write(
-            path,
-            "the disk is full; free some space (`permadiff providers prune` deletes cached \
-             providers), or set PERMADIFF_CACHE to a folder on another disk",
-        ),
-        _ => Error::cannot_write(path, format_args!("{cause}; PERMADIFF_CACHE moves the cache")),
     }
 }

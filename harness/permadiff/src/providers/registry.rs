@@ -1,8 +1,8 @@
 //! The provider registry protocol.
 
-use super::cache::unwritable;
-use super::{Address, binary, waiting};
-use permadiff_common::{Error, Result};
+use super::{Address, binary};
+use permadiff_common::cache::unwritable;
+use permadiff_common::{Error, Result, waiting};
 use semver::Version;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;

@@ -1,9 +1,9 @@
 //! The choice of where to download from, and what to say when it lacks a release.
 
-use super::conda::Conda;
 use super::registry::Registry;
-use super::{Address, Source, waiting};
-use permadiff_common::{Error, Result};
+use super::{Address, Source, conda};
+use permadiff_common::conda::Conda;
+use permadiff_common::{Error, Result, waiting};
 use semver::Version;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -53,7 +53,7 @@ impl Remote {
     pub(super) fn versions(&self, address: &Address, scratch: &Path) -> Result<BTreeSet<Version>> {
         let _progress = waiting::progress("listing versions", None);
         let listed = match self {
-            Self::Conda(conda) => conda.versions(address, scratch)?,
+            Self::Conda(client) => conda::versions(client, address, scratch)?,
             Self::Registry(registry) => registry.versions(address)?,
         };
         let versions: BTreeSet<_> = listed.iter().filter_map(|text| text.parse().ok()).collect();
@@ -77,7 +77,7 @@ impl Remote {
             return Err(self.lacks(format_args!("{address}@{version} (nearest: {nearest})")));
         }
         match self {
-            Self::Conda(conda) => conda.fetch(address, version, scratch),
+            Self::Conda(client) => conda::fetch(client, address, version, scratch),
             Self::Registry(registry) => registry.fetch(address, version, scratch),
         }
     }

@@ -5,7 +5,7 @@ use crate::format::Engine;
 use crate::format::manifest::{Conditions, Planner, REFERENCE};
 use crate::providers::{PINNED, ProviderSpec};
 use crate::targets::{BackendChoice, Choice, ProviderChoice};
-use permadiff_backends::OwnServer;
+use permadiff_backends::{OwnServer, Server};
 use permadiff_common::Result;
 use permadiff_ecs::normalize::Rule;
 use semver::Version;
@@ -140,7 +140,8 @@ impl Job {
                 Some("tofu cannot plan as pulumi-classic does".to_owned())
             }
             _ if self.scenario.manifest.backend == OwnServer::CONFIGURED
-                && settings.provider_file.is_none() =>
+                && settings.provider_file.is_none()
+                && Server::of_provider(wanted).is_none() =>
             {
                 Some(
                     "it needs a server of your own; name one with --provider-config FILE"

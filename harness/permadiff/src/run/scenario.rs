@@ -2,7 +2,7 @@
 
 use crate::format::manifest::{EDIT, MAIN, MANIFEST, Manifest, REFERENCE};
 use crate::targets::{BackendChoice, ProviderFile};
-use permadiff_backends::Need;
+use permadiff_backends::{Need, Server};
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_hcl::text::{self, Problem};
@@ -145,7 +145,9 @@ impl Scenario {
             }
             (name, Some(file)) => BackendChoice::Configured(file.block(name)?.into()),
             ("docker", None) => BackendChoice::Docker,
-            (_, None) => BackendChoice::Defaults,
+            (name, None) => {
+                Server::of_provider(name).map_or(BackendChoice::Defaults, BackendChoice::Server)
+            }
         })
     }
 

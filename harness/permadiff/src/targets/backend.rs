@@ -1,7 +1,7 @@
-//! Which backend a provider gets: one that speaks AWS's APIs, or a server of the user's own.
+//! Which backend a provider gets: one that speaks AWS's APIs, a built-in server, or the user's own.
 
 use crate::input;
-use permadiff_backends::{AwsBackend, Launch, Need, OwnServer, Spec};
+use permadiff_backends::{AwsBackend, Launch, Need, OwnServer, RunningServer, Server, Spec};
 use permadiff_common::Result;
 use permadiff_engine::Backend;
 use permadiff_hcl::{Files, ProviderConfig, Source, text};
@@ -41,6 +41,8 @@ impl Files for ProviderFile {
 #[derive(Clone, Debug)]
 pub enum BackendChoice {
     Aws(Spec, Need),
+    /// A real server that permadiff starts.
+    Server(Server),
     /// Whatever the user's `provider` block points at.
     Configured(Box<ProviderConfig>),
     /// The Docker engine at its default socket.
@@ -53,6 +55,7 @@ pub enum BackendChoice {
 #[derive(Clone)]
 pub enum StartedBackend {
     Aws(Arc<dyn AwsBackend>),
+    Server(Arc<RunningServer>),
     Own(Arc<OwnServer>, Option<Box<ProviderConfig>>),
 }
 
@@ -61,6 +64,7 @@ impl BackendChoice {
     pub(crate) fn name(&self) -> String {
         match self {
             Self::Aws(spec, _) => spec.to_string(),
+            Self::Server(server) => server.name().to_owned(),
             Self::Configured(_) => OwnServer::CONFIGURED.to_owned(),
             Self::Docker => OwnServer::DOCKER.to_owned(),
             Self::Defaults => OwnServer::DEFAULTS.to_owned(),
@@ -77,9 +81,19 @@ impl BackendChoice {
         })
     }
 
+    /// Fetches a built-in server's programs without starting them. Says whether the backend is
+    /// made of local programs alone, and so works after [`permadiff_backends::leave_the_network`].
+    pub fn prepare(&self) -> Result<bool> {
+        match self {
+            Self::Server(server) => server.prepare(),
+            _ => Ok(false),
+        }
+    }
+
     pub(crate) fn start(&self, launch: &Launch) -> Result<StartedBackend> {
         let block = match self {
             Self::Aws(spec, need) => return launch.start(spec, *need).map(StartedBackend::Aws),
+            Self::Server(server) => return Ok(StartedBackend::Server(Arc::new(server.start()?))),
             Self::Configured(block) => Some(block.clone()),
             Self::Docker | Self::Defaults => None,
         };
@@ -92,13 +106,14 @@ impl StartedBackend {
     pub fn any(&self) -> Arc<dyn Backend> {
         match self {
             Self::Aws(backend) => backend.clone(),
+            Self::Server(server) => server.clone(),
             Self::Own(server, _) => server.clone(),
         }
     }
 
     pub(super) fn block(&self) -> Option<&ProviderConfig> {
         match self {
-            Self::Aws(_) => None,
+            Self::Aws(_) | Self::Server(_) => None,
             Self::Own(_, block) => block.as_deref(),
         }
     }

@@ -1,22 +1,21 @@
 //! Slow steps that show progress and give way to Ctrl-C.
 
+use crate::{Error, Result, interrupt, terminal};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use permadiff_common::{Error, Result};
-use permadiff_common::{interrupt, terminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 const POLL: Duration = Duration::from_millis(50);
 
 /// Fails once the user has asked the command to stop.
-pub(super) fn check() -> Result<()> {
+pub fn check() -> Result<()> {
     if interrupt::requested() {
-        return Err(Error::Environment("interrupted while getting the provider".into()));
+        return Err(Error::Environment("interrupted while fetching".into()));
     }
     Ok(())
 }
 
-pub(super) fn until(mut done: impl FnMut() -> Result<bool>) -> Result<()> {
+pub fn until(mut done: impl FnMut() -> Result<bool>) -> Result<()> {
     while !done()? {
         check()?;
         std::thread::sleep(POLL);
@@ -25,9 +24,7 @@ pub(super) fn until(mut done: impl FnMut() -> Result<bool>) -> Result<()> {
 }
 
 /// Runs `work`, which may block, on a thread that is abandoned on Ctrl-C.
-pub(super) fn on<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
+pub fn on<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || drop(sender.send(work())));
     loop {
@@ -36,14 +33,14 @@ pub(super) fn on<T: Send + 'static>(
             Ok(result) => return result,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(Error::Environment("getting the provider failed unexpectedly".into()));
+                return Err(Error::Environment("fetching failed unexpectedly".into()));
             }
         }
     }
 }
 
 /// Shows `step` until the bar is dropped: as bytes out of `total`, or else as the time taken.
-pub(super) fn progress(step: &'static str, total: Option<u64>) -> ProgressBar {
+pub fn progress(step: &'static str, total: Option<u64>) -> ProgressBar {
     let template = match total {
         Some(_) => "{spinner} {msg} {bar:30} {bytes}/{total_bytes}, {eta} left",
         None => "{spinner} {msg} {elapsed}",
