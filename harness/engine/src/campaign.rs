@@ -14,6 +14,7 @@ pub use coverage::attributes_used;
 pub use parallel::as_finished;
 
 use crate::case::Case;
+use crate::examine::Examination;
 use crate::finding::Finding;
 use crate::law::Law;
 use crate::violation::Signature;
@@ -104,7 +105,7 @@ pub struct TypeStats {
 }
 
 impl Stats {
-    fn count(&mut self, Searched { examination, attributes, .. }: &Searched) {
+    pub(crate) fn count_examination(&mut self, examination: &Examination) {
         self.cases += 1;
         self.rejected += u64::from(examination.refusal.is_some());
         for &law in &examination.checked {
@@ -113,7 +114,11 @@ impl Stats {
         for (&law, &reason) in &examination.skipped {
             *self.skipped.entry((law, reason)).or_default() += 1;
         }
-        for path in attributes.lines() {
+        }
+
+fn count(&mut self, Searched { examination, attributes, .. }: &Searched) {
+self.count_examination(examination);
+for path in attributes.lines() {
             match self.attributes.get_mut(path) {
                 Some(cases) => *cases += 1,
                 None => _ = self.attributes.insert(path.to_owned(), 1),

@@ -15,8 +15,10 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Prerequisite {
     pub resource_type: String,
+    /// What a generated case calls it in [references](crate::reference). Any other case has none.
+    pub name: String,
     pub configuration: Value,
-    /// Its state when the case was written. Where the case repeats a value from here, such as an
+    /// Its state when the case was written, unless the case is generated. Where the case repeats a value from here, such as an
     /// id, a replay uses that of the new resource.
     pub attributes: Value,
 }

@@ -56,6 +56,8 @@ pub enum Skip {
     NotDestroyed,
     #[error("the case is not in the sample for this law")]
     NotSampled,
+    #[error("a call outlasted its deadline")]
+    NoAnswer,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -71,6 +73,8 @@ pub struct Failure {
     pub input: Option<Value>,
     /// Whether it was given a state that the earlier version wrote.
     pub follows_upgrade: bool,
+    /// Whether it is an error that the provider itself has reported.
+    pub is_reported_by_provider: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +103,7 @@ impl Failure {
     /// A failure whose site is its first frame.
     pub fn new(kind: FailureKind, message: String, frames: Vec<String>) -> Self {
         let site = frames.first().cloned().unwrap_or_default();
-        Self { kind, message, frames, site, input: None, follows_upgrade: false }
+        Self { kind, message, frames, site, input: None, follows_upgrade: false, is_reported_by_provider: false }
     }
 
     /// Whether both look like the same fault in the provider's code.

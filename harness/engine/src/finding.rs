@@ -15,6 +15,8 @@ pub struct Finding {
     pub first_release: Option<FirstRelease>,
     pub law: Law,
     pub resource_type: String,
+    /// The further types that share the block in which it lies, and were seen to have it.
+    pub other_types: Vec<OtherType>,
     pub symptom: Symptom,
     pub causes: Vec<Difference>,
     /// Causes of other findings, which this case cannot do without.
@@ -33,6 +35,13 @@ pub struct Finding {
     pub reference: Option<Comparison>,
     /// What was sent and what came back, where the law compared them.
     pub sides: Option<Box<Sides>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OtherType {
+    pub resource_type: String,
+    /// The id that the finding has there.
+    pub id: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

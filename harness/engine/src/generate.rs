@@ -1,6 +1,7 @@
 //! Values drawn from any source of bytes, so that seeds, proptest and libFuzzer share a generator.
 
 mod choices;
+pub mod from_schema;
 
 pub use choices::Choices;
 

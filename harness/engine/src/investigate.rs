@@ -17,6 +17,7 @@ use crate::laws::{Trial, Verdict};
 use crate::shrink::{Budget, one_smaller};
 use crate::violation::{Signature, Symptom, Violation};
 use crate::{Fault, Target, Variant, unless_failed};
+use filter::Needed;
 use serde_json::Value;
 
 /// Replays cases on a target to learn what is behind a violation.
@@ -26,6 +27,8 @@ pub struct Investigator<'a> {
     budget: Budget,
     /// Findings of `survives`, whose cases are not worth another restart of the provider.
     known_crashes: &'a [Finding],
+    /// The paths of the attributes that shrinking leaves in.
+    needed: &'a [&'a str],
 }
 
 /// Adds to `findings` one for each cause in `violation` that none of them accounts for yet.
@@ -58,7 +61,25 @@ struct Replay {
 impl<'a> Investigator<'a> {
     pub fn new(target: Target<'a>) -> Self {
         let budget = if target.twin().is_some() { Budget::UNTIMED } else { Budget::TIMED };
-        Self { target, budget, known_crashes: &[] }
+        Self { target, budget, known_crashes: &[], needed: &[] } }
+
+    pub fn within(self, budget: Budget) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// Spares shrinking the attempt to take out the attributes at these `paths`.
+    pub fn keeping(self, paths: &'a [&'a str]) -> Self {
+        Self { needed: paths, ..self }
+    }
+
+    /// The smallest case that shows `signature`, and the causes of other findings that it cannot
+    /// do without; `None` if `case` does not show it.
+    pub fn narrow(&self, case: &Case, signature: &Signature) -> Result<Option<(Case, Vec<Difference>)>, Fault> {
+        let Some((small, mut violation)) = self.shrink(case, signature, Variant::Usual, &[])? else {
+            return Ok(None);
+        };
+        let other_causes = self.take_other_causes(&small, signature, &mut violation)?;
+        Ok(Some((small, other_causes)))
     }
 
     /// Keeps shrinking away from the failures among `findings`.
@@ -190,7 +211,8 @@ impl<'a> Investigator<'a> {
             first_release,
             law: violation.law,
             resource_type: model.resource_type().to_owned(),
-            reference: model.compare_with_reference(case, &violation),
+other_types: Vec::new(),
+reference: model.compare_with_reference(case, &violation),
             symptom: violation.symptom,
             causes: violation.causes,
             other_causes: Vec::new(),
@@ -292,8 +314,8 @@ impl<'a> Investigator<'a> {
         if signatures.len() < 2 {
             return Ok(others);
         }
-        for smaller in one_smaller(case, self.target.schema()) {
-            if let Some(replay) = self.replay_law(law, Variant::Usual, &smaller, &signatures)?
+        let needed = Needed::of(case, self.needed, self.target.schema());
+for smaller in one_smaller(case, self.target.schema()) { if needed.is_in(&smaller) && let Some(replay) = self.replay_law(law, Variant::Usual, &smaller, &signatures)?
                 && !replay.violation.shows(signature)
             {
                 let is_there =

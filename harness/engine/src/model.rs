@@ -2,7 +2,7 @@
 
 mod from_schema;
 
-pub use from_schema::FromSchema;
+pub use from_schema::{FromSchema, name_attribute};
 
 use crate::case::Case;
 use crate::diff::Difference;

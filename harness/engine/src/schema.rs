@@ -68,6 +68,8 @@ pub struct Attribute {
     pub default: Option<Value>,
     /// The documented bounds of a number, or of a list's length, both inclusive.
     pub bounds: Option<(i64, i64)>,
+    /// The provider's own words on it, which may be none.
+    pub description: String,
 }
 
 impl Attribute {
@@ -87,6 +89,7 @@ impl Attribute {
             is_plain_edit: false,
             default: None,
             bounds: None,
+ description: String::new(),
         }
     }
 

@@ -140,10 +140,14 @@ impl DifferenceKind {
     /// Whether both stand for one fault. A default that fills a gap and one that replaces an empty
     /// value count as one, so that a case can shrink from either to the other.
     pub fn is_like(&self, other: &Self) -> bool {
-        let kind = |it: &Self| match (it.change, it.form) {
+        self.path == other.path && self.fault() == other.fault()
+    }
+
+    /// What [`Self::is_like`] compares beside the path.
+    pub(crate) fn fault(&self) -> (Change, Form) {
+        match (self.change, self.form) {
             (Change::Changed, Form::Empty) => (Change::Added, Form::Plain),
             kind => kind,
-        };
-        self.path == other.path && kind(self) == kind(other)
+        }
     }
 }

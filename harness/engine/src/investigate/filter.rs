@@ -9,6 +9,8 @@ use crate::path::nodes;
 use crate::schema::Schema;
 use crate::violation::Signature;
 use crate::{Target, Twin};
+use serde_json::Value;
+use std::collections::HashSet;
 
 pub(super) struct Filter<'a> {
     schema: &'a Schema,
@@ -68,4 +70,31 @@ fn accepts(twin: &dyn Twin, case: &Case) -> bool {
 fn has(case: &Case, pattern: &str, schema: &Schema) -> bool {
     let mut all = case.configurations().flat_map(|configuration| nodes(configuration, schema));
     all.any(|node| node.path.pattern(schema) == pattern)
+}
+
+/// The attributes that a case has in all its configurations, and must not lose.
+pub(super) struct Needed<'a> {
+    schema: &'a Schema,
+    paths: Vec<&'a str>,
+}
+
+impl<'a> Needed<'a> {
+    pub(super) fn of(case: &Case, paths: &[&'a str], schema: &'a Schema) -> Self {
+        let mut paths = paths.to_vec();
+        if !paths.is_empty() {
+            for configuration in case.configurations() {
+                let present = patterns(configuration, schema);
+                paths.retain(|path| present.contains(*path));
+            }
+        }
+        Self { schema, paths }
+    }
+
+    pub(super) fn is_in(&self, case: &Case) -> bool {
+        self.paths.is_empty() || Self::of(case, &self.paths, self.schema).paths.len() == self.paths.len()
+    }
+}
+
+fn patterns(configuration: &Value, schema: &Schema) -> HashSet<String> {
+    nodes(configuration, schema).iter().map(|node| node.path.pattern(schema)).collect()
 }

@@ -1,7 +1,7 @@
 //! Shrinks a case while it still shows one signature.
 
 use super::evidence::{answers_otherwise, doubts};
-use super::filter::Filter;
+use super::filter::{Filter, Needed};
 use super::{Investigator, Replay};
 use crate::case::Case;
 use crate::diff::diff;
@@ -23,9 +23,10 @@ impl Investigator<'_> {
         others: &[Variant],
     ) -> Result<Option<(Case, Violation)>, Fault> {
         let filter = Filter::new(self.target, case, signature, self.known_crashes);
-        let mut last: Option<(Violation, BTreeSet<&str>)> = None;
+        let needed = Needed::of(case, self.needed, self.target.schema());
+let mut last: Option<(Violation, BTreeSet<&str>)> = None;
         let small = shrink(case, self.target.schema(), self.budget, |candidate| {
-            if !filter.admits(candidate) {
+            if !needed.is_in(candidate) || !filter.admits(candidate) {
                 return Ok(false);
             }
             let hints =

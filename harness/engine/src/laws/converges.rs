@@ -3,12 +3,12 @@
 use super::cause::{Unwanted, shown_by};
 use super::{Trial, Verdict};
 use crate::case::Case;
-use crate::diff::{Change, Difference, diff};
+use crate::diff::{Change, Difference, Form, diff};
 use crate::law::Law;
 use crate::path::{nodes, related};
-use crate::schema::Computed;
+use crate::schema::{Computed, Schema};
 use crate::violation::{Symptom, Violation};
-use crate::{Fault, Plan, StateId, unless_refused};
+use crate::{Fault, Plan, StateId, Target, Variant, unless_refused};
 use serde_json::Value;
 
 /// Where an apply leaves a resource. Both hold its refreshed state.
@@ -120,13 +120,18 @@ impl Trial<'_> {
                 Convergence::Converged(_) if candidate != *configuration => {
                     return Ok(Some(candidate));
                 }
-                Convergence::Diff(_, Violation { patched: Some(patched), .. }) => {
-                    candidate = patched
-                }
+                Convergence::Diff(_, Violation { patched: Some(patched), causes, .. })
+                    if self.can_read_backend() || !causes.iter().any(is_loss) => { candidate = patched }
                 _ => break,
             }
         }
         Ok(None)
+    }
+
+    /// Whether what is stored can be read without the provider, which may never read a value back.
+    fn can_read_backend(&self) -> bool {
+        let Target { backend, model, .. } = self.target;
+        self.target.twin().is_some() || backend.sandbox(model.resource_type(), Variant::Usual).is_some()
     }
 
     /// How two resources differ. Order counts only where the model says that it matters. A value
@@ -151,4 +156,20 @@ impl Trial<'_> {
         });
         differences
     }
+}
+
+/// Whether a value that asks for something is missing from the state. To leave it out of the
+/// configuration as well would end the diff, but by giving up what was asked for.
+fn is_loss(cause: &Difference) -> bool {
+    let asks = |value: &Option<Value>| {
+        let all = value.iter().flat_map(|value| nodes(value, &Schema::Any));
+        all.into_iter().any(|node| match node.value {
+            Value::Bool(flag) => *flag,
+            Value::Number(number) => number.as_f64() != Some(0.0),
+            Value::String(text) => !text.trim().is_empty(),
+            _ => false,
+        })
+    };
+    let is_flipped = cause.before == Some(false.into()) && cause.after == Some(true.into());
+    is_flipped || cause.form != Form::Repeated && asks(&cause.before) && !asks(&cause.after)
 }

@@ -3,14 +3,36 @@
 use super::Model;
 use crate::diff::Form;
 use crate::json::{change_strings, typed_value};
-use crate::path::{Path, Step, related, within};
-use crate::schema::Schema;
+use crate::path::{related, within};
+use crate::reference;
+use crate::schema::{Computed, Requirement, Schema};
 use serde_json::{Map, Value};
 
 /// Configurations are the resource's own body, without the attributes that are null.
 pub struct FromSchema {
     pub resource_type: String,
     pub schema: Schema,
+    /// The path of the attribute that names a resource, if hints give one.
+    pub name: Option<String>,
+}
+
+/// The blocks around the attribute that names a resource of this type, and then that attribute.
+pub fn name_attribute<'a>(resource_type: &str, schema: &'a Schema, hinted: Option<&str>) -> Option<Vec<&'a str>> {
+    let find = |path: &str| {
+        let (mut object, mut names) = (schema, Vec::new());
+        for name in path.split('.') {
+            let attribute = object.attribute(name).filter(|it| it.computed != Computed::Always)?;
+            names.push(attribute.name.as_str());
+            object = if attribute.schema.element().is_object() { attribute.schema.element() } else { &attribute.schema };
+        }
+        matches!(object, Schema::Text(_)).then_some(names)
+    };
+    let own = format!("{}_name", resource_type.rsplit('_').next().unwrap_or_default());
+    let is_required = schema.attribute(&own).is_some_and(|it| it.requirement == Requirement::Required);
+    match hinted {
+        Some(path) => find(path),
+        None => find("name").or_else(|| find("metadata.name")).or_else(|| find(&own).filter(|_| is_required)),
+    }
 }
 
 impl Model for FromSchema {
@@ -41,15 +63,16 @@ impl Model for FromSchema {
     }
 
     fn rename(&self, configuration: &Value, prefix: &str) -> Option<Value> {
-        let key = |name: &str| Step::Key(name.to_owned());
-        let places = [
-            Path(vec![key("name")]),
-            Path(vec![key("metadata"), Step::Index(0), key("name")]),
-            Path(vec![key("metadata"), key("name")]),
-        ];
-        let place = places.iter().find(|place| place.get(configuration).is_some())?;
         let mut renamed = configuration.clone();
-        let Value::String(name) = place.get_mut(&mut renamed)? else { return None };
+        let mut value = &mut renamed;
+        for name in name_attribute(&self.resource_type, &self.schema, self.name.as_deref())? {
+            value = if value.is_array() { value.get_mut(0)? } else { value }.get_mut(name)?;
+        }
+        let Value::String(name) = value else { return None };
+        // A name that is made from a prerequisite's is as fresh as that.
+        if reference::is_in(name) {
+            return None;
+        }
         // A name may have to start with a slash, or may be testing a leading space.
         name.insert_str(name.find(char::is_alphanumeric)?, prefix);
         Some(renamed)

@@ -1,0 +1,110 @@
+//! The steps that are still to be taken, and the choice of the next by what has paid so far.
+
+use super::catalog::TypeId;
+use super::learned::Payoff;
+use crate::generate::Choices;
+use crate::generate::from_schema::{Mutation, PlaceId};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Growth opens up all other steps, so it goes ahead of the best of them.
+const GROWTH_WEIGHT: usize = 1 << 20;
+/// An earlier run's payoff counts as at most so many cases, so that this run can overturn it.
+const REMEMBERED_CASES: u32 = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Kind {
+    /// Adds an attribute.
+    Growth,
+    /// Runs an example as it is.
+    Example,
+    /// Gives an attribute another of its known values.
+    Value,
+    Mutation(Mutation),
+    /// Removes an attribute, adds it again, changes it and clears it.
+    Edit,
+    /// Several changes at once, at random.
+    Mixed,
+}
+
+/// How likely a step is to repeat another. Each tier is taken far less often than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    First,
+    Second,
+    Third,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Step {
+    pub(super) of: TypeId,
+    pub(super) kind: Kind,
+    /// Examples and mixed cases are about no one attribute.
+    pub(super) place: Option<PlaceId>,
+    /// Which value, variant or example it takes, counted from 0.
+    pub(super) variant: usize,
+}
+
+/// The steps of one kind and tier, by type. Within a type they are in the order of their rank.
+type Queues = BTreeMap<TypeId, BTreeSet<(u64, Step)>>;
+
+pub(super) struct Agenda {
+    queues: BTreeMap<(Tier, Kind), Queues>,
+    payoffs: BTreeMap<Kind, Payoff>,
+}
+
+impl Agenda {
+    pub(super) fn new(remembered: &[(Kind, Payoff)]) -> Self {
+        let faded = |&(kind, Payoff { cases, new }): &(Kind, Payoff)| {
+            let factor = cases.div_ceil(REMEMBERED_CASES).max(1);
+            (kind, Payoff { cases: cases / factor, new: new.min(cases).div_ceil(factor) })
+        };
+        Self { queues: BTreeMap::new(), payoffs: remembered.iter().map(faded).collect() }
+    }
+
+    pub(super) fn add(&mut self, step: Step, tier: Tier, rank: u64) {
+        let queues = self.queues.entry((tier, step.kind)).or_default();
+        queues.entry(step.of).or_default().insert((rank, step));
+    }
+
+    /// The tier of the best step that is waiting.
+    pub(super) fn best_tier(&self) -> Option<Tier> {
+        self.queues.keys().next().map(|&(tier, _)| tier)
+    }
+
+    /// Takes out a step. Every type that has one of the chosen kind is as likely as any other.
+    pub(super) fn choose(&mut self, choices: &mut Choices) -> Option<(Step, Tier)> {
+        let weighted = Vec::from_iter(self.queues.keys().map(|&key| (self.weight(key), key)));
+        let key = *choices.weighted(weighted.iter())?;
+        let queues = self.queues.get_mut(&key)?;
+        let of = choices.any(queues.keys().copied())?;
+        let (_, step) = queues.get_mut(&of)?.pop_first()?;
+        queues.retain(|_, steps| !steps.is_empty());
+        self.queues.retain(|_, queues| !queues.is_empty());
+        Some((step, key.0))
+    }
+
+    fn weight(&self, (tier, kind): (Tier, Kind)) -> usize {
+        let Payoff { cases, new } = self.payoffs.get(&kind).copied().unwrap_or_default();
+        // A kind that has not been tried counts as paying once in ten cases.
+        let rate = (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 2);
+        match (tier, kind) {
+            (Tier::First, Kind::Growth) => GROWTH_WEIGHT,
+            (Tier::First, _) => rate,
+            (Tier::Second, _) => rate / 16,
+            (Tier::Third, _) => rate / 256,
+        }
+        .max(1)
+    }
+
+    pub(super) fn reward(&mut self, kind: Kind, is_new: bool) {
+        let payoff = self.payoffs.entry(kind).or_default();
+        payoff.cases = payoff.cases.saturating_add(1);
+        payoff.new = payoff.new.saturating_add(is_new.into());
+    }
+
+    pub(super) fn payoffs(&self) -> Vec<(Kind, Payoff)> {
+        self.payoffs.clone().into_iter().collect()
+    }
+}

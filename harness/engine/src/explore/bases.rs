@@ -1,0 +1,137 @@
+//! Finds each type's base: a small configuration that is accepted and, if it can be, converges.
+
+use super::Exploration;
+use super::catalog::{Base, Catalog, TypeId};
+use super::leads::Leads;
+use super::pipeline::{self, Schedule};
+use super::tally::Tally;
+use super::worker::{Judged, Search, Turns, Worker};
+use crate::Fault;
+use crate::case::Case;
+use crate::shrink::{Budget, shrink};
+use crate::violation::Violation;
+use serde_json::Value;
+
+/// Each pass can use the bases of the one before as prerequisites, so this bounds their depth.
+const MOST_PASSES: usize = 4;
+const MOST_ATTEMPTS: usize = 40;
+const MOST_EXAMPLES: usize = 4;
+
+pub(super) fn find(
+    run: &Exploration,
+    catalog: &mut Catalog,
+    turns: &Turns,
+    tally: &mut Tally,
+    leads: &mut Leads,
+) -> Result<(), Fault> {
+    let mut hopeless = Vec::new();
+    for _ in 0..MOST_PASSES {
+        let is_open = |id: &TypeId| catalog.types[*id].base.is_none() && !hopeless.contains(id);
+        let waiting = (0..catalog.types.len()).rev().filter(is_open).collect();
+        let mut pass = Pass { catalog, tally, leads, waiting, found: Vec::new(), hopeless: &mut hopeless };
+        let worker = |lane| Worker { run, catalog, turns, lane };
+        let ended = pipeline::run(&mut pass, run.lanes.count(), |lane, (of, index)| {
+            Ok((of, index, worker(lane).base(of)?))
+        });
+        let found = pass.found;
+        let is_last = found.is_empty();
+        for (id, base) in found {
+            let of = &mut catalog.types[id];
+            if base.signatures.is_empty() {
+                catalog.library.offer_base(&of.generator, &base.configuration);
+            }
+            of.base = Some(base);
+        }
+        if ended.is_err() || is_last {
+            return ended;
+        }
+    }
+    Ok(())
+}
+
+struct Pass<'p, 'a> {
+    catalog: &'p Catalog<'p>,
+    tally: &'p mut Tally<'a>,
+    leads: &'p mut Leads,
+    waiting: Vec<TypeId>,
+    found: Vec<(TypeId, Base)>,
+    /// The types whose create never ends.
+    hopeless: &'p mut Vec<TypeId>,
+}
+
+impl Schedule for Pass<'_, '_> {
+    type Work = (TypeId, u64);
+    type Done = (TypeId, u64, Judged);
+
+    fn next(&mut self) -> Result<Option<(Self::Work, u64)>, Fault> {
+        if self.waiting.is_empty() || !self.tally.takes_cases()? {
+            return Ok(None);
+        }
+        let slack = self.catalog.types.len() as u64;
+        Ok(self.waiting.pop().map(|of| ((of, self.tally.start_case()), slack)))
+    }
+
+    fn take(&mut self, (of, index, judged): Self::Done) -> Result<(), Fault> {
+        self.tally.count(self.catalog, of, &judged);
+        self.leads.note(self.catalog, of, index, &judged, self.tally.laws());
+        if !judged.unanswered.is_empty() {
+            self.hopeless.push(of);
+        } else if let Some(configuration) = judged.created.clone() {
+            let signatures = judged.own_violations().flat_map(Violation::signatures).collect();
+            self.found.push((of, Base { configuration, signatures }));
+        }
+        Ok(())
+    }
+}
+
+impl Worker<'_> {
+    fn base(self, of: TypeId) -> Result<Judged, Fault> {
+        let (own, library) = (&self.catalog.types[of], &self.catalog.library);
+        let learned = self.run.learned.types.get(own.generator.resource_type);
+        let learned = learned.and_then(|it| self.catalog.recalled(of, it.base.as_ref()?));
+        let mut small = Vec::from_iter(own.hinted.first().cloned().into_iter().chain(learned));
+        small.push(own.generator.minimal(library));
+        let others = own.hinted.iter().skip(1).chain(&own.examples).take(MOST_EXAMPLES);
+        let starts = small.iter().chain(others).cloned().collect();
+        let search = Search { starts, focus: None, may_change_focus: true, most_attempts: MOST_ATTEMPTS };
+        let mut judged = self.search(of, &search)?;
+
+        // A base that does not converge could hide other diffs, and takes no edit.
+        if judged.created.is_some() && !is_clean(&judged) && judged.unanswered.is_empty() {
+            let patched = Vec::from_iter(judged.own_violations().filter_map(|it| it.patched.clone()));
+            for other in patched.iter().chain(&search.starts) {
+                if self.try_instead(of, other, &mut judged)? {
+                    break;
+                }
+            }
+        }
+        if let Some(created) = judged.created.clone().filter(|it| is_clean(&judged) && !small.contains(it)) {
+            let budget = Budget { candidates: MOST_ATTEMPTS, time: None };
+            shrink(&Case::new(created), own.generator.schema, budget, |Case { configuration, .. }| {
+                if judged.created.as_ref() == Some(configuration) {
+                    return Ok(true);
+                }
+                self.try_instead(of, configuration, &mut judged)
+            })?;
+        }
+        Ok(judged)
+    }
+
+    /// Puts `other` in the place of `judged`, if it is whole and converges.
+    fn try_instead(self, of: TypeId, other: &Value, judged: &mut Judged) -> Result<bool, Fault> {
+        let is_whole = self.generator(of).completed(other.clone(), &self.catalog.library) == *other;
+        if !is_whole || judged.created.as_ref() == Some(other) {
+            return Ok(false);
+        }
+        let tried = self.judge(of, other, &[])?;
+        let is_better = is_clean(&tried);
+        if is_better {
+            judged.supersede(tried);
+        }
+        Ok(is_better)
+    }
+}
+
+fn is_clean(judged: &Judged) -> bool {
+    judged.created.is_some() && judged.own_violations().next().is_none()
+}

@@ -1,0 +1,101 @@
+//! The configurations that a step stands for.
+
+use super::Progress;
+use crate::explore::agenda::{Kind, Step, Tier};
+use crate::explore::catalog::TypeId;
+use crate::explore::worker::Search;
+use crate::generate::Choices;
+use crate::generate::from_schema::PlaceId;
+use serde_json::Value;
+
+/// The known values of one attribute that are each given a case.
+const MOST_VALUES: usize = 8;
+
+pub(in crate::explore) enum Attempt {
+    Search(Search),
+    /// A configuration, and those that it is then edited to in turn.
+    Edits(Value, Vec<Value>),
+}
+
+impl Attempt {
+    fn once(configuration: Value) -> Self {
+        Self::Edits(configuration, Vec::new())
+    }
+}
+
+impl Progress<'_> {
+    /// `None` if there is nothing to try, as when a mutation does not apply to a value.
+    pub(super) fn attempt(&self, step: Step, tier: Tier, choices: &mut Choices) -> Option<Attempt> {
+        let (own, library) = (&self.catalog.types[step.of], &self.catalog.library);
+        let generator = &own.generator;
+        let Some(place) = step.place else {
+            if step.kind == Kind::Mixed {
+                return self.mixed(step.of, choices);
+            }
+            let example = own.hinted.iter().chain(&own.examples).nth(step.variant)?;
+            return Some(Attempt::once(example.clone()));
+        };
+        if step.kind == Kind::Growth {
+            return self.growth(step.of, place, tier);
+        }
+        let carrier = &*self.carriers[step.of].get(&place)?.configuration;
+        match step.kind {
+            Kind::Mutation(mutation) => {
+                generator.mutated(carrier, place, mutation, library).into_iter().nth(step.variant).map(Attempt::once)
+            }
+            Kind::Value if generator.takes_other_values(place) => {
+                let values = generator.known_values(place, library).into_iter().take(MOST_VALUES);
+                let value = values.filter(|it| Some(it) != generator.get(carrier, place)).nth(step.variant)?;
+                let starts = vec![generator.with(carrier, place, value, library)];
+                Some(Attempt::Search(Search { starts, focus: Some(place), may_change_focus: false, most_attempts: 3 }))
+            }
+            Kind::Edit => {
+                let mut edits = Vec::new();
+                if let Some(removed) = generator.without(carrier, place) {
+                    edits.extend([removed, carrier.clone()]);
+                }
+                edits.extend(generator.changed(carrier, place, library));
+                if generator.get(carrier, place)?.is_array() && !edits.is_empty() {
+                    // The last change has added an element, and this takes it out again.
+                    edits.push(carrier.clone());
+                }
+                edits.extend(generator.cleared(carrier, place, library));
+                (!edits.is_empty()).then(|| Attempt::Edits(carrier.clone(), edits))
+            }
+            _ => None,
+        }
+    }
+
+    fn growth(&self, of: TypeId, place: PlaceId, tier: Tier) -> Option<Attempt> {
+        let (own, library) = (&self.catalog.types[of], &self.catalog.library);
+        let (generator, carriers) = (&own.generator, &self.carriers[of]);
+        if carriers.contains_key(&place) {
+            return None;
+        }
+        let around = generator.places.outwards(place).find_map(|block| carriers.get(&block));
+        let start = around.map_or(&own.base.as_ref()?.configuration, |it| &it.configuration);
+        let has_it = |configuration: &&Value| generator.get(configuration, place).is_some();
+        let mut starts = Vec::from_iter(self.recalled[of].iter().find(has_it).cloned());
+        starts.extend(own.hinted.iter().find(has_it).cloned());
+        let values = generator.values(place, library).into_iter();
+        let most = if generator.places[place].is_block() { 3 } else { 1 };
+        starts.extend(values.take(most).map(|value| generator.with(start, place, value, library)));
+        starts.extend(own.examples.iter().find(has_it).cloned());
+        let most_attempts = if tier == Tier::First { 12 } else { 5 };
+        let search = Search { starts, focus: Some(place), may_change_focus: true, most_attempts };
+        (!search.starts.is_empty()).then_some(Attempt::Search(search))
+    }
+
+    /// A carrier with several changes: as a new resource, or as an edit and back.
+    fn mixed(&self, of: TypeId, choices: &mut Choices) -> Option<Attempt> {
+        let own = &self.catalog.types[of];
+        let carrier = choices.any(self.carriers[of].values().filter(|it| it.is_clean));
+        let start = carrier.map_or(&own.base.as_ref()?.configuration, |it| &it.configuration);
+        let varied = own.generator.varied(start, choices, &self.catalog.library);
+        Some(if choices.one_in(3) {
+            Attempt::Edits(start.clone(), vec![varied, start.clone()])
+        } else {
+            Attempt::once(varied)
+        })
+    }
+}
