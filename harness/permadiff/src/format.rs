@@ -3,8 +3,10 @@
 //! The names of these types' members are the formats, and a release keeps them for good. The
 //! engine's own types are converted here, so that renaming one of those cannot change a format.
 
+mod coverage;
 pub mod diagnosis;
 mod finding;
+pub mod group;
 pub mod known;
 pub mod manifest;
 mod outcome;
@@ -12,6 +14,7 @@ mod report;
 mod shard;
 mod symptom;
 
+pub use coverage::ReportedType;
 pub use finding::{Acceptance, FirstSeen, ReportedEvidence, ReportedFinding};
 pub use outcome::{Engine, Outcome, SkippedLaw, Status};
 pub use report::{

@@ -35,8 +35,9 @@ impl Report {
     /// Adds `finding` in its place, instead of any with its id.
     pub fn insert(&mut self, finding: ReportedFinding) {
         self.findings.retain(|other| other.id != finding.id);
-        self.findings.push(finding);
-        self.findings.sort_by_key(ReportedFinding::harm);
+        let harm = finding.harm();
+        let place = self.findings.partition_point(|other| other.harm() < harm);
+        self.findings.insert(place, finding);
     }
 
     /// What the findings alone make the exit status.

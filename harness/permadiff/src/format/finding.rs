@@ -1,7 +1,7 @@
 //! A finding as reports have it.
 
 use super::manifest::Cause;
-use super::symptom;
+use super::{group, symptom};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::diff::{Difference, DifferenceKind};
 use permadiff_engine::finding::{Evidence, Finding};
@@ -20,8 +20,20 @@ pub struct ReportedFinding {
     pub id: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_release: Option<FormerName>,
+    /// The ids that it has on the other `types`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_ids: Vec<String>,
     pub law: Law,
     pub resource_type: String,
+    /// Every resource type on which it was shown, its own first.
+    #[serde(default)]
+    pub types: Vec<String>,
+    /// The name that it shares with the findings of the same cause. A task definition's has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// For `converges`: whether the diff outlasts a second apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub perpetual: Option<bool>,
     #[serde(with = "symptom")]
     pub symptom: Symptom,
     /// Whether it is worth knowing but no defect.
@@ -47,6 +59,9 @@ pub struct ReportedFinding {
     /// Why it fails no run, if it has been accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub known: Option<Acceptance>,
+    /// Whether the real tofu reproduces it, if that was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed: Option<bool>,
 }
 
 /// The id and the causes that the first release gave the same finding.
@@ -119,8 +134,19 @@ impl fmt::Display for ReportedEvidence {
 }
 
 impl ReportedFinding {
-    /// This is the only way from the engine into a report, so every output is redacted.
+    /// A finding in a configuration that may be the user's own.
     pub fn new(finding: &Finding, redactor: &Redactor) -> Self {
+        let mut reported = Self::generated(finding, redactor);
+        if !reported.is_of_task_definition() {
+            reported.keep_only_causes();
+        }
+        reported
+    }
+
+    /// A finding with its whole case, which must hold nothing of the user's.
+    ///
+    /// This is the only way from the engine into a report, so every output is redacted.
+    pub fn generated(finding: &Finding, redactor: &Redactor) -> Self {
         let finding = redactor.finding(finding);
         let other_causes: BTreeSet<Cause> = finding.other_causes.iter().map(Cause::from).collect();
         let former_causes = |kinds: Vec<DifferenceKind>| {
@@ -130,7 +156,11 @@ impl ReportedFinding {
             id: finding.id,
             first_release: (finding.first_release)
                 .map(|former| FormerName { id: former.id, causes: former_causes(former.causes) }),
+            other_ids: Vec::new(),
             law: finding.law,
+            types: Vec::new(),
+            group: None,
+            perpetual: None,
             resource_type: finding.resource_type,
             advisory: finding.symptom.is_advisory(),
             symptom: finding.symptom,
@@ -152,11 +182,24 @@ impl ReportedFinding {
                 Box::new(ReportedSides { sent: it.sent, returned: it.returned, noise: it.noise })
             }),
             known: None,
+            confirmed: None,
         };
-        if !reported.is_of_task_definition() {
-            reported.keep_only_causes();
-        }
+        reported.complete();
         reported
+    }
+
+    /// Fills in the members that follow from the others, which an older report lacks.
+    pub fn complete(&mut self) {
+        if self.types.first() != Some(&self.resource_type) {
+            self.types.retain(|other| *other != self.resource_type);
+            self.types.insert(0, self.resource_type.clone());
+        }
+        if self.law == Law::Converges {
+            self.perpetual = Some(matches!(self.symptom, Symptom::PerpetualDiff { .. }));
+        }
+        if self.group.is_none() && !self.is_of_task_definition() {
+            self.group = Some(group::name(self));
+        }
     }
 
     /// A provider's schema does not mark every attribute that may hold a secret, so only those that
@@ -182,9 +225,15 @@ impl ReportedFinding {
         self.edit.as_ref().unwrap_or(&self.task)
     }
 
-    /// Whether `id` names it, now or in the first release.
+    /// Whether `id` names it, on any of its types or in the first release.
     pub fn has_id(&self, id: &str) -> bool {
-        self.id == id || self.first_release.as_ref().is_some_and(|former| former.id == id)
+        self.id == id
+            || self.other_ids.iter().any(|other| other == id)
+            || self.first_release.as_ref().is_some_and(|former| former.id == id)
+    }
+
+    pub fn has_type(&self, resource_type: &str) -> bool {
+        self.resource_type == resource_type || self.types.iter().any(|it| it == resource_type)
     }
 
     /// What a known list records of a symptom that is a plan, since one id covers several.
@@ -206,6 +255,8 @@ impl ReportedFinding {
     /// The key by which findings are listed: firm ones first, and among those the most harmful.
     pub fn harm(&self) -> impl Ord + use<> {
         let path = self.causes.first().map(|cause| cause.path.clone());
-        (self.evidence == ReportedEvidence::Unsure, self.advisory, self.law, path, self.id.clone())
+        let rank = (!self.is_of_task_definition()).then(|| group::rank(self));
+        let is_unsure = self.evidence == ReportedEvidence::Unsure;
+        (is_unsure, self.advisory, rank, self.law, path, self.id.clone())
     }
 }

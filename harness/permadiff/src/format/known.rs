@@ -67,7 +67,7 @@ impl Entry {
     pub fn accepts(&self, finding: &ReportedFinding) -> bool {
         let (own, its) = (self.firmness(), firmness(finding.evidence, finding.advisory));
         finding.has_id(&self.id)
-            && self.resource_type.as_ref().is_none_or(|it| *it == finding.resource_type)
+            && self.resource_type.as_ref().is_none_or(|it| finding.has_type(it))
             && (self.symptom.is_none() || self.symptom == finding.plan_symptom())
             && own.0 >= its.0
             && own.1 >= its.1

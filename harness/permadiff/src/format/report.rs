@@ -1,7 +1,7 @@
 //! `report.json` and the output of `--json`, with the members that `repro` and `bisect` add.
 
 use super::known::Entry;
-use super::{Outcome, ReportedEvidence, ReportedFinding, Shard};
+use super::{Outcome, ReportedEvidence, ReportedFinding, ReportedType, Shard};
 use permadiff_engine::campaign::Stats;
 use permadiff_engine::law::Law;
 use semver::Version;
@@ -30,6 +30,9 @@ pub struct Report {
     #[serde(default)]
     pub strict: bool,
     pub stats: ReportedStats,
+    /// The provider's resource types that were not generated, because hints leave them out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Why the run did not reach its end, or has not yet.
     pub unfinished: Option<String>,
     /// The findings, the most harmful first.
@@ -60,6 +63,8 @@ pub struct ReportedStats {
     #[serde(rename = "fields")]
     pub attributes: BTreeMap<String, u64>,
     pub unreproduced: u64,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub types: BTreeMap<String, ReportedType>,
 }
 
 impl ReportedStats {
@@ -85,8 +90,9 @@ impl From<&Stats> for ReportedStats {
         let Stats { cases, rejected, seconds, checked, attributes, unreproduced, .. } =
             stats.clone();
         let skipped = BTreeMap::new();
+        let types = stats.types.iter().map(|(name, it)| (name.clone(), it.into())).collect();
         let mut reported =
-            Self { cases, rejected, seconds, checked, skipped, attributes, unreproduced };
+            Self { cases, rejected, seconds, checked, skipped, attributes, unreproduced, types };
         for (&(law, reason), &cases) in &stats.skipped {
             reported.count_skipped(law, &reason.to_string(), cases);
         }

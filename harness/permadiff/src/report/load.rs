@@ -55,6 +55,7 @@ impl Report {
                     _ => cause.after = Some(Value::Null),
                 }
             }
+            finding.complete();
         }
         Ok(report)
     }
