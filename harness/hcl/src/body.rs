@@ -11,7 +11,7 @@ const MAX_INSTANCES: usize = 1000;
 const NOT_KNOWN: &str = "this is not known before apply";
 
 /// Terraform reads these itself, and does not pass them to the provider.
-const META_ARGUMENTS: &[&str] =
+pub(crate) const META_ARGUMENTS: &[&str] =
     &["count", "for_each", "depends_on", "provider", "lifecycle", "provisioner", "connection"];
 
 #[derive(Clone, Debug, PartialEq)]

@@ -7,6 +7,7 @@
 
 mod body;
 mod evaluator;
+pub mod examples;
 mod functions;
 mod json;
 mod module;

@@ -5,6 +5,7 @@
 
 pub mod diagnosis;
 mod finding;
+pub mod hints;
 pub mod known;
 pub mod manifest;
 mod outcome;

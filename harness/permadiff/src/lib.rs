@@ -11,6 +11,7 @@ mod cli;
 mod compare;
 mod driver;
 mod format;
+mod hints;
 mod input;
 mod normalizer;
 mod providers;

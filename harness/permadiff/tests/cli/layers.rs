@@ -3,9 +3,10 @@
 use std::path::Path;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "format",
     "input",
+    "hints",
     "providers",
     "tofu",
     "driver",
