@@ -95,11 +95,13 @@ pub struct Doubt {
     pub reason: DoubtReason,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DoubtReason {
+    #[error("it was gone when replayed")]
     GoneWhenReplayed,
+    #[error("the run ended before its replay")]
     NeverReplayed,
-    /// A call outlasted its deadline. A provider may rightly wait for a real server.
+    #[error("the provider may rightly be waiting for the server")]
     NoAnswer,
 }
 

@@ -53,6 +53,16 @@ pub fn matches_any(globs: &[String], name: &str) -> bool {
 }
 
 impl Hints {
+    /// Adds the user's `own` hints to these. They can allow further types, but none that these
+    /// leave out.
+    pub fn extend(&mut self, own: Self) {
+        self.only.extend(own.only);
+        self.leave_out.extend(own.leave_out);
+        self.types.extend(own.types);
+        // The user's examples come first, and so become the bases.
+        self.examples.splice(..0, own.examples);
+    }
+
     pub fn allows(&self, resource_type: &str) -> bool {
         (self.only.is_empty() || matches_any(&self.only, resource_type))
             && !matches_any(&self.leave_out, resource_type)

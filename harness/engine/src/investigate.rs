@@ -61,7 +61,8 @@ struct Replay {
 impl<'a> Investigator<'a> {
     pub fn new(target: Target<'a>) -> Self {
         let budget = if target.twin().is_some() { Budget::UNTIMED } else { Budget::TIMED };
-        Self { target, budget, known_crashes: &[], needed: &[] } }
+        Self { target, budget, known_crashes: &[], needed: &[] }
+    }
 
     pub fn within(self, budget: Budget) -> Self {
         Self { budget, ..self }
@@ -74,8 +75,13 @@ impl<'a> Investigator<'a> {
 
     /// The smallest case that shows `signature`, and the causes of other findings that it cannot
     /// do without; `None` if `case` does not show it.
-    pub fn narrow(&self, case: &Case, signature: &Signature) -> Result<Option<(Case, Vec<Difference>)>, Fault> {
-        let Some((small, mut violation)) = self.shrink(case, signature, Variant::Usual, &[])? else {
+    pub fn narrow(
+        &self,
+        case: &Case,
+        signature: &Signature,
+    ) -> Result<Option<(Case, Vec<Difference>)>, Fault> {
+        let Some((small, mut violation)) = self.shrink(case, signature, Variant::Usual, &[])?
+        else {
             return Ok(None);
         };
         let other_causes = self.take_other_causes(&small, signature, &mut violation)?;
@@ -211,8 +217,8 @@ impl<'a> Investigator<'a> {
             first_release,
             law: violation.law,
             resource_type: model.resource_type().to_owned(),
-other_types: Vec::new(),
-reference: model.compare_with_reference(case, &violation),
+            other_types: Vec::new(),
+            reference: model.compare_with_reference(case, &violation),
             symptom: violation.symptom,
             causes: violation.causes,
             other_causes: Vec::new(),
@@ -315,7 +321,9 @@ reference: model.compare_with_reference(case, &violation),
             return Ok(others);
         }
         let needed = Needed::of(case, self.needed, self.target.schema());
-for smaller in one_smaller(case, self.target.schema()) { if needed.is_in(&smaller) && let Some(replay) = self.replay_law(law, Variant::Usual, &smaller, &signatures)?
+        for smaller in one_smaller(case, self.target.schema()) {
+            if needed.is_in(&smaller)
+                && let Some(replay) = self.replay_law(law, Variant::Usual, &smaller, &signatures)?
                 && !replay.violation.shows(signature)
             {
                 let is_there =

@@ -36,7 +36,9 @@ impl Reference {
 
     pub fn path(&self) -> Path {
         let steps = self.attribute.split(['.', '[', ']']).filter(|step| !step.is_empty());
-        Path(steps.map(|it| it.parse().map_or_else(|_| Step::Key(it.into()), Step::Index)).collect())
+        Path(
+            steps.map(|it| it.parse().map_or_else(|_| Step::Key(it.into()), Step::Index)).collect(),
+        )
     }
 }
 

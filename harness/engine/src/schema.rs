@@ -89,7 +89,7 @@ impl Attribute {
             is_plain_edit: false,
             default: None,
             bounds: None,
- description: String::new(),
+            description: String::new(),
         }
     }
 

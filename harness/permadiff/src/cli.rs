@@ -28,7 +28,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Generate task definitions, and report each way in which the provider mishandles them
+    /// Generate configurations, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),
     /// Tell why your own task definition never settles, and what ends it
     Check(check::Args),

@@ -39,6 +39,8 @@ pub struct ResourceType {
     earlier: Option<Arc<ResourceType>>,
     /// Only the answer to a plan says whether the legacy type system is in use.
     is_legacy: Arc<OnceLock<bool>>,
+    /// Whether its resources are not destroyed, since that is slow and their server will go.
+    is_left_standing: bool,
 }
 
 /// Terraform's steps on one resource, in the provider's own terms. `body` is that of its block.
@@ -123,20 +125,27 @@ impl ResourceType {
             .map_err(|cause| Error::Usage(format!("{}: {cause}", provider.installed())))?;
         let earlier =
             earlier.map(|it| Self::new(it, None, name, planner).map(Arc::new)).transpose()?;
-        let schema = schema::of_resource(&resource.schema().block);
+        let (schema, hints) =
+            (schema::of_resource(&resource.schema().block), provider.hints().of(name));
+        let is_left_standing = hints.is_slow_to_destroy && provider.leaves_slow_resources();
         let model: Arc<dyn Model + Send> = if name == terraform::RESOURCE_TYPE {
             let mut offered = vec![schema];
             offered.extend(earlier.iter().map(|it| schema::of_resource(it.block())));
             Arc::new(TaskDefinition { offered })
         } else {
-            Arc::new(FromSchema { resource_type: name.to_owned(), schema })
+            Arc::new(FromSchema { resource_type: name.to_owned(), schema, name: hints.name })
         };
         let (provider, is_legacy) = (Arc::clone(provider), Arc::default());
-        Ok(Self { provider, resource, model, planner, earlier, is_legacy })
+        Ok(Self { provider, resource, model, planner, earlier, is_legacy, is_left_standing })
     }
 
     pub fn target(&self) -> Target<'_> {
         Target { model: &*self.model, backend: self.provider.backend(), drivers: self }
+    }
+
+    /// Another type of the same provider.
+    pub(crate) fn sibling(&self, name: &str) -> Result<Self> {
+        Self::new(&self.provider, None, name, self.planner)
     }
 
     /// The `resource` block called `name` for `configuration`.

@@ -7,6 +7,7 @@ mod coverage;
 pub mod diagnosis;
 mod finding;
 pub mod group;
+pub mod hints;
 pub mod known;
 pub mod manifest;
 mod outcome;

@@ -11,6 +11,8 @@ mod cli;
 mod compare;
 mod driver;
 mod format;
+mod fuzz;
+mod hints;
 mod input;
 mod normalizer;
 mod providers;

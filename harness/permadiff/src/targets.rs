@@ -9,6 +9,7 @@ pub(crate) use pool::Pool;
 use crate::driver::{ResourceType, RunningProvider, Start};
 use crate::format::Report;
 use crate::format::manifest::{Manifest, Origin, Planner, REFERENCE};
+use crate::hints;
 use crate::providers::{self, ProviderSpec, Source};
 use permadiff_backends::TwinBackend;
 use permadiff_common::{Error, Result};
@@ -16,7 +17,9 @@ use permadiff_ecs::normalize::{Reference, Rule};
 use permadiff_ecs::reference::NormalizerTarget;
 use permadiff_ecs::terraform::{self, RESOURCE_TYPE};
 use permadiff_engine::case::Case;
+use permadiff_engine::hints::Hints;
 use permadiff_engine::redact::Redactor;
+use permadiff_engine::reference;
 use permadiff_engine::{Backend, Fidelity, Target};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -24,6 +27,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
+
+pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What `--provider` names.
 #[derive(Clone, Debug)]
@@ -68,6 +73,9 @@ pub struct Choice {
     pub upgrade_from: Option<ProviderSpec>,
     pub call_timeout: Duration,
     pub is_interruptible: bool,
+    /// For cases that are generated from the provider's schema: the hints. Other work gets the
+    /// built-in ones.
+    pub explored_with: Option<Arc<Hints>>,
 }
 
 impl From<ProviderChoice> for Choice {
@@ -79,8 +87,9 @@ impl From<ProviderChoice> for Choice {
             without: Vec::new(),
             planner: Planner::default(),
             upgrade_from: None,
-            call_timeout: Duration::from_secs(60),
+            call_timeout: CALL_TIMEOUT,
             is_interruptible: true,
+            explored_with: None,
         }
     }
 }
@@ -113,7 +122,11 @@ impl Targets {
             (ProviderChoice::Real(spec), _) if choice.without.is_empty() => {
                 let (any, call_timeout, is_interruptible) =
                     (&backend.any(), choice.call_timeout, choice.is_interruptible);
+                let hints = choice.explored_with.clone();
+                let hints = &hints.unwrap_or_else(|| hints::built_in(&choice.name).into());
                 let how = Start {
+                    hints,
+                    is_explored: choice.explored_with.is_some(),
                     name: &choice.name,
                     backend: any,
                     block: backend.block(),
@@ -162,7 +175,7 @@ impl Targets {
     }
 
     /// The same provider and backend, for other resource `types`.
-    fn for_types(mut self, types: &[&str], planner: Planner) -> Result<Self> {
+    pub(crate) fn for_types(mut self, types: &[&str], planner: Planner) -> Result<Self> {
         if let UnderTest::Provider { own, earlier } = &self.under_test {
             let one = |name: &&str| {
                 Ok((name.to_string(), ResourceType::new(own, earlier.as_ref(), name, planner)?))
@@ -223,6 +236,33 @@ impl Targets {
             _ => terraform::to_hcl(name, configuration),
         };
         (write(&case.configuration), case.edit.as_ref().map(write))
+    }
+
+    /// The same for a generated case, with its prerequisites before it.
+    pub(crate) fn generated_hcl(
+        &self,
+        resource_type: &str,
+        name: &str,
+        case: &Case,
+    ) -> (String, Option<String>) {
+        let block = |resource_type: &str, name: &str, configuration: &Value| {
+            let mut text = self.types[resource_type].to_hcl(name, configuration);
+            // The writer has escaped each reference as text.
+            for to in reference::in_value(configuration) {
+                let escaped = format!("${}", to.text());
+                text = text
+                    .replace(&format!("\"{escaped}\""), &to.expression())
+                    .replace(&escaped, &to.text());
+            }
+            text
+        };
+        let setup = case
+            .setup
+            .iter()
+            .map(|it| block(&it.resource_type, &it.name, &it.configuration) + "\n");
+        let setup: String = setup.collect();
+        let file = |configuration| setup.clone() + &block(resource_type, name, configuration);
+        (file(&case.configuration), case.edit.as_ref().map(file))
     }
 
     pub fn report(&self) -> Report {

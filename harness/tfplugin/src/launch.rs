@@ -19,6 +19,9 @@ pub struct Launch {
     /// Where to keep its schemas, so that later starts need not ask for them. The file must go
     /// when the executable changes.
     pub schema_file: Option<PathBuf>,
+    /// Whether it works in its private `TMPDIR`, so that a relative path leads to nothing of the
+    /// user's. Its `binary` must then be an absolute path.
+    pub works_in_own_folder: bool,
     /// How long each step of starting may take: the handshake, the schema and configuring.
     pub start_timeout: Duration,
     /// How long a call on a resource may take.
@@ -35,6 +38,7 @@ impl Launch {
             binary: binary.into(),
             env: BTreeMap::new(),
             schema_file: None,
+            works_in_own_folder: false,
             start_timeout: Duration::from_secs(120),
             call_timeout: Duration::from_secs(120),
             cancelled: || false,

@@ -159,6 +159,9 @@ impl Process {
             .stdin(Stdio::null())
             .stdout(stdout_writer)
             .stderr(stderr_writer);
+        if launch.works_in_own_folder {
+            command.current_dir(group.folder.path());
+        }
         let child = run(&mut command).map_err(|error| StartError::NotRunnable(error.into()))?;
         let process =
             Self { child: child.into(), stderr: kept_stderr.into(), death: OnceLock::new(), group };

@@ -127,6 +127,7 @@ mod tests {
             computed,
             sensitive,
             write_only,
+            description: String::new(),
         }
     }
 

@@ -34,6 +34,7 @@ pub struct Attribute {
     pub sensitive: bool,
     /// Its value is never kept in a plan or a state.
     pub write_only: bool,
+    pub description: String,
 }
 
 /// A nested block, or the inside of a nested attribute.
@@ -122,7 +123,8 @@ impl Block {
 
 impl Attribute {
     fn from_wire(bytes: &[u8], protocol: Protocol, depth: usize) -> Result<(String, Self), String> {
-        let wire::Attribute { name, ty, required, optional, computed, sensitive } = message(bytes)?;
+        let wire::Attribute { name, ty, description, required, optional, computed, sensitive } =
+            message(bytes)?;
         let (object, write_only) = match protocol {
             Protocol::V5 => (None, message::<wire::AttributeIn5>(bytes)?.write_only),
             Protocol::V6 => {
@@ -138,7 +140,11 @@ impl Attribute {
         let nested = nested.transpose()?;
         let ty = nested.as_ref().map(Nested::ty).or_else(|| Type::parse(&ty));
         let ty = ty.ok_or_else(|| format!("the attribute {name:?} has no valid type"))?;
-        Ok((name, Self { ty, nested, required, optional, computed, sensitive, write_only }))
+        let description = String::from_utf8_lossy(&description).into_owned();
+        Ok((
+            name,
+            Self { ty, nested, required, optional, computed, sensitive, write_only, description },
+        ))
     }
 }
 

@@ -101,6 +101,7 @@ fn a_dynamic_value_keeps_its_type_through_json() {
         computed: false,
         sensitive: false,
         write_only: false,
+        description: String::new(),
     };
     let block = Block { attributes: [("any".into(), any)].into(), ..Block::default() };
     let config = json!({ "any": {

@@ -88,7 +88,8 @@ impl Agenda {
     fn weight(&self, (tier, kind): (Tier, Kind)) -> usize {
         let Payoff { cases, new } = self.payoffs.get(&kind).copied().unwrap_or_default();
         // A kind that has not been tried counts as paying once in ten cases.
-        let rate = (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 2);
+        let rate =
+            (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 2);
         match (tier, kind) {
             (Tier::First, Kind::Growth) => GROWTH_WEIGHT,
             (Tier::First, _) => rate,

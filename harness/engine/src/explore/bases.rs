@@ -28,7 +28,8 @@ pub(super) fn find(
     for _ in 0..MOST_PASSES {
         let is_open = |id: &TypeId| catalog.types[*id].base.is_none() && !hopeless.contains(id);
         let waiting = (0..catalog.types.len()).rev().filter(is_open).collect();
-        let mut pass = Pass { catalog, tally, leads, waiting, found: Vec::new(), hopeless: &mut hopeless };
+        let mut pass =
+            Pass { catalog, tally, leads, waiting, found: Vec::new(), hopeless: &mut hopeless };
         let worker = |lane| Worker { run, catalog, turns, lane };
         let ended = pipeline::run(&mut pass, run.lanes.count(), |lane, (of, index)| {
             Ok((of, index, worker(lane).base(of)?))
@@ -93,26 +94,35 @@ impl Worker<'_> {
         small.push(own.generator.minimal(library));
         let others = own.hinted.iter().skip(1).chain(&own.examples).take(MOST_EXAMPLES);
         let starts = small.iter().chain(others).cloned().collect();
-        let search = Search { starts, focus: None, may_change_focus: true, most_attempts: MOST_ATTEMPTS };
+        let search =
+            Search { starts, focus: None, may_change_focus: true, most_attempts: MOST_ATTEMPTS };
         let mut judged = self.search(of, &search)?;
 
         // A base that does not converge could hide other diffs, and takes no edit.
         if judged.created.is_some() && !is_clean(&judged) && judged.unanswered.is_empty() {
-            let patched = Vec::from_iter(judged.own_violations().filter_map(|it| it.patched.clone()));
+            let patched =
+                Vec::from_iter(judged.own_violations().filter_map(|it| it.patched.clone()));
             for other in patched.iter().chain(&search.starts) {
                 if self.try_instead(of, other, &mut judged)? {
                     break;
                 }
             }
         }
-        if let Some(created) = judged.created.clone().filter(|it| is_clean(&judged) && !small.contains(it)) {
+        if let Some(created) =
+            judged.created.clone().filter(|it| is_clean(&judged) && !small.contains(it))
+        {
             let budget = Budget { candidates: MOST_ATTEMPTS, time: None };
-            shrink(&Case::new(created), own.generator.schema, budget, |Case { configuration, .. }| {
-                if judged.created.as_ref() == Some(configuration) {
-                    return Ok(true);
-                }
-                self.try_instead(of, configuration, &mut judged)
-            })?;
+            shrink(
+                &Case::new(created),
+                own.generator.schema,
+                budget,
+                |Case { configuration, .. }| {
+                    if judged.created.as_ref() == Some(configuration) {
+                        return Ok(true);
+                    }
+                    self.try_instead(of, configuration, &mut judged)
+                },
+            )?;
         }
         Ok(judged)
     }

@@ -39,7 +39,8 @@ impl<'a> Catalog<'a> {
         let generator = |name: &'a String| {
             TypeGenerator::new(name, run.lanes.target(0, name).schema(), run.hints.of(name))
         };
-        let new = |generator| Type { generator, hinted: Vec::new(), examples: Vec::new(), base: None };
+        let new =
+            |generator| Type { generator, hinted: Vec::new(), examples: Vec::new(), base: None };
         let types = run.types.iter().map(generator).map(new).collect();
         let mut catalog = Self { types, library: Library::default() };
         let others = Vec::from_iter(run.prerequisite_types.iter().map(generator));
@@ -59,7 +60,8 @@ impl<'a> Catalog<'a> {
             same.or_else(|| generators().find(|it| stem(it.resource_type) == stem(name)))
         };
         // An outside example must not pass for one of the hints.
-        let label = |label: &str| if trust == Trust::Outside { format!("{label}_") } else { label.into() };
+        let label =
+            |label: &str| if trust == Trust::Outside { format!("{label}_") } else { label.into() };
         let addresses: HashSet<(&str, &str)> =
             examples.iter().map(|it| (it.resource_type.as_str(), it.label.as_str())).collect();
         let mut bodies = Vec::new();
@@ -73,8 +75,13 @@ impl<'a> Catalog<'a> {
             });
             change_strings(&mut body, &|text| {
                 for old in reference::in_text(text) {
-                    let resource_type = closest(&old.resource_type).map_or("", |it| it.resource_type).into();
-                    let new = reference::Reference { resource_type, name: label(&old.name), ..old.clone() };
+                    let resource_type =
+                        closest(&old.resource_type).map_or("", |it| it.resource_type).into();
+                    let new = reference::Reference {
+                        resource_type,
+                        name: label(&old.name),
+                        ..old.clone()
+                    };
                     *text = text.replace(&old.text(), &new.text());
                 }
             });
@@ -91,7 +98,9 @@ impl<'a> Catalog<'a> {
                 let fitted = of.generator.fitted(body, trust);
                 self.library.learn(&of.generator, &fitted);
                 let configuration = of.generator.completed(fitted, &self.library);
-                if self.library.setup([&configuration]).is_some() && seen.insert(configuration.to_string()) {
+                if self.library.setup([&configuration]).is_some()
+                    && seen.insert(configuration.to_string())
+                {
                     match trust {
                         Trust::Hints => of.hinted.push(configuration),
                         Trust::Outside => of.examples.push(configuration),
@@ -104,7 +113,8 @@ impl<'a> Catalog<'a> {
     /// A configuration of an earlier run, as far as this run's schema and hints allow it.
     pub(super) fn recalled(&self, of: TypeId, configuration: &Value) -> Option<Value> {
         let generator = &self.types[of].generator;
-        let fitted = generator.completed(generator.fitted(configuration, Trust::Hints), &self.library);
+        let fitted =
+            generator.completed(generator.fitted(configuration, Trust::Hints), &self.library);
         self.library.setup([&fitted]).map(|_| fitted)
     }
 
@@ -120,7 +130,9 @@ pub(super) fn size(configuration: &Value) -> usize {
 
 fn remove_texts(body: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
     let all = nodes(body, &Schema::Any).into_iter();
-    let mut paths = Vec::from_iter(all.filter(|it| it.value.as_str().is_some_and(&is_unwanted)).map(|it| it.path));
+    let mut paths = Vec::from_iter(
+        all.filter(|it| it.value.as_str().is_some_and(&is_unwanted)).map(|it| it.path),
+    );
     // The last first, so that taking one out does not move the next.
     paths.sort();
     for path in paths.iter().rev() {

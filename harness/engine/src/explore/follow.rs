@@ -37,12 +37,16 @@ impl<'a> Worker<'a> {
         // The base is as small as it can be, so only what a case has beyond it is worth cutting.
         let mut needed = generator.set_in(self.base_of(*of));
         needed.extend(generator.places.ids().filter(|&it| !generator.takes_other_values(it)));
-        let needed = Vec::from_iter(needed.into_iter().map(|it| generator.places[it].pattern.as_str()));
+        let needed =
+            Vec::from_iter(needed.into_iter().map(|it| generator.places[it].pattern.as_str()));
         let investigator = Investigator::new(self.target(*of)).within(BUDGET).keeping(&needed);
 
         let turn = self.turn(*of);
-        let Some((small, other_causes)) = investigator.narrow(case, signature)? else { return Ok(None) };
-        let unnamed = self.plainest(*of, small, |it| Ok(investigator.replay(it, signature)?.is_some()))?;
+        let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
+            return Ok(None);
+        };
+        let unnamed =
+            self.plainest(*of, small, |it| Ok(investigator.replay(it, signature)?.is_some()))?;
         drop(turn);
 
         let case = self.named(*of, &unnamed);
@@ -53,7 +57,8 @@ impl<'a> Worker<'a> {
             self.check_server()?;
         }
         let Some(mut violation) = replayed else { return Ok(None) };
-        let is_other = |it: &mut Difference| other_causes.iter().any(|other| other.kind() == it.kind());
+        let is_other =
+            |it: &mut Difference| other_causes.iter().any(|other| other.kind() == it.kind());
         let other_causes = Vec::from_iter(violation.causes.extract_if(.., is_other));
         if violation.law == Law::Survives {
             violation.causes = self.triggers(*of, &unnamed);
@@ -75,7 +80,8 @@ impl<'a> Worker<'a> {
         shows: impl Fn(&Case) -> Result<bool, Fault>,
     ) -> Result<Case, Fault> {
         let (generator, library) = (self.generator(of), &self.catalog.library);
-        let with_setup = |case: Case| Some(Case { setup: library.setup(case.configurations())?, ..case });
+        let with_setup =
+            |case: Case| Some(Case { setup: library.setup(case.configurations())?, ..case });
         for id in generator.set_in(&case.configuration) {
             let value = generator.get(&case.configuration, id);
             let is_edited = generator.get(case.last(), id) != value;
@@ -128,7 +134,9 @@ impl<'a> Worker<'a> {
         if case.edit.is_none() && !base.is_null() {
             causes.retain(|cause| cause.at.get(base) != cause.after.as_ref());
             for mut changed in diff(base, &case.configuration, schema) {
-                if changed.change == Change::Changed && causes.iter().all(|it| it.path != changed.path) {
+                if changed.change == Change::Changed
+                    && causes.iter().all(|it| it.path != changed.path)
+                {
                     (changed.change, changed.before) = (Change::Added, None);
                     causes.push(changed);
                 }
@@ -151,11 +159,16 @@ impl<'a> Worker<'a> {
         let Some(place) = place.filter(|_| case.edit.is_none()) else { return Ok(found) };
         for (other, _) in self.catalog.based().filter(|it| it.0 != of && !sharing.is_twin(it.0)) {
             let Some((block, its_block)) = self.shared_block(of, place, other) else { continue };
-            let Some(moved) = self.transplant((of, block), &case.configuration, (other, its_block)) else {
+            let Some(moved) = self.transplant((of, block), &case.configuration, (other, its_block))
+            else {
                 continue;
             };
-            let (own, its) = (&places[block].pattern, &self.generator(other).places[its_block].pattern);
-            let move_kind = |kind: DifferenceKind| DifferenceKind { path: kind.path.replacen(own, its, 1), ..kind };
+            let (own, its) =
+                (&places[block].pattern, &self.generator(other).places[its_block].pattern);
+            let move_kind = |kind: DifferenceKind| DifferenceKind {
+                path: kind.path.replacen(own, its, 1),
+                ..kind
+            };
             let signature = match signature.clone() {
                 Signature::Cause(law, kind) => Signature::Cause(law, move_kind(kind)),
                 failure => failure,
@@ -175,16 +188,25 @@ impl<'a> Worker<'a> {
     fn shared_block(self, of: TypeId, place: PlaceId, other: TypeId) -> Option<(PlaceId, PlaceId)> {
         let (own, its) = (&self.generator(of).places, &self.generator(other).places);
         let counterpart = |block: PlaceId| {
-            let alike = its.ids().filter(|&it| its[it].block_key == own[block].block_key && its[it].is_free);
+            let alike = its
+                .ids()
+                .filter(|&it| its[it].block_key == own[block].block_key && its[it].is_free);
             Some((block, alike.min_by_key(|&it| its[it].names.len())?))
         };
         own.outwards(place).filter(|&it| own[it].is_block()).filter_map(counterpart).last()
     }
 
     /// The base of another type, with what `configuration` has in their shared block.
-    fn transplant(self, from: (TypeId, PlaceId), configuration: &Value, to: (TypeId, PlaceId)) -> Option<Case> {
-        let (own, its, library) = (self.generator(from.0), self.generator(to.0), &self.catalog.library);
-        let mut moved = its.with(self.base_of(to.0), to.1, own.get(configuration, from.1)?.clone(), library);
+    fn transplant(
+        self,
+        from: (TypeId, PlaceId),
+        configuration: &Value,
+        to: (TypeId, PlaceId),
+    ) -> Option<Case> {
+        let (own, its, library) =
+            (self.generator(from.0), self.generator(to.0), &self.catalog.library);
+        let mut moved =
+            its.with(self.base_of(to.0), to.1, own.get(configuration, from.1)?.clone(), library);
         // The other type may need more in that block than this one does.
         for &id in its.places.inside(Some(to.1)) {
             if let (Some(value), None) = (its.get(self.base_of(to.0), id), its.get(&moved, id)) {

@@ -69,15 +69,25 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
 
 impl Leads {
     /// Takes in what a case has shown, and says whether any of it is new.
-    pub(super) fn note(&mut self, catalog: &Catalog, of: TypeId, index: u64, judged: &Judged, laws: &[Law]) -> bool {
+    pub(super) fn note(
+        &mut self,
+        catalog: &Catalog,
+        of: TypeId,
+        index: u64,
+        judged: &Judged,
+        laws: &[Law],
+    ) -> bool {
         for (case, violation) in &judged.unanswered {
             for signature in violation.signatures() {
-                let lead = Lead { of, index, case: case.clone(), signature, companions: Vec::new() };
+                let lead =
+                    Lead { of, index, case: case.clone(), signature, companions: Vec::new() };
                 self.doubt(catalog, lead, DoubtReason::NoAnswer);
             }
         }
         let before = self.waiting.len();
-        for (case, violation) in judged.examination.violations.iter().filter(|it| laws.contains(&it.1.law)) {
+        for (case, violation) in
+            judged.examination.violations.iter().filter(|it| laws.contains(&it.1.law))
+        {
             let mut new = violation.signatures();
             new.retain(|signature| {
                 let own = key(catalog, of, signature, case.edit.is_some());
@@ -93,7 +103,13 @@ impl Leads {
     fn queue(&mut self, of: TypeId, index: u64, case: &Case, mut signatures: Vec<Signature>) {
         if !signatures.is_empty() {
             let signature = signatures.remove(0);
-            self.waiting.push_back(Lead { of, index, case: case.clone(), signature, companions: signatures });
+            self.waiting.push_back(Lead {
+                of,
+                index,
+                case: case.clone(),
+                signature,
+                companions: signatures,
+            });
         }
     }
 
@@ -101,19 +117,31 @@ impl Leads {
         self.waiting.pop_front()
     }
 
-    pub(super) fn conclude(&mut self, catalog: &Catalog, mut lead: Lead, finding: Option<&Finding>) {
+    pub(super) fn conclude(
+        &mut self,
+        catalog: &Catalog,
+        mut lead: Lead,
+        finding: Option<&Finding>,
+    ) {
         let (of, is_edit) = (lead.of, lead.case.edit.is_some());
         let own = key(catalog, of, &lead.signature, is_edit);
         if let Some(finding) = finding {
             let found = finding.signatures().into_iter();
-            for key in found.map(|it| key(catalog, of, &it, finding.case.edit.is_some())).chain([own.clone()]) {
+            for key in found
+                .map(|it| key(catalog, of, &it, finding.case.edit.is_some()))
+                .chain([own.clone()])
+            {
                 self.doubts.remove(&key);
                 self.taken.insert(key.clone());
                 self.explained.insert(key);
             }
         }
         let mut companions = std::mem::take(&mut lead.companions);
-        companions.retain(|it| [is_edit, false].iter().all(|&edit| !self.explained.contains(&key(catalog, of, it, edit))));
+        companions.retain(|it| {
+            [is_edit, false]
+                .iter()
+                .all(|&edit| !self.explained.contains(&key(catalog, of, it, edit)))
+        });
         self.queue(of, lead.index, &lead.case, companions);
         if !self.explained.contains(&own) {
             self.unreproduced += 1;
@@ -123,7 +151,12 @@ impl Leads {
         }
     }
 
-    fn doubt(&mut self, catalog: &Catalog, Lead { of, case, signature, .. }: Lead, reason: DoubtReason) {
+    fn doubt(
+        &mut self,
+        catalog: &Catalog,
+        Lead { of, case, signature, .. }: Lead,
+        reason: DoubtReason,
+    ) {
         let key = key(catalog, of, &signature, case.edit.is_some());
         let resource_type = catalog.types[of].generator.resource_type.to_owned();
         self.doubts.entry(key).or_insert(Doubt { resource_type, case, signature, reason });

@@ -11,9 +11,9 @@ use super::sharing::Sharing;
 use super::tally::Tally;
 use super::worker::{Judged, Turns, Worker};
 use super::{Exploration, Explored, Observer};
+use crate::Fault;
 use crate::finding::Finding;
 use crate::generate::{self, Choices};
-use crate::Fault;
 use arbitrary::Unstructured;
 use progress::{Attempt, Progress};
 use serde_json::Value;
@@ -57,18 +57,36 @@ pub(super) enum Done {
 }
 
 impl<'a> Sweep<'a> {
-    pub(super) fn new(run: &'a Exploration<'a>, catalog: &'a Catalog<'a>, tally: Tally<'a>, leads: Leads) -> Self {
+    pub(super) fn new(
+        run: &'a Exploration<'a>,
+        catalog: &'a Catalog<'a>,
+        tally: Tally<'a>,
+        leads: Leads,
+    ) -> Self {
         let mut recalled = Vec::new();
         for (of, _) in catalog.based() {
             let learned = run.learned.types.get(catalog.types[of].generator.resource_type);
             for case in learned.iter().flat_map(|it| &it.findings) {
-                let fitted: Option<Vec<_>> = case.iter().map(|it| catalog.recalled(of, it)).collect();
+                let fitted: Option<Vec<_>> =
+                    case.iter().map(|it| catalog.recalled(of, it)).collect();
                 recalled.extend(fitted.filter(|it| !it.is_empty()).map(|it| (of, it)));
             }
         }
         let progress = Progress::new(run, catalog);
         let (following, started, refusals, findings, observer) = Default::default();
-        Self { run, catalog, tally, leads, progress, recalled, following, started, refusals, findings, observer }
+        Self {
+            run,
+            catalog,
+            tally,
+            leads,
+            progress,
+            recalled,
+            following,
+            started,
+            refusals,
+            findings,
+            observer,
+        }
     }
 
     pub(super) fn run(&mut self, turns: &Turns, observer: &'a dyn Observer) -> Result<(), Fault> {
@@ -80,7 +98,9 @@ impl<'a> Sweep<'a> {
                 Work::Case(step, index, attempt) => {
                     let judged = match attempt {
                         Attempt::Search(search) => worker(lane).search(step.of, &search)?,
-                        Attempt::Edits(first, edits) => worker(lane).judge(step.of, &first, &edits)?,
+                        Attempt::Edits(first, edits) => {
+                            worker(lane).judge(step.of, &first, &edits)?
+                        }
                     };
                     Done::Case(step, index, Box::new(judged))
                 }
@@ -111,7 +131,10 @@ impl<'a> Sweep<'a> {
             let step = Step { of, kind: Kind::Example, place: None, variant: usize::MAX };
             return Some((step, Attempt::Edits(case.remove(0), case)));
         }
-        let bytes = generate::bytes(self.run.seed, self.started * self.run.share.count + self.run.share.index);
+        let bytes = generate::bytes(
+            self.run.seed,
+            self.started * self.run.share.count + self.run.share.index,
+        );
         self.progress.next(&mut Choices(&mut Unstructured::new(&bytes)))
     }
 

@@ -28,14 +28,22 @@ pub(super) struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    pub(super) fn new(run: &Exploration<'a>, catalog: &Catalog, observer: &'a dyn Observer) -> Self {
-        let untried = TypeStats { reason: Some("the run ended before its turn".into()), ..TypeStats::default() };
+    pub(super) fn new(
+        run: &Exploration<'a>,
+        catalog: &Catalog,
+        observer: &'a dyn Observer,
+    ) -> Self {
+        let untried = TypeStats {
+            reason: Some("the run ended before its turn".into()),
+            ..TypeStats::default()
+        };
         let stats = Stats {
             checked: run.laws.iter().map(|&law| (law, 0)).collect(),
             types: run.types.iter().map(|name| (name.clone(), untried.clone())).collect(),
             ..Stats::default()
         };
-        let uses = catalog.types.iter().map(|it| vec![0; it.generator.places.ids().len()]).collect();
+        let uses =
+            catalog.types.iter().map(|it| vec![0; it.generator.places.ids().len()]).collect();
         let (laws, most_cases) = (run.laws, run.most_cases);
         Self { observer, laws, most_cases, began: Instant::now(), started_cases: 0, uses, stats }
     }

@@ -29,7 +29,8 @@ pub(super) struct Turns {
 
 impl Turns {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let lock = |of: &TypeGenerator| (of.hints.is_exclusive || of.name.is_none()).then(Mutex::default);
+        let lock =
+            |of: &TypeGenerator| (of.hints.is_exclusive || of.name.is_none()).then(Mutex::default);
         let exclusive = catalog.types.iter().map(|it| lock(&it.generator)).collect();
         Self { exclusive, server: RwLock::default(), other_server: RwLock::default() }
     }
@@ -75,7 +76,8 @@ impl Judged {
     /// The violations of the configuration that was created.
     pub(super) fn own_violations(&self) -> impl Iterator<Item = &Violation> {
         let all = self.examination.violations.iter().chain(&self.unanswered);
-        let is_own = |case: &Case| case.edit.is_none() && Some(&case.configuration) == self.created.as_ref();
+        let is_own =
+            |case: &Case| case.edit.is_none() && Some(&case.configuration) == self.created.as_ref();
         all.filter(move |(case, _)| is_own(case)).map(|(_, violation)| violation)
     }
 }
@@ -106,7 +108,8 @@ impl<'a> Worker<'a> {
     /// A repair is kept if it leads to a refusal that has not been seen, and is then repaired too.
     pub(super) fn search(self, of: TypeId, search: &Search) -> Result<Judged, Fault> {
         let (generator, library) = (self.generator(of), &self.catalog.library);
-        let (mut judged, mut tried, mut refusals) = (Judged::default(), HashSet::new(), HashSet::new());
+        let (mut judged, mut tried, mut refusals) =
+            (Judged::default(), HashSet::new(), HashSet::new());
         for (index, start) in search.starts.iter().enumerate() {
             // Each later start is owed one attempt.
             let most = search.most_attempts.saturating_sub(search.starts.len() - index - 1);
@@ -128,7 +131,8 @@ impl<'a> Worker<'a> {
                 {
                     let mut repairs = generator.repairs(&candidate, message, search.focus, library);
                     if let Some(focus) = search.focus.filter(|_| !search.may_change_focus) {
-                        repairs.retain(|it| generator.get(it, focus) == generator.get(start, focus));
+                        repairs
+                            .retain(|it| generator.get(it, focus) == generator.get(start, focus));
                     }
                     repairs.retain(|it| !tried.contains(&it.to_string()));
                     let most = if search.focus.is_some() { MOST_REPAIRS_OF_ONE } else { most };

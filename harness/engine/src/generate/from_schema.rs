@@ -116,7 +116,9 @@ impl<'a> TypeGenerator<'a> {
     /// Sets the attribute `id` where it is first set, or else in the first block that can hold it,
     /// which is added if need be.
     pub fn put(&self, configuration: &mut Value, id: PlaceId, value: Value) {
-        if let Some(old) = self.paths(configuration, id).first().and_then(|it| it.get_mut(configuration)) {
+        if let Some(old) =
+            self.paths(configuration, id).first().and_then(|it| it.get_mut(configuration))
+        {
             *old = value;
             return;
         }
@@ -134,7 +136,13 @@ impl<'a> TypeGenerator<'a> {
     }
 
     /// `configuration` with `value` at `id`, and with all that this makes necessary.
-    pub fn with(&self, configuration: &Value, id: PlaceId, value: Value, library: &Library) -> Value {
+    pub fn with(
+        &self,
+        configuration: &Value,
+        id: PlaceId,
+        value: Value,
+        library: &Library,
+    ) -> Value {
         let mut changed = configuration.clone();
         self.put(&mut changed, id, value);
         self.completed(changed, library)
@@ -149,7 +157,8 @@ impl<'a> TypeGenerator<'a> {
 
     fn is_optional(&self, id: PlaceId) -> bool {
         let place = &self.places[id];
-        let holds_name = self.name.is_some_and(|it| self.places[it].names.starts_with(&place.names));
+        let holds_name =
+            self.name.is_some_and(|it| self.places[it].names.starts_with(&place.names));
         place.is_free && !holds_name && place.attribute.requirement != Requirement::Required
     }
 
@@ -167,7 +176,8 @@ impl<'a> TypeGenerator<'a> {
             let attribute = self.places[id].attribute;
             let Some(value) = object.get(&attribute.name) else { continue };
             found.push(id);
-            for inner in objects_in(value, &attribute.schema).iter().filter_map(|it| it.get(value)) {
+            for inner in objects_in(value, &attribute.schema).iter().filter_map(|it| it.get(value))
+            {
                 self.collect_set(inner, Some(id), found);
             }
         }

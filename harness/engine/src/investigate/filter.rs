@@ -91,7 +91,8 @@ impl<'a> Needed<'a> {
     }
 
     pub(super) fn is_in(&self, case: &Case) -> bool {
-        self.paths.is_empty() || Self::of(case, &self.paths, self.schema).paths.len() == self.paths.len()
+        self.paths.is_empty()
+            || Self::of(case, &self.paths, self.schema).paths.len() == self.paths.len()
     }
 }
 

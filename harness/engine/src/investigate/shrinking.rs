@@ -24,7 +24,7 @@ impl Investigator<'_> {
     ) -> Result<Option<(Case, Violation)>, Fault> {
         let filter = Filter::new(self.target, case, signature, self.known_crashes);
         let needed = Needed::of(case, self.needed, self.target.schema());
-let mut last: Option<(Violation, BTreeSet<&str>)> = None;
+        let mut last: Option<(Violation, BTreeSet<&str>)> = None;
         let small = shrink(case, self.target.schema(), self.budget, |candidate| {
             if !needed.is_in(candidate) || !filter.admits(candidate) {
                 return Ok(false);

@@ -121,7 +121,10 @@ impl Trial<'_> {
                     return Ok(Some(candidate));
                 }
                 Convergence::Diff(_, Violation { patched: Some(patched), causes, .. })
-                    if self.can_read_backend() || !causes.iter().any(is_loss) => { candidate = patched }
+                    if self.can_read_backend() || !causes.iter().any(is_loss) =>
+                {
+                    candidate = patched
+                }
                 _ => break,
             }
         }
@@ -131,7 +134,8 @@ impl Trial<'_> {
     /// Whether what is stored can be read without the provider, which may never read a value back.
     fn can_read_backend(&self) -> bool {
         let Target { backend, model, .. } = self.target;
-        self.target.twin().is_some() || backend.sandbox(model.resource_type(), Variant::Usual).is_some()
+        self.target.twin().is_some()
+            || backend.sandbox(model.resource_type(), Variant::Usual).is_some()
     }
 
     /// How two resources differ. Order counts only where the model says that it matters. A value

@@ -17,21 +17,32 @@ pub struct FromSchema {
 }
 
 /// The blocks around the attribute that names a resource of this type, and then that attribute.
-pub fn name_attribute<'a>(resource_type: &str, schema: &'a Schema, hinted: Option<&str>) -> Option<Vec<&'a str>> {
+pub fn name_attribute<'a>(
+    resource_type: &str,
+    schema: &'a Schema,
+    hinted: Option<&str>,
+) -> Option<Vec<&'a str>> {
     let find = |path: &str| {
         let (mut object, mut names) = (schema, Vec::new());
         for name in path.split('.') {
             let attribute = object.attribute(name).filter(|it| it.computed != Computed::Always)?;
             names.push(attribute.name.as_str());
-            object = if attribute.schema.element().is_object() { attribute.schema.element() } else { &attribute.schema };
+            object = if attribute.schema.element().is_object() {
+                attribute.schema.element()
+            } else {
+                &attribute.schema
+            };
         }
         matches!(object, Schema::Text(_)).then_some(names)
     };
     let own = format!("{}_name", resource_type.rsplit('_').next().unwrap_or_default());
-    let is_required = schema.attribute(&own).is_some_and(|it| it.requirement == Requirement::Required);
+    let is_required =
+        schema.attribute(&own).is_some_and(|it| it.requirement == Requirement::Required);
     match hinted {
         Some(path) => find(path),
-        None => find("name").or_else(|| find("metadata.name")).or_else(|| find(&own).filter(|_| is_required)),
+        None => find("name")
+            .or_else(|| find("metadata.name"))
+            .or_else(|| find(&own).filter(|_| is_required)),
     }
 }
 

@@ -5,7 +5,7 @@ use crate::format::manifest::Planner;
 use crate::providers::Source;
 use crate::report::KnownFile;
 use crate::run::Settings;
-use crate::targets::{Choice, ProviderChoice, ProviderFile};
+use crate::targets::{CALL_TIMEOUT, Choice, ProviderChoice, ProviderFile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use permadiff_common::Result;
 use permadiff_ecs::normalize::Rule;
@@ -29,9 +29,10 @@ pub(super) struct UnderTest {
     /// Whose way of planning to follow: terraform or pulumi-classic [default: terraform]
     #[arg(long, value_parser = planner)]
     pub(super) planner: Option<Planner>,
-    /// How long one call may take before the provider counts as hung
-    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "60s")]
-    pub(super) call_timeout: Duration,
+    /// How long one call may take before the provider counts as hung [default: 60s, or 15s when
+    /// fuzzing from a schema]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub(super) call_timeout: Option<Duration>,
     #[command(flatten)]
     pub(super) backend: permadiff_backends::Options,
 }
@@ -46,7 +47,7 @@ impl UnderTest {
                 .as_deref()
                 .map(ProviderFile::load)
                 .transpose()?,
-            call_timeout: self.call_timeout,
+            call_timeout: self.call_timeout.unwrap_or(CALL_TIMEOUT),
             laws: scenarios.laws.clone(),
             strict: false,
             shrink_into: None,
@@ -68,7 +69,7 @@ impl UnderTest {
             source: self.source,
             without: self.without.clone(),
             planner: self.planner.unwrap_or_default(),
-            call_timeout: self.call_timeout,
+            call_timeout: self.call_timeout.unwrap_or(CALL_TIMEOUT),
             ..self.provider.clone().unwrap_or_default().into()
         }
     }

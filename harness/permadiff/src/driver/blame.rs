@@ -58,14 +58,16 @@ pub(super) fn of_call(error: Error, rejection: Rejection, body: &Value) -> Fault
         Error::Rejected { .. } if rejection == Rejection::Refusal => Fault::Refused(message),
         Error::Rejected { call, diagnostics, .. } => {
             let words = |it: &Diagnostic| site_of_error(&it.summary, &it.detail, body);
-            late_error(message, call, diagnostics.iter().map(words).min().unwrap_or_default())
+            let failure =
+                late_error(message, call, diagnostics.iter().map(words).min().unwrap_or_default());
+            Failure { is_reported_by_provider: true, ..failure }.into()
         }
         Error::Inconsistent { call, summary, path, .. } => {
             let attribute = match path.as_ref().and_then(|path| path.0.first()) {
                 Some(Step::Attribute(name)) => Some(name.as_str()),
                 _ => None,
             };
-            late_error(message, call, site_of_answer(summary, attribute))
+            late_error(message, call, site_of_answer(summary, attribute)).into()
         }
         Error::Hung { call, .. } => {
             Failure::new(FailureKind::Hang, message, vec![call.to_string()]).into()
@@ -90,21 +92,21 @@ pub(super) fn of_program(message: String, rejection: Rejection, body: &Value) ->
                 message.clone(),
                 Call::Apply,
                 site_of_answer(summary, attribute_in(&detail)),
-            );
+            )
+            .into();
         }
         sites.push(site_of_error(summary, &detail, body));
     }
     match rejection {
         Rejection::Refusal => Fault::Refused(message),
         Rejection::Failure => {
-            late_error(message, Call::Apply, sites.into_iter().min().unwrap_or_default())
+            late_error(message, Call::Apply, sites.into_iter().min().unwrap_or_default()).into()
         }
     }
 }
 
-fn late_error(message: String, call: Call, site: String) -> Fault {
+fn late_error(message: String, call: Call, site: String) -> Failure {
     Failure { site, ..Failure::new(FailureKind::ErrorAfterWrite, message, vec![call.to_string()]) }
-        .into()
 }
 
 fn site_of_error(summary: &str, detail: &str, body: &Value) -> String {

@@ -122,6 +122,9 @@ impl Calls for Grpc {
         stored: &Stored,
         rejection: Rejection,
     ) -> Result<(), Fault> {
+        if of.is_left_standing {
+            return Ok(());
+        }
         of.blame(of.resource.destroy(&stored.state), rejection, body)
     }
 }

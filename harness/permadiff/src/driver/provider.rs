@@ -3,6 +3,7 @@
 use super::schema;
 use crate::providers::Installed;
 use permadiff_common::{Error, Result, interrupt, terminal};
+use permadiff_engine::hints::Hints;
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::{Backend, Fault, Fidelity};
 use permadiff_hcl::ProviderConfig;
@@ -38,6 +39,9 @@ const TUNING: [(&str, &str); 6] = [
     ("GOMEMLIMIT", "1200MiB"),
 ];
 
+/// Several processes share the memory that one would get.
+const SMALL_HEAP: [(&str, &str); 2] = [("GOGC", "800"), ("GOMEMLIMIT", "400MiB")];
+
 #[derive(Clone, Copy)]
 pub struct Start<'a> {
     /// What the names of its resource types start with, such as `aws`.
@@ -48,6 +52,9 @@ pub struct Start<'a> {
     pub call_timeout: Duration,
     /// Whether Ctrl-C cancels calls. It must not where resources are destroyed one by one.
     pub is_interruptible: bool,
+    pub hints: &'a Arc<Hints>,
+    /// Whether its cases are generated from its schema. It is then one of several processes.
+    pub is_explored: bool,
 }
 
 /// A provider that is started, and configured for a backend.
@@ -59,14 +66,21 @@ pub struct RunningProvider {
     /// The sensitive values in the user's `provider` block.
     secrets: Vec<String>,
     backend: Arc<dyn Backend>,
+    hints: Arc<Hints>,
+    is_explored: bool,
 }
 
 impl RunningProvider {
     pub fn start(installed: Installed, start: Start) -> Result<Self> {
-        let Start { name, backend, block, call_timeout, is_interruptible } = start;
+        let Start { name, backend, block, call_timeout, is_interruptible, hints, is_explored } =
+            start;
         let mut environment = Self::environment();
         environment.push(("NO_PROXY".into(), backend.hosts().join(",").into()));
+        if is_explored {
+            environment.extend(variables(&SMALL_HEAP));
+        }
         let launch = Launch {
+            works_in_own_folder: is_explored,
             env: environment.into_iter().collect(),
             schema_file: installed.schema_file(),
             call_timeout,
@@ -108,7 +122,16 @@ impl RunningProvider {
             return Err(Error::Environment(backend.failure().unwrap_or_else(|| failed(&cause))));
         }
         let (name, secrets, backend) = (name.to_owned(), redactor.secrets(), Arc::clone(backend));
-        Ok(Self { client, installed, name, configuration, secrets, backend })
+        Ok(Self {
+            client,
+            installed,
+            name,
+            configuration,
+            secrets,
+            backend,
+            hints: Arc::clone(hints),
+            is_explored,
+        })
     }
 
     /// The environment of a provider, whoever starts it.
@@ -143,6 +166,15 @@ impl RunningProvider {
 
     pub fn backend(&self) -> &dyn Backend {
         &*self.backend
+    }
+
+    pub(super) fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    /// Only generated cases may leave resources behind, since no name is used twice among them.
+    pub(super) fn leaves_slow_resources(&self) -> bool {
+        self.is_explored && self.backend.is_throwaway()
     }
 
     /// Says that destroying `what` has failed. That fails the command, unless the backend goes too.

@@ -75,16 +75,19 @@ impl<'a> Resources<'a> {
 
     /// Creates the prerequisites. They are never judged, so a failure of theirs is only a refusal.
     pub(super) fn with_setup(mut self, setup: &[Prerequisite]) -> Result<Self, Fault> {
-        for Prerequisite { resource_type, configuration, attributes } in setup {
-            let of = ResourceType::new(&self.of.provider, None, resource_type, self.of.planner)?;
-            let mut other = Self::new(Cow::Owned(of), &Grpc, false, None);
-            let mut configuration = configuration.clone();
-            self.aliases.apply(&mut configuration);
-            let state = other.create(&configuration).map_err(|fault| match fault {
+        for Prerequisite { resource_type, name, configuration, attributes } in setup {
+            let mut other =
+                Self::new(Cow::Owned(self.of.sibling(resource_type)?), &Grpc, false, None);
+            other.aliases = self.aliases.clone();
+            let state = other.create(configuration).map_err(|fault| match fault {
                 Fault::ProviderFailed(failure) => Fault::Refused(failure.message),
                 fault => fault,
             })?;
-            self.aliases.learn(attributes, &other.attributes(state));
+            let made = other.attributes(state);
+            self.aliases.learn(attributes, &made);
+            if !name.is_empty() {
+                self.aliases.name(format!("{resource_type}.{name}"), &made);
+            }
             self.prerequisites.push(other);
         }
         Ok(self)
@@ -100,7 +103,7 @@ impl<'a> Resources<'a> {
 
     /// Puts the names and ids of `configuration` back into `view`.
     fn restore(&self, view: &mut Value, configuration: &Value, prefix: &str) {
-        self.aliases.undo(view);
+        self.aliases.undo(view, configuration);
         if !prefix.is_empty() {
             self.of.model.restore_name(view, configuration, prefix);
         }

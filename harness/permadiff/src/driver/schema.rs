@@ -21,6 +21,7 @@ fn attributes(block: &Block) -> Vec<Attribute> {
     let blocks = block.blocks.iter().map(|(name, nested)| Attribute {
         requirement: required_if(nested.min_items > 0),
         is_block: true,
+        bounds: nested.max_items.map(|most| (0, most.try_into().unwrap_or(i64::MAX))),
         ..Attribute::new(name, of_nested(nested))
     });
     block.attributes.iter().map(|(name, it)| attribute(name, it)).chain(blocks).collect()
@@ -38,6 +39,7 @@ fn attribute(name: &str, declared: &plugin::Attribute) -> Attribute {
         is_sensitive: declared.sensitive,
         is_write_only: declared.write_only,
         is_name: name == "name",
+        description: declared.description.clone(),
         ..Attribute::new(name, schema)
     }
 }

@@ -156,9 +156,9 @@ impl ReportedFinding {
             id: finding.id,
             first_release: (finding.first_release)
                 .map(|former| FormerName { id: former.id, causes: former_causes(former.causes) }),
-            other_ids: Vec::new(),
+            other_ids: finding.other_types.iter().map(|it| it.id.clone()).collect(),
             law: finding.law,
-            types: Vec::new(),
+            types: finding.other_types.into_iter().map(|it| it.resource_type).collect(),
             group: None,
             perpetual: None,
             resource_type: finding.resource_type,

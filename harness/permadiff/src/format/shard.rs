@@ -25,6 +25,11 @@ impl Shard {
         cases.saturating_sub(u64::from(self.index - 1)).div_ceil(self.count.into())
     }
 
+    /// Its index counted from 0, and how many shards there are.
+    pub fn position(self) -> (u64, u64) {
+        (u64::from(self.index - 1), self.count.into())
+    }
+
     pub fn siblings(self) -> impl Iterator<Item = Self> {
         (1..=self.count).map(move |index| Self { index, ..self })
     }

@@ -118,6 +118,18 @@ impl FromStr for ProviderSpec {
     }
 }
 
+impl ProviderSpec {
+    /// The spec that gives `installed` again without asking which release is the latest.
+    pub(crate) fn pinned_to(&self, installed: &super::Installed) -> Self {
+        match (self, &installed.version) {
+            (Self::Published(address, _), Some(version)) => {
+                Self::Published(address.clone(), Release::Exact(version.clone()))
+            }
+            _ => self.clone(),
+        }
+    }
+}
+
 impl Default for ProviderSpec {
     fn default() -> Self {
         PINNED.parse().expect("the pinned provider is a valid spec")

@@ -105,6 +105,7 @@ impl Instance {
         needed.remove(&self.resource);
         let prerequisite = |(instance, attributes): &(Instance, Value)| Prerequisite {
             resource_type: instance.resource_type.clone(),
+            name: String::new(),
             configuration: instance.configuration.clone(),
             attributes: attributes.clone(),
         };

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 17] = [
     "format",
     "input",
+    "hints",
     "providers",
     "tofu",
     "driver",
@@ -13,6 +14,7 @@ const LAYERS: [&str; 15] = [
     "report",
     "normalizer",
     "run",
+    "fuzz",
     "cases",
     "compare",
     "check",

@@ -69,6 +69,9 @@ pub(crate) struct Attribute {
     pub(crate) name: String,
     #[prost(bytes = "vec", tag = "2")]
     pub(crate) ty: Vec<u8>,
+    /// Bytes, since a description that is not valid text must not spoil the schema.
+    #[prost(bytes = "vec", tag = "3")]
+    pub(crate) description: Vec<u8>,
     #[prost(bool, tag = "4")]
     pub(crate) required: bool,
     #[prost(bool, tag = "5")]

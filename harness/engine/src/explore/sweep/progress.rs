@@ -77,7 +77,10 @@ impl<'a> Progress<'a> {
             progress.plan_growth(of, None);
             let tier = if progress.sharing.is_twin(of) { Tier::Third } else { Tier::First };
             progress.plan(Step { of, kind: Kind::Example, place: None, variant: 0 }, tier);
-            progress.plan(Step { of, kind: Kind::Mixed, place: None, variant: 0 }, Tier::Second.max(tier));
+            progress.plan(
+                Step { of, kind: Kind::Mixed, place: None, variant: 0 },
+                Tier::Second.max(tier),
+            );
         }
         progress
     }
@@ -112,7 +115,10 @@ impl<'a> Progress<'a> {
 
     fn plan_at(&mut self, of: TypeId, place: PlaceId, kind: Kind) {
         if self.places(of)[place].is_free {
-            self.plan(Step { of, kind, place: Some(place), variant: 0 }, self.tier(of, place, kind));
+            self.plan(
+                Step { of, kind, place: Some(place), variant: 0 },
+                self.tier(of, place, kind),
+            );
         }
     }
 
@@ -138,7 +144,8 @@ impl<'a> Progress<'a> {
         for place in self.catalog.types[of].generator.set_in(configuration) {
             let old = self.carriers[of].get(&place).map(|it| (!it.is_clean, it.size));
             if old.is_none_or(|old| (!is_clean, size) < old) {
-                self.carriers[of].insert(place, Carrier { configuration: Rc::clone(&shared), is_clean, size });
+                self.carriers[of]
+                    .insert(place, Carrier { configuration: Rc::clone(&shared), is_clean, size });
                 if old.is_none_or(|(was_dirty, _)| was_dirty && is_clean) {
                     self.open_up(of, place);
                 }
@@ -177,7 +184,8 @@ impl<'a> Progress<'a> {
     }
 
     fn is_first_growth(&self, step: Step) -> bool {
-        step.kind == Kind::Growth && step.place.is_some_and(|it| self.sharing.owns(self.catalog, step.of, it))
+        step.kind == Kind::Growth
+            && step.place.is_some_and(|it| self.sharing.owns(self.catalog, step.of, it))
     }
 
     /// Whether this part of the run takes `step`.
@@ -197,8 +205,12 @@ impl<'a> Progress<'a> {
         let Some(place) = place else { return false };
         let learned = self.run.learned.types.get(&self.run.types[of]);
         match kind {
-            Kind::Edit => self.lost_edits.get(&(of, self.region(of, place))) >= Some(&MOST_LOST_EDITS),
-            Kind::Growth => learned.is_some_and(|it| it.refused.contains(&self.places(of)[place].pattern)),
+            Kind::Edit => {
+                self.lost_edits.get(&(of, self.region(of, place))) >= Some(&MOST_LOST_EDITS)
+            }
+            Kind::Growth => {
+                learned.is_some_and(|it| it.refused.contains(&self.places(of)[place].pattern))
+            }
             _ => false,
         }
     }
@@ -220,7 +232,8 @@ impl<'a> Progress<'a> {
         }
         let own = &self.catalog.types[of];
         // Other cases are not plain, or hold more than the attribute needs.
-        let is_plain = matches!(kind, Kind::Growth | Kind::Value) || kind == Kind::Example && variant < own.hinted.len();
+        let is_plain = matches!(kind, Kind::Growth | Kind::Value)
+            || kind == Kind::Example && variant < own.hinted.len();
         match (&judged.created, place) {
             (Some(created), _) if is_plain => {
                 let of_base = own.base.as_ref().map_or(&[][..], |base| &base.signatures);
@@ -249,16 +262,20 @@ impl<'a> Progress<'a> {
             own.base = Some(base.configuration.clone());
 
             let has_carrier = |place: &PlaceId| self.carriers[of].contains_key(place);
-            let earlier = self.recalled[of].iter().filter(|it| !generator.set_in(it).iter().all(has_carrier));
-            own.accepted = distinct(self.carriers[of].values().map(|it| &*it.configuration).chain(earlier));
+            let earlier =
+                self.recalled[of].iter().filter(|it| !generator.set_in(it).iter().all(has_carrier));
+            own.accepted =
+                distinct(self.carriers[of].values().map(|it| &*it.configuration).chain(earlier));
             let pattern = |place: &PlaceId| generator.places[*place].pattern.clone();
-            own.refused.extend(self.refused.iter().filter(|it| it.0 == of).map(|it| pattern(&it.1)));
+            own.refused
+                .extend(self.refused.iter().filter(|it| it.0 == of).map(|it| pattern(&it.1)));
             for place in self.carriers[of].keys() {
                 own.refused.remove(&pattern(place));
             }
 
             let found = findings.iter().filter(|it| it.finding.resource_type == *name);
-            own.findings.extend(found.map(|it| Vec::from_iter(it.unnamed.configurations().cloned())));
+            own.findings
+                .extend(found.map(|it| Vec::from_iter(it.unnamed.configurations().cloned())));
             own.findings = distinct(own.findings.iter());
         }
         learned

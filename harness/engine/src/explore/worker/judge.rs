@@ -26,7 +26,12 @@ impl Worker<'_> {
         Ok(judged)
     }
 
-    pub(super) fn judge_once(self, of: TypeId, configuration: &Value, edits: &[Value]) -> Result<Judged, Fault> {
+    pub(super) fn judge_once(
+        self,
+        of: TypeId,
+        configuration: &Value,
+        edits: &[Value],
+    ) -> Result<Judged, Fault> {
         let _turn = self.turn(of);
         let mut edits = VecDeque::from(edits.to_vec());
         let mut judged = self.life(of, configuration, &mut edits)?;
@@ -43,13 +48,20 @@ impl Worker<'_> {
     }
 
     /// The life of one resource. It takes from `edits` those that it gets to.
-    fn life(self, of: TypeId, configuration: &Value, edits: &mut VecDeque<Value>) -> Result<Judged, Fault> {
+    fn life(
+        self,
+        of: TypeId,
+        configuration: &Value,
+        edits: &mut VecDeque<Value>,
+    ) -> Result<Judged, Fault> {
         let setup = self.catalog.library.setup([configuration].into_iter().chain(&*edits));
         let setup = setup.ok_or_else(|| Fault::Refused("it needs too many other resources".into()));
         let opened = setup.and_then(|setup| Ok((Trial::open(self.target(of), &setup)?, setup)));
         let (mut trial, setup) = match opened {
             Ok(opened) => opened,
-            Err(Fault::Refused(reason)) => return Ok(self.refused(format!("a prerequisite: {reason}"))),
+            Err(Fault::Refused(reason)) => {
+                return Ok(self.refused(format!("a prerequisite: {reason}")));
+            }
             Err(fault @ Fault::Skipped(_)) => return Ok(self.refused(fault.to_string())),
             Err(fault) => return Err(fault),
         };
@@ -77,7 +89,12 @@ impl Worker<'_> {
         Judged { examination, ..Judged::default() }
     }
 
-    fn take_steps(self, examiner: &mut Examiner, applied: StateId, edits: &mut VecDeque<Value>) -> Result<(), Fault> {
+    fn take_steps(
+        self,
+        examiner: &mut Examiner,
+        applied: StateId,
+        edits: &mut VecDeque<Value>,
+    ) -> Result<(), Fault> {
         let convergence = examiner.trial.converge(&examiner.case.configuration, applied)?;
         let Some(mut state) = examiner.record_and_patch(convergence, 0)? else { return Ok(()) };
         examiner.check_state(state, |_| true)?;
@@ -111,7 +128,9 @@ fn is_hang(violation: &Violation) -> bool {
 /// marks it as tainted, but the error is still the server's refusal of a made-up value.
 fn as_refusal_if_half_made(fault: Fault) -> Fault {
     match fault {
-        Fault::ProviderFailed(failure) if failure.is_reported_by_provider => Fault::Refused(failure.message),
+        Fault::ProviderFailed(failure) if failure.is_reported_by_provider => {
+            Fault::Refused(failure.message)
+        }
         other => other,
     }
 }

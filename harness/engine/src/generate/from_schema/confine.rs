@@ -29,7 +29,8 @@ pub fn is_confined(name: &str, text: &str) -> bool {
     if formats::is_sample(text) {
         return true;
     }
-    let is_program = name.split('_').any(|word| PROGRAM_WORDS.contains(&word.trim_end_matches('s')));
+    let is_program =
+        name.split('_').any(|word| PROGRAM_WORDS.contains(&word.trim_end_matches('s')));
     !is_program && !formats::names_address(name) && !OUTSIDE.is_match(text)
 }
 

@@ -54,7 +54,9 @@ impl TypeGenerator<'_> {
                 items.iter().map(|item| fit(item, inner)).collect()
             }
             (Schema::List(inner) | Schema::Set(inner), _) => Some(vec![fit(value, inner)?].into()),
-            (Schema::Map(..) | Schema::Object(_), Value::Array(blocks)) => fit(blocks.first()?, schema),
+            (Schema::Map(..) | Schema::Object(_), Value::Array(blocks)) => {
+                fit(blocks.first()?, schema)
+            }
             (Schema::Map(inner, _), Value::Object(entries)) => {
                 let entries = entries.iter().map(|(key, it)| Some((key.clone(), fit(it, inner)?)));
                 entries.collect::<Option<Map<_, _>>>().map(Value::Object)
@@ -66,7 +68,8 @@ impl TypeGenerator<'_> {
             }
             (_, Value::String(text)) => {
                 let references = reference::in_text(text);
-                let rest = references.iter().fold(text.clone(), |it, to| it.replace(&to.text(), "a"));
+                let rest =
+                    references.iter().fold(text.clone(), |it, to| it.replace(&to.text(), "a"));
                 let is_reference = references.len() == 1 && references[0].text() == *text;
                 let name = &self.places[id].attribute.name;
                 if trust == Trust::Outside && !is_reference && !is_confined(name, &rest) {

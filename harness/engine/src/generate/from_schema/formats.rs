@@ -54,7 +54,11 @@ const FORMATS: [Format; 16] = [
         samples: &["1Gi", "2Gi", "1G"],
     },
     Format { names: &["base64", "b64"], words: &["base64"], samples: &["YWxwaGE=", "YmV0YQ=="] },
-    Format { names: &["email", "mail"], words: &["email"], samples: &["a@example.invalid", "b@example.invalid"] },
+    Format {
+        names: &["email", "mail"],
+        words: &["email"],
+        samples: &["a@example.invalid", "b@example.invalid"],
+    },
     Format {
         names: &["uuid", "guid"],
         words: &["uuid", "guid"],
@@ -99,7 +103,8 @@ pub(super) fn for_name(name: &str) -> Vec<&'static str> {
 /// Samples of each format that a description or an error speaks of.
 pub(super) fn named_in(text: &str) -> Vec<&'static str> {
     let words = prose::words(text);
-    let is_named = |format: &&Format| format.words.iter().any(|it| words.contains(&prose::plain(it)));
+    let is_named =
+        |format: &&Format| format.words.iter().any(|it| words.contains(&prose::plain(it)));
     FORMATS.iter().filter(is_named).flat_map(|format| format.samples).copied().collect()
 }
 

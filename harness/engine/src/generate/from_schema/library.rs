@@ -34,7 +34,9 @@ impl Library {
     /// Notes the values in `configuration`, for the same attribute in other cases.
     pub fn learn(&mut self, of: &TypeGenerator, configuration: &Value) {
         for id in of.set_in(configuration).into_iter().filter(|&id| of.takes_other_values(id)) {
-            let (place, Some(value)) = (&of.places[id], of.get(configuration, id)) else { continue };
+            let (place, Some(value)) = (&of.places[id], of.get(configuration, id)) else {
+                continue;
+            };
             let mut lists = vec![self.by_key.entry(place.key).or_default()];
             if !place.is_block() {
                 lists.push(self.by_name.entry(place.attribute.name.clone()).or_default());
@@ -75,7 +77,8 @@ impl Library {
     /// References to the types that the attribute `name` is called after, as `team_id` is after
     /// `shop_team`. Types that share more of their name with `resource_type` come first.
     pub(super) fn references(&self, resource_type: &str, name: &str) -> Vec<String> {
-        let subject = ["_ids", "_id", "_names", "_name"].iter().find_map(|it| name.strip_suffix(it));
+        let subject =
+            ["_ids", "_id", "_names", "_name"].iter().find_map(|it| name.strip_suffix(it));
         let subject = prose::plain(subject.unwrap_or(name));
         let is_called = |other: &str| {
             let words = Vec::from_iter(other.split('_'));
@@ -106,7 +109,12 @@ impl Library {
         (setup.len() <= MOST_PREREQUISITES).then_some(setup)
     }
 
-    fn add_prerequisites(&self, of: &Value, depth: usize, setup: &mut Vec<Prerequisite>) -> Option<()> {
+    fn add_prerequisites(
+        &self,
+        of: &Value,
+        depth: usize,
+        setup: &mut Vec<Prerequisite>,
+    ) -> Option<()> {
         for Reference { resource_type, name, .. } in reference::in_value(of) {
             if setup.iter().any(|it| it.resource_type == resource_type && it.name == name) {
                 continue;
@@ -117,7 +125,12 @@ impl Library {
             }
             self.add_prerequisites(&example.body, depth + 1, setup)?;
             let configuration = example.body.clone();
-            setup.push(Prerequisite { resource_type, name, configuration, attributes: Value::Null });
+            setup.push(Prerequisite {
+                resource_type,
+                name,
+                configuration,
+                attributes: Value::Null,
+            });
         }
         Some(())
     }

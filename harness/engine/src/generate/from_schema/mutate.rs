@@ -58,9 +58,14 @@ impl Mutation {
     fn of_primitive(self, name: &str, value: &Value) -> Vec<Value> {
         let texts = match (self, value) {
             (Self::Zero, Value::Number(_)) => return vec![0.into()],
-            (Self::Extreme, Value::Number(_)) => return vec![(-1).into(), ((1_i64 << 32) + 1).into()],
+            (Self::Extreme, Value::Number(_)) => {
+                return vec![(-1).into(), ((1_i64 << 32) + 1).into()];
+            }
             (_, Value::String(text)) if !reference::is_in(text) => match self {
-                Self::Zero if text.starts_with(|it: char| it.is_ascii_digit()) && !confine::is_address(name, text) => {
+                Self::Zero
+                    if text.starts_with(|it: char| it.is_ascii_digit())
+                        && !confine::is_address(name, text) =>
+                {
                     vec!["0".to_owned()]
                 }
                 Self::Case => spelling::cases(text),
@@ -81,13 +86,20 @@ impl Mutation {
     /// `value` with each string and number in it written in the way with this `index`.
     fn everywhere(self, name: &str, value: &Value, index: usize) -> Value {
         match value {
-            Value::Array(items) => items.iter().map(|it| self.everywhere(name, it, index)).collect(),
+            Value::Array(items) => {
+                items.iter().map(|it| self.everywhere(name, it, index)).collect()
+            }
             Value::Object(entries) => {
                 let key = |key: &String| match self {
-                    Self::Case => spelling::cases(key).into_iter().nth(index).unwrap_or(key.clone()),
+                    Self::Case => {
+                        spelling::cases(key).into_iter().nth(index).unwrap_or(key.clone())
+                    }
                     _ => key.clone(),
                 };
-                entries.iter().map(|(own, it)| (key(own), self.everywhere(name, it, index))).collect()
+                entries
+                    .iter()
+                    .map(|(own, it)| (key(own), self.everywhere(name, it, index)))
+                    .collect()
             }
             _ => self.of_primitive(name, value).into_iter().nth(index).unwrap_or(value.clone()),
         }
@@ -113,7 +125,13 @@ impl TypeGenerator<'_> {
         changed.filter(|changed| changed != configuration).collect()
     }
 
-    fn mutations(&self, current: &Value, id: PlaceId, mutation: Mutation, library: &Library) -> Vec<Value> {
+    fn mutations(
+        &self,
+        current: &Value,
+        id: PlaceId,
+        mutation: Mutation,
+        library: &Library,
+    ) -> Vec<Value> {
         let place = &self.places[id];
         let (name, schema) = (&place.attribute.name, &place.attribute.schema);
         let takes_several = place.attribute.bounds.is_none_or(|(_, most)| most > 1);
@@ -122,10 +140,14 @@ impl TypeGenerator<'_> {
                 let Some(longer) = self.extended(items, id, library) else { return Vec::new() };
                 vec![longer.iter().rev().cloned().collect(), longer.into()]
             }
-            (Mutation::Repeat, Value::Array(items)) if takes_several && matches!(schema, Schema::List(_)) => {
+            (Mutation::Repeat, Value::Array(items))
+                if takes_several && matches!(schema, Schema::List(_)) =>
+            {
                 vec![items.iter().chain(items.first()).cloned().collect()]
             }
-            (Mutation::EmptyBlock, _) if place.is_block() => vec![wrap(Value::Object(Map::new()), schema)],
+            (Mutation::EmptyBlock, _) if place.is_block() => {
+                vec![wrap(Value::Object(Map::new()), schema)]
+            }
             _ if place.is_block() => Vec::new(),
             // Without a name of its own, a resource could be one that is there already.
             (Mutation::Empty, _) if Some(id) == self.name => Vec::new(),
@@ -141,7 +163,8 @@ impl TypeGenerator<'_> {
                 }
                 let mut mutated = Vec::new();
                 for source in distinct(sources) {
-                    let ways = (0..MOST_VARIANTS).map(|index| mutation.everywhere(name, &source, index));
+                    let ways =
+                        (0..MOST_VARIANTS).map(|index| mutation.everywhere(name, &source, index));
                     mutated.extend(ways.filter(|way| *way != source));
                     // Whitespace and punctuation are alike on any word.
                     if matches!(mutation, Mutation::Whitespace | Mutation::Punctuation) {
@@ -154,7 +177,12 @@ impl TypeGenerator<'_> {
     }
 
     /// `items` with at least two different elements.
-    pub(super) fn extended(&self, items: &[Value], id: PlaceId, library: &Library) -> Option<Vec<Value>> {
+    pub(super) fn extended(
+        &self,
+        items: &[Value],
+        id: PlaceId,
+        library: &Library,
+    ) -> Option<Vec<Value>> {
         let first = items.first()?;
         if items.iter().any(|item| item != first) {
             return Some(items.to_vec());
@@ -184,7 +212,8 @@ impl TypeGenerator<'_> {
     /// `configuration` with the attribute `id` changed to each of a few plain values.
     pub fn changed(&self, configuration: &Value, id: PlaceId, library: &Library) -> Vec<Value> {
         let place = &self.places[id];
-        let Some(current) = self.get(configuration, id).filter(|_| self.takes_other_values(id)) else {
+        let Some(current) = self.get(configuration, id).filter(|_| self.takes_other_values(id))
+        else {
             return Vec::new();
         };
         let mut values = Vec::new();
@@ -194,7 +223,10 @@ impl TypeGenerator<'_> {
             values.extend(self.extended(items, id, library).map(Value::from));
         }
         if !place.is_block() {
-            values.splice(..0, self.values(id, library).into_iter().filter(|it| it != current).take(2));
+            values.splice(
+                ..0,
+                self.values(id, library).into_iter().filter(|it| it != current).take(2),
+            );
         }
         values.retain(|value| value != current);
         values.into_iter().map(|value| self.with(configuration, id, value, library)).collect()

@@ -35,8 +35,22 @@ static IDENTIFIER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\w+"));
 
 /// Words that stand in a list of values without being one.
 const FILLERS: [&str; 16] = [
-    "or", "and", "a", "an", "the", "of", "to", "is", "in", "if", "be", "set", "used", "specified",
-    "either", "one",
+    "or",
+    "and",
+    "a",
+    "an",
+    "the",
+    "of",
+    "to",
+    "is",
+    "in",
+    "if",
+    "be",
+    "set",
+    "used",
+    "specified",
+    "either",
+    "one",
 ];
 
 fn start_of(text: &str) -> &str {
@@ -71,7 +85,8 @@ pub(super) fn choices(text: &str) -> Vec<String> {
 
 /// Each word of `text` that stands in quotes.
 pub(super) fn quoted(text: &str) -> Vec<String> {
-    let inside = |found: regex_lite::Captures| Some(found.iter().skip(1).flatten().next()?.as_str().into());
+    let inside =
+        |found: regex_lite::Captures| Some(found.iter().skip(1).flatten().next()?.as_str().into());
     QUOTED.captures_iter(start_of(text)).filter_map(inside).take(MOST_CHOICES).collect()
 }
 
@@ -118,12 +133,27 @@ pub(super) enum Complaint {
 
 pub(super) fn complaint(message: &str) -> Complaint {
     const CONFLICT: [&str; 9] = [
-        "conflict", "only one of", "more than 1", "more than one", "exclusive", "may not be",
-        "may not specify", "cannot be specified", "both",
+        "conflict",
+        "only one of",
+        "more than 1",
+        "more than one",
+        "exclusive",
+        "may not be",
+        "may not specify",
+        "cannot be specified",
+        "both",
     ];
     const MISSING: [&str; 10] = [
-        "required", "missing", "must specify", "must be specified", "must be set", "must be provided",
-        "must provide", "at least one", "not be empty", "must have",
+        "required",
+        "missing",
+        "must specify",
+        "must be specified",
+        "must be set",
+        "must be provided",
+        "must provide",
+        "at least one",
+        "not be empty",
+        "must have",
     ];
     let message = start_of(message).to_ascii_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));

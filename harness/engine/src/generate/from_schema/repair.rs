@@ -86,7 +86,9 @@ impl Refusal<'_, '_> {
                 let samples = formats::named_in(self.message).into_iter().map(Value::from);
                 let schema = &self.of.places[id].attribute.schema;
                 let samples = samples.map(|sample| super::wrap(sample, schema));
-                values.extend(samples.filter_map(|it| self.of.fit(&it, id, super::Trust::Hints)).take(2));
+                values.extend(
+                    samples.filter_map(|it| self.of.fit(&it, id, super::Trust::Hints)).take(2),
+                );
             }
         }
         values.extend(self.of.values(id, self.library));
@@ -99,7 +101,9 @@ impl Refusal<'_, '_> {
         let values = Vec::from_iter(ids.iter().map(|&id| self.values(id)));
         let mut changed = Vec::new();
         for rank in 0..most {
-            for (&id, value) in ids.iter().zip(&values).filter_map(|(id, all)| Some((id, all.get(rank)?))) {
+            for (&id, value) in
+                ids.iter().zip(&values).filter_map(|(id, all)| Some((id, all.get(rank)?)))
+            {
                 changed.push(self.of.with(self.configuration, id, value.clone(), self.library));
             }
         }
@@ -149,8 +153,9 @@ impl Refusal<'_, '_> {
     /// For a message that names nothing: other values at the focus, then more attributes near it.
     fn blind_tries(&self) -> Vec<Value> {
         let places = &self.of.places;
-        let is_within_focus =
-            |id: &PlaceId| self.focus.is_none_or(|focus| places.outwards(*id).any(|it| it == focus));
+        let is_within_focus = |id: &PlaceId| {
+            self.focus.is_none_or(|focus| places.outwards(*id).any(|it| it == focus))
+        };
         let mut set = Vec::from_iter(self.set_attributes().filter(is_within_focus));
         set.retain(|&id| self.of.takes_other_values(id));
         set.truncate(MOST_SUSPECTS + 1);
@@ -162,7 +167,8 @@ impl Refusal<'_, '_> {
         // A description often names the attribute that this one goes with.
         let description = self.focus.map_or("", |focus| &places[focus].attribute.description);
         let described = prose::words(description);
-        let is_described = |id: &PlaceId| described.contains(&prose::plain(&places[*id].attribute.name));
+        let is_described =
+            |id: &PlaceId| described.contains(&prose::plain(&places[*id].attribute.name));
         unset.sort_by_cached_key(|id| !is_described(id));
         unset.truncate(2 * MOST_SUSPECTS);
         [self.with_each(&set, MOST_VALUES), self.with_each(&unset, 1)].concat()

@@ -12,13 +12,15 @@ impl TypeGenerator<'_> {
     /// The values that the hints, the examples or the description give for this very attribute.
     pub fn known_values(&self, id: PlaceId, library: &Library) -> Vec<Value> {
         let place = &self.places[id];
-        let mut hinted = Vec::from_iter(self.hints.values.iter().filter(|it| place.ends_with(&it.0)));
+        let mut hinted =
+            Vec::from_iter(self.hints.values.iter().filter(|it| place.ends_with(&it.0)));
         hinted.sort_by_key(|(ending, _)| std::cmp::Reverse(ending.matches('.').count()));
         let written = hinted.into_iter().flat_map(|it| &it.1).chain(library.values_at(place));
         let mut values = Vec::from_iter(written.filter_map(|it| self.fit(it, id, Trust::Hints)));
         if !place.is_block() {
             let description = &place.attribute.description;
-            let described = prose::choices(description).into_iter().chain(prose::default(description));
+            let described =
+                prose::choices(description).into_iter().chain(prose::default(description));
             values.extend(self.read_words(described, id));
         }
         if matches!(place.attribute.schema, Schema::Bool) {
@@ -103,8 +105,10 @@ impl TypeGenerator<'_> {
     /// Bodies for the block `id`: what it requires, then one more attribute, then all plain ones.
     fn bodies(&self, id: PlaceId, library: &Library) -> Vec<Value> {
         let inside = self.places.inside(Some(id));
-        let is_required = |it: &PlaceId| self.places[*it].attribute.requirement == Requirement::Required;
-        let mut optional = Vec::from_iter(inside.iter().filter(|it| self.is_optional(**it)).copied());
+        let is_required =
+            |it: &PlaceId| self.places[*it].attribute.requirement == Requirement::Required;
+        let mut optional =
+            Vec::from_iter(inside.iter().filter(|it| self.is_optional(**it)).copied());
         optional.sort_by_cached_key(|&it| {
             (self.places[it].is_block(), library.values_at(&self.places[it]).is_empty())
         });

@@ -40,14 +40,23 @@ impl Progress<'_> {
         }
         let carrier = &*self.carriers[step.of].get(&place)?.configuration;
         match step.kind {
-            Kind::Mutation(mutation) => {
-                generator.mutated(carrier, place, mutation, library).into_iter().nth(step.variant).map(Attempt::once)
-            }
+            Kind::Mutation(mutation) => generator
+                .mutated(carrier, place, mutation, library)
+                .into_iter()
+                .nth(step.variant)
+                .map(Attempt::once),
             Kind::Value if generator.takes_other_values(place) => {
                 let values = generator.known_values(place, library).into_iter().take(MOST_VALUES);
-                let value = values.filter(|it| Some(it) != generator.get(carrier, place)).nth(step.variant)?;
+                let value = values
+                    .filter(|it| Some(it) != generator.get(carrier, place))
+                    .nth(step.variant)?;
                 let starts = vec![generator.with(carrier, place, value, library)];
-                Some(Attempt::Search(Search { starts, focus: Some(place), may_change_focus: false, most_attempts: 3 }))
+                Some(Attempt::Search(Search {
+                    starts,
+                    focus: Some(place),
+                    may_change_focus: false,
+                    most_attempts: 3,
+                }))
             }
             Kind::Edit => {
                 let mut edits = Vec::new();

@@ -26,10 +26,12 @@ pub(super) fn cases(text: &str) -> Vec<String> {
 
 /// An amount such as `2Gi` or `1h` in other units.
 pub(super) fn units(text: &str) -> Vec<String> {
-    let (digits, unit) = text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
+    let (digits, unit) =
+        text.split_at(text.find(|it: char| !it.is_ascii_digit()).unwrap_or(text.len()));
     let Ok(amount) = digits.parse::<u32>().map(u64::from) else { return Vec::new() };
     let smaller = UNITS.iter().filter(|(own, ..)| *own == unit);
-    let mut others = Vec::from_iter(smaller.map(|(_, to, factor)| format!("{}{to}", amount * factor)));
+    let mut others =
+        Vec::from_iter(smaller.map(|(_, to, factor)| format!("{}{to}", amount * factor)));
     match unit {
         "" => others.push(format!("{amount}s")),
         // It stands for thousandths, or for minutes.
@@ -51,17 +53,27 @@ pub(super) fn others(text: &str) -> Vec<String> {
     }
     let is_date = text.split('-').take(2).all(is_digits) && text.find('-') == Some(4);
     if is_date && let Some(day) = text.get(..10) {
-        return vec![format!("{day}T03:04:05+02:00"), format!("{day}T03:04:05.000Z"), day.to_owned()];
+        return vec![
+            format!("{day}T03:04:05+02:00"),
+            format!("{day}T03:04:05.000Z"),
+            day.to_owned(),
+        ];
     }
     if let Some((address, bits)) = text.split_once('/')
         && let Some(network) = address.strip_suffix(".0")
         && is_digits(bits)
     {
-        return vec![format!("{network}.1/{bits}"), format!("{network}.1/32"), format!("{network}.1")];
+        return vec![
+            format!("{network}.1/{bits}"),
+            format!("{network}.1/32"),
+            format!("{network}.1"),
+        ];
     }
     match text.strip_suffix('/') {
         Some(rest) => vec![rest.to_owned()],
-        None if text.contains('/') && !text.contains(char::is_whitespace) => vec![format!("{text}/")],
+        None if text.contains('/') && !text.contains(char::is_whitespace) => {
+            vec![format!("{text}/")]
+        }
         None => Vec::new(),
     }
 }
