@@ -28,8 +28,25 @@ pub(super) enum Kind {
     Mixed,
 }
 
+impl Kind {
+    /// How much its findings matter: the more people write such configurations, the more.
+    fn worth(self) -> usize {
+        use Mutation::{
+            Case, Empty, EmptyBlock, EmptyElement, Extreme, Json, Order, Punctuation, Repeat,
+            Spelling, Units, Whitespace, Zero,
+        };
+        match self {
+            Self::Growth | Self::Example | Self::Value | Self::Edit => 16,
+            Self::Mutation(EmptyBlock | Units | Json | Order) => 16,
+            Self::Mutation(Empty | Zero | Case | Whitespace) | Self::Mixed => 8,
+            Self::Mutation(EmptyElement | Repeat | Spelling | Punctuation) => 4,
+            Self::Mutation(Extreme) => 1,
+        }
+    }
+}
+
 /// How likely a step is to repeat another. Each tier is taken far less often than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Tier {
     First,
     Second,
@@ -73,12 +90,14 @@ impl Agenda {
         self.queues.keys().next().map(|&(tier, _)| tier)
     }
 
-    /// Takes out a step. Every type that has one of the chosen kind is as likely as any other.
+    /// Takes out a step. A type with many steps of the chosen kind is likelier, though a small type
+    /// still finishes first.
     pub(super) fn choose(&mut self, choices: &mut Choices) -> Option<(Step, Tier)> {
         let weighted = Vec::from_iter(self.queues.keys().map(|&key| (self.weight(key), key)));
         let key = *choices.weighted(weighted.iter())?;
         let queues = self.queues.get_mut(&key)?;
-        let of = choices.any(queues.keys().copied())?;
+        let types = Vec::from_iter(queues.iter().map(|(&of, steps)| (steps.len().isqrt(), of)));
+        let of = *choices.weighted(types.iter())?;
         let (_, step) = queues.get_mut(&of)?.pop_first()?;
         queues.retain(|_, steps| !steps.is_empty());
         self.queues.retain(|_, queues| !queues.is_empty());
@@ -87,9 +106,11 @@ impl Agenda {
 
     fn weight(&self, (tier, kind): (Tier, Kind)) -> usize {
         let Payoff { cases, new } = self.payoffs.get(&kind).copied().unwrap_or_default();
-        // A kind that has not been tried counts as paying once in ten cases.
+        // A kind that has not been tried counts as paying once in ten cases. One that pays far more
+        // often keeps finding one bug, and must not crowd out the others.
         let rate =
-            (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 2);
+            (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 8);
+        let rate = rate * kind.worth() / 4;
         match (tier, kind) {
             (Tier::First, Kind::Growth) => GROWTH_WEIGHT,
             (Tier::First, _) => rate,

@@ -41,7 +41,7 @@ impl<'a> Worker<'a> {
             Vec::from_iter(needed.into_iter().map(|it| generator.places[it].pattern.as_str()));
         let investigator = Investigator::new(self.target(*of)).within(BUDGET).keeping(&needed);
 
-        let turn = self.turn(*of);
+        let turn = self.turn(*of, &case.configuration);
         let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
             return Ok(None);
         };
@@ -64,7 +64,7 @@ impl<'a> Worker<'a> {
             violation.causes = self.triggers(*of, &unnamed);
         }
 
-        let turn = self.turn(*of);
+        let turn = self.turn(*of, &case.configuration);
         let mut finding = Finding { other_causes, ..investigator.explain(&case, violation)? };
         drop(turn);
         finding.other_types = self.other_types(*of, &finding, &unnamed, signature, sharing)?;
@@ -173,7 +173,7 @@ impl<'a> Worker<'a> {
                 Signature::Cause(law, kind) => Signature::Cause(law, move_kind(kind)),
                 failure => failure,
             };
-            let (_turn, target) = (self.turn(other), self.target(other));
+            let (_turn, target) = (self.turn(other, &moved.configuration), self.target(other));
             if let Some(mut violation) = Investigator::new(target).replay(&moved, &signature)? {
                 let kinds = Vec::from_iter(finding.causes.iter().map(|it| move_kind(it.kind())));
                 violation.causes.retain(|cause| kinds.iter().any(|it| it.is_like(&cause.kind())));

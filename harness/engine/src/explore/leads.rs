@@ -60,7 +60,13 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
         Signature::Cause(law, kind) => {
             let (change, form) = kind.fault();
             match places.at(&kind.path) {
-                Some(place) if !is_edit => Key::Created(places[place].key, (*law, change, form)),
+                Some(place) if !is_edit => {
+                    let place = &places[place];
+                    Key::Created(
+                        if place.is_block() { place.block_key } else { place.key },
+                        (*law, change, form),
+                    )
+                }
                 _ => Key::Edited(places.key, kind.path.clone(), (*law, change, form)),
             }
         }

@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 
 /// How many cases may start before the result of one is taken. With less, a slow case would stall
 /// the lanes; with more, what a case teaches would come late. A run starts with less.
-const MOST_SLACK: u64 = 192;
+const MOST_SLACK: u64 = 400;
 const FIRST_SLACK: u64 = 16;
 /// Following a lead takes as long as this many times the slack.
 const SLACK_OF_LEADS: u64 = 3;
@@ -94,6 +94,22 @@ impl<'a> Sweep<'a> {
         let (run, catalog, sharing) = (self.run, self.catalog, &Sharing::of(self.catalog));
         let worker = |lane| Worker { run, catalog, turns, lane };
         pipeline::run(self, run.lanes.count(), |lane, work| {
+            struct T(std::time::Instant, String);
+            impl Drop for T {
+                fn drop(&mut self) {
+                    eprintln!("TIME {} {}", self.1, self.0.elapsed().as_secs_f64());
+                }
+            } //DEBUG
+            let _t = T(
+                std::time::Instant::now(),
+                match &work {
+                    Work::Case(s, ..) => format!("{:?} {}", s.kind, run.types[s.of]),
+                    Work::Follow(_, l) => {
+                        format!("Follow{} {}", l.signature.law(), run.types[l.of])
+                    }
+                    _ => "Check x".into(),
+                },
+            ); //DEBUG
             Ok(match work {
                 Work::Case(step, index, attempt) => {
                     let judged = match attempt {
@@ -156,7 +172,7 @@ impl Schedule for Sweep<'_> {
 
     fn next(&mut self) -> Result<Option<(Work, u64)>, Fault> {
         let takes_cases = self.tally.takes_cases()?;
-        let slack = MOST_SLACK.min(FIRST_SLACK + self.started / 2);
+        let slack = MOST_SLACK.min(FIRST_SLACK + self.started / 8);
         let work = if self.refusals >= MOST_REFUSALS {
             self.refusals = 0;
             (Work::CheckServer, 0)

@@ -8,7 +8,7 @@ use crate::case::Case;
 use crate::examine::Examination;
 use crate::generate::from_schema::{PlaceId, TypeGenerator};
 use crate::violation::Violation;
-use crate::{Fault, Target, gist};
+use crate::{Fault, Target, gist, reference};
 use serde_json::Value;
 use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -20,8 +20,8 @@ const CONTROLS: usize = 3;
 
 /// Keeps cases apart that would disturb each other.
 pub(super) struct Turns {
-    /// For each type of which only one resource can exist at a time.
-    exclusive: Vec<Option<Mutex<()>>>,
+    /// For each type, held by a case that cannot share the server with another of that type.
+    types: Vec<Mutex<()>>,
     /// Shared by all cases on the lanes' server.
     server: RwLock<()>,
     other_server: RwLock<()>,
@@ -29,10 +29,8 @@ pub(super) struct Turns {
 
 impl Turns {
     pub(super) fn new(catalog: &Catalog) -> Self {
-        let lock =
-            |of: &TypeGenerator| (of.hints.is_exclusive || of.name.is_none()).then(Mutex::default);
-        let exclusive = catalog.types.iter().map(|it| lock(&it.generator)).collect();
-        Self { exclusive, server: RwLock::default(), other_server: RwLock::default() }
+        let types = catalog.types.iter().map(|_| Mutex::default()).collect();
+        Self { types, server: RwLock::default(), other_server: RwLock::default() }
     }
 }
 
@@ -91,9 +89,20 @@ impl<'a> Worker<'a> {
         self.run.lanes.target(self.lane, self.generator(of).resource_type)
     }
 
-    /// The right to make resources of this type.
-    pub(super) fn turn(self, of: TypeId) -> (Option<MutexGuard<'a, ()>>, RwLockReadGuard<'a, ()>) {
-        let own = self.turns.exclusive[of].as_ref();
+    /// Without a name or a prerequisite of its own, a resource may be the same one as another's.
+    fn is_exclusive(self, of: TypeId, configuration: &Value) -> bool {
+        let generator = self.generator(of);
+        generator.hints.is_exclusive
+            || generator.name.is_none() && reference::in_value(configuration).is_empty()
+    }
+
+    /// The right to make resources like `configuration`.
+    pub(super) fn turn(
+        self,
+        of: TypeId,
+        configuration: &Value,
+    ) -> (Option<MutexGuard<'a, ()>>, RwLockReadGuard<'a, ()>) {
+        let own = self.is_exclusive(of, configuration).then(|| &self.turns.types[of]);
         let own = own.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
         (own, self.turns.server.read().unwrap_or_else(PoisonError::into_inner))
     }
@@ -148,7 +157,7 @@ impl<'a> Worker<'a> {
     pub(super) fn check_server(self) -> Result<(), Fault> {
         let mut bases = Vec::from_iter(self.catalog.based());
         // A leftover can stand in the way of a resource that has no fresh name.
-        bases.sort_by_key(|(of, _)| self.turns.exclusive[*of].is_some());
+        bases.sort_by_key(|(of, base)| self.is_exclusive(*of, &base.configuration));
         let mut failure = None;
         for &(of, base) in bases.iter().cycle().take(CONTROLS) {
             let judged = self.judge_once(of, &base.configuration, &[])?;

@@ -162,18 +162,37 @@ impl Trial<'_> {
     }
 }
 
-/// Whether a value that asks for something is missing from the state. To leave it out of the
-/// configuration as well would end the diff, but by giving up what was asked for.
+/// Whether the state has something else than was asked for, and not just another spelling of it.
+/// To write that into the configuration would end the diff, but by giving up what was asked for.
 fn is_loss(cause: &Difference) -> bool {
-    let asks = |value: &Option<Value>| {
-        let all = value.iter().flat_map(|value| nodes(value, &Schema::Any));
-        all.into_iter().any(|node| match node.value {
-            Value::Bool(flag) => *flag,
-            Value::Number(number) => number.as_f64() != Some(0.0),
-            Value::String(text) => !text.trim().is_empty(),
-            _ => false,
+    let asks_nothing = |value: &Value| {
+        nodes(value, &Schema::Any).into_iter().all(|node| match node.value {
+            Value::Bool(flag) => !flag && cause.after != Some(true.into()),
+            Value::Number(number) => number.as_f64() == Some(0.0) && cause.after.is_none(),
+            Value::String(text) => text.trim().is_empty(),
+            _ => true,
         })
     };
-    let is_flipped = cause.before == Some(false.into()) && cause.after == Some(true.into());
-    is_flipped || cause.form != Form::Repeated && asks(&cause.before) && !asks(&cause.after)
+    match (&cause.before, &cause.after) {
+        _ if cause.change == Change::Reordered || cause.form == Form::Repeated => false,
+        (None, _) => false,
+        (Some(sent), _) if asks_nothing(sent) => false,
+        (Some(Value::String(sent)), Some(Value::String(back))) => !is_respelling(sent, back),
+        _ => true,
+    }
+}
+
+/// Whether two texts differ only in case, spacing, order or punctuation, or are both amounts.
+fn is_respelling(one: &str, other: &str) -> bool {
+    let letters = |text: &str| {
+        let mut letters =
+            Vec::from_iter(text.to_lowercase().chars().filter(|it| it.is_alphanumeric()));
+        letters.sort_unstable();
+        letters
+    };
+    let is_amount = |text: &str| {
+        text.starts_with(|it: char| it.is_ascii_digit())
+            && text.contains(|it: char| ('1'..='9').contains(&it))
+    };
+    letters(one) == letters(other) || is_amount(one) && is_amount(other)
 }

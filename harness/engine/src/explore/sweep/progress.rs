@@ -47,6 +47,7 @@ pub(super) struct Progress<'a> {
     growing: usize,
     /// By the block that [`Self::region`] gives.
     lost_edits: HashMap<(TypeId, PlaceId), usize>,
+    planned: HashMap<(TypeId, Option<PlaceId>, Kind, Tier), usize>,
     unanswered: HashMap<(TypeId, Option<PlaceId>), usize>,
 }
 
@@ -58,7 +59,7 @@ impl<'a> Progress<'a> {
             all.sort_by_cached_key(size);
             all
         };
-        let (refused, taken, growing, lost_edits, unanswered) = Default::default();
+        let (refused, taken, growing, lost_edits, planned, unanswered) = Default::default();
         let mut progress = Self {
             run,
             catalog,
@@ -70,6 +71,7 @@ impl<'a> Progress<'a> {
             taken,
             growing,
             lost_edits,
+            planned,
             unanswered,
         };
         for (of, base) in catalog.based() {
@@ -95,10 +97,15 @@ impl<'a> Progress<'a> {
         places.outwards(place).find(|&it| places[it].names.len() <= 2).unwrap_or(place)
     }
 
-    /// Shallow attributes come first, since more people use them. The seed orders the rest.
+    /// Shallow attributes come first, since more people use them, but each region gets an early
+    /// turn. The seed orders the rest.
     fn plan(&mut self, step: Step, tier: Tier) {
         let depth = step.place.map_or(0, |place| self.places(step.of)[place].names.len());
-        let rank = ((depth + step.variant.min(8)) as u64) << 32 | hash((self.run.seed, step)) >> 32;
+        let region = step.place.map(|place| self.region(step.of, place));
+        let planned = self.planned.entry((step.of, region, step.kind, tier)).or_default();
+        *planned += 1;
+        let rank = ((depth + step.variant.min(8) + planned.ilog2() as usize) as u64) << 32
+            | hash((self.run.seed, step)) >> 32;
         self.agenda.add(step, tier, rank);
     }
 

@@ -32,7 +32,7 @@ impl Worker<'_> {
         configuration: &Value,
         edits: &[Value],
     ) -> Result<Judged, Fault> {
-        let _turn = self.turn(of);
+        let _turn = self.turn(of, configuration);
         let mut edits = VecDeque::from(edits.to_vec());
         let mut judged = self.life(of, configuration, &mut edits)?;
         let mut is_fit = judged.created.is_some() && judged.own_violations().next().is_none();

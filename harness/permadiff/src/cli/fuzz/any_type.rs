@@ -8,7 +8,7 @@ use crate::format::{Report, Shard, Unconfirmed};
 use crate::fuzz::{Confirmer, Memory, ProviderLanes, Setting};
 use crate::hints;
 use crate::providers::{self, ProviderSpec};
-use crate::targets::{BackendChoice, Choice, ProviderChoice, ProviderFile};
+use crate::targets::{BackendChoice, CALL_TIMEOUT, Choice, ProviderChoice, ProviderFile};
 use permadiff_backends::{Server, Spec, leave_the_network};
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Exit, Result};
@@ -25,7 +25,7 @@ use watcher::Watcher;
 /// The other laws cannot yet tell what is by design on a real server from a bug.
 const USUAL_LAWS: [Law; 2] = [Law::Survives, Law::Converges];
 /// Some made-up values make a provider wait for what never comes, and each such case holds a lane.
-const CALL_TIMEOUT: Duration = Duration::from_secs(15);
+const DEADLINE: Duration = Duration::from_secs(10);
 /// Each lane is a process, so a large machine does not get four for each core unasked.
 const MOST_USUAL_LANES: usize = 16;
 /// What the run started from, in the output folder.
@@ -104,7 +104,7 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
         provider: ProviderChoice::Real(spec.pinned_to(&provider)),
         name: name.to_owned(),
         upgrade_from: args.upgrade_from.as_ref().map(pinned).transpose()?,
-        call_timeout: args.under_test.call_timeout.unwrap_or(CALL_TIMEOUT),
+        call_timeout: args.under_test.call_timeout.unwrap_or(DEADLINE),
         is_interruptible: matches!(backend, BackendChoice::Server(_)),
         explored_with: Some(Arc::clone(&hints)),
         ..args.under_test.choice()
@@ -162,7 +162,10 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
     report.unconfirmed = explored.doubts.into_iter().map(|it| unconfirmed(it, &redactor)).collect();
     let mut fault = explored.fault;
     if let (Some(program), None) = (&program, &fault) {
-        let targets = setting.start_afresh(selection);
+        // The real program destroys everything, which may take longer than a case is given.
+        let choice =
+            &Choice { call_timeout: choice.call_timeout.max(CALL_TIMEOUT), ..choice.clone() };
+        let targets = Setting { choice, ..*setting }.start_afresh(selection);
         let confirmed = targets.and_then(|targets| {
             Confirmer { program, targets: &targets }.confirm(&explored.findings, &mut report)
         });
