@@ -76,7 +76,9 @@ fn fill_verbs(line: &str) -> String {
     let key = line.split_once('=').map_or("", |(key, _)| key.trim());
     let is_name = matches!(key, "name" | "path") || key.ends_with("_name");
     let (word, number) = if is_name { ("example", "1") } else { (UNKNOWN, UNKNOWN) };
-    let (mut filled, mut rest) = (String::new(), line);
+    // A test that formats its text twice writes the second round's verbs as `%%s`.
+    let line = line.replace("%%s", "%s");
+    let (mut filled, mut rest) = (String::new(), line.as_str());
     while let Some((before, after)) = rest.split_once('%') {
         filled.push_str(before);
         let verb = after.trim_start_matches(|it: char| it.is_ascii_digit() || "[].#+".contains(it));

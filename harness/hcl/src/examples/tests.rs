@@ -134,6 +134,7 @@ fn the_verbs_of_a_go_test_give_names_and_nothing_else() {
           image     = "repo/%s"
           size      = %d
           enabled   = %t
+          later     = %%s
           share     = "25%%"
           joined    = "` + name + `"
           %s
