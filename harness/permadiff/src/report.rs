@@ -1,8 +1,10 @@
 //! The result of a command: its exit status, and its forms for a terminal, a browser and CI.
 
+mod coverage;
 pub(crate) mod escape;
 mod folder;
 mod grid;
+mod groups;
 mod html;
 mod junit;
 mod known;
@@ -10,6 +12,7 @@ mod load;
 mod markdown;
 mod merge;
 mod scenarios;
+mod screen;
 mod sections;
 mod text;
 pub(crate) mod wording;
@@ -23,6 +26,7 @@ use crate::format::manifest::REFERENCE;
 use crate::format::{FORMAT_VERSION, Report, ReportedFinding};
 use permadiff_common::{Error, Exit, Result, terminal};
 use permadiff_engine::law::Law;
+use std::path::Path;
 
 /// What a report says of itself until its run has ended.
 pub const STILL_GOING: &str = "the run is still going, or was killed";
@@ -75,14 +79,28 @@ impl Report {
             _ if verdict == Exit::Clean && self.strict && !self.unconfirmed.is_empty() => {
                 "some violations could not be confirmed, which fails a strict run".to_owned()
             }
+            _ if verdict == Exit::Clean
+                && self.findings.iter().any(ReportedFinding::is_refuted) =>
+            {
+                "tofu does not reproduce some findings, which is a fault of permadiff".to_owned()
+            }
             _ if self.stats.cases == 0 => "nothing was checked".to_owned(),
             _ => return Ok(verdict),
         };
         Err(Error::Environment(cause))
     }
 
+    /// Prints it. [`OutputFolder::print`] also says where report.html is.
     pub fn print(&self, as_json: bool) -> Result<()> {
-        terminal::print(if as_json { self.to_json() } else { text::render(self) })
+        self.print_from(Path::new(""), as_json)
+    }
+
+    fn print_from(&self, folder: &Path, as_json: bool) -> Result<()> {
+        terminal::print(match self.coverage() {
+            _ if as_json => self.to_json(),
+            Some(coverage) => screen::render(self, &coverage, &folder.join(folder::REPORT_HTML)),
+            None => text::render(self),
+        })
     }
 
     fn to_json(&self) -> String {

@@ -1,11 +1,12 @@
 //! `permadiff report`: the output folders of earlier runs as one report, and the known list's update.
 
 use super::options;
+use crate::format::MergedRun;
 use crate::format::Report;
 use crate::format::ReportedFinding;
 use crate::format::known::Entry;
 use crate::format::manifest::REFERENCE;
-use crate::report::{KnownFile, OutputFolder, REPORT_JSON, wording};
+use crate::report::{KnownFile, OutputFolder, REPORT_JSON, common, wording};
 use permadiff_common::terminal;
 use permadiff_common::{Exit, Result};
 use std::path::{Path, PathBuf};
@@ -38,8 +39,9 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         Some(path) if args.accept => Some(KnownFile::load_or_start(path)?),
         _ => args.known.load()?,
     };
-    let (folders, parts): (Vec<_>, Vec<_>) =
+    let (folders, mut parts): (Vec<_>, Vec<_>) =
         args.folders.iter().map(|path| open(path)).collect::<Result<_>>()?;
+    Report::share_ids(&mut parts);
     let out = OutputFolder::create(&args.output.out)?;
 
     let merge = |known: Option<&KnownFile>| {
@@ -67,7 +69,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let mut report = merge(known.as_ref());
     report.findings.iter_mut().try_for_each(|finding| out.adopt_scenario(finding))?;
     let saved = out.save_report(&report);
-    report.print(args.output.json)?;
+    out.print(&report, args.output.json)?;
     saved.and_then(|()| report.conclude())
 }
 
@@ -79,14 +81,24 @@ fn open(path: &Path) -> Result<(&Path, Report)> {
     }
 }
 
+/// The provider whose runs alone may prune the entry of `finding`, if one can be named.
+fn provider_of(finding: &ReportedFinding, report: &Report) -> Option<String> {
+    let runs = report.runs.iter().filter(|run| run.sightings(finding).next().is_some());
+    let name = |run: &MergedRun| {
+        // A local build has a path and no version, and the path holds on one machine only.
+        let is_release = !run.stats.types.is_empty() && run.provider_name() != run.provider;
+        (is_release || run.provider == REFERENCE).then(|| run.provider_name().to_owned())
+    };
+    common(runs.map(name))
+}
+
 impl Args {
     fn update(&self, known: &mut KnownFile, report: &Report) -> Result<()> {
         let entry = |finding: &ReportedFinding| {
             let reason = self.reason.clone().unwrap_or_else(|| {
                 format!("{}: {}", wording::headline(finding).0, wording::causes(finding).join("; "))
             });
-            let mut runs = report.runs.iter().filter(|run| run.found.contains_key(&finding.id));
-            let provider = runs.all(|run| run.provider == REFERENCE).then(|| REFERENCE.to_owned());
+            let provider = provider_of(finding, report);
             Entry { link: self.link.clone(), provider, ..Entry::new(finding, reason) }
         };
         let failing = report.findings.iter().filter(|it| self.accept && it.fails(report.strict));

@@ -225,10 +225,14 @@ impl ReportedFinding {
         self.edit.as_ref().unwrap_or(&self.task)
     }
 
+    /// Its id on each of its types.
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        [&self.id].into_iter().chain(&self.other_ids)
+    }
+
     /// Whether `id` names it, on any of its types or in the first release.
     pub fn has_id(&self, id: &str) -> bool {
-        self.id == id
-            || self.other_ids.iter().any(|other| other == id)
+        self.ids().any(|own| own == id)
             || self.first_release.as_ref().is_some_and(|former| former.id == id)
     }
 
@@ -247,9 +251,14 @@ impl ReportedFinding {
         !self.advisory && self.evidence != ReportedEvidence::Unsure
     }
 
+    /// Whether the real tofu does not reproduce it, which makes it a fault of ours.
+    pub fn is_refuted(&self) -> bool {
+        self.confirmed == Some(false)
+    }
+
     /// Whether it makes a run exit 1.
     pub fn fails(&self, strict: bool) -> bool {
-        self.known.is_none() && (strict || self.is_firm())
+        self.known.is_none() && !self.is_refuted() && (strict || self.is_firm())
     }
 
     /// The key by which findings are listed: firm ones first, and among those the most harmful.

@@ -35,10 +35,10 @@ pub(super) fn name(finding: &ReportedFinding) -> String {
             format!("{} differs after an edit", subject(finding))
         }
         Behaviour::Unexplained => format!("{} differs", subject(finding)),
-        lost @ (Behaviour::EditNotApplied | Behaviour::RemovalNotApplied) => {
+        lost if lost.is_lost_edit() => {
             format!("{} to {resource_type}", words(lost))
         }
-        other if is_edited => format!("{} in an edit of {resource_type}", words(other)),
+        other if is_edited => format!("{} after an edit of {resource_type}", words(other)),
         other => words(other).to_owned(),
     };
     name += match (replaces, is_one_off) {
@@ -79,6 +79,7 @@ fn words(behaviour: Behaviour) -> &'static str {
         Behaviour::EmptyReplaced => "a default replaces an empty value",
         Behaviour::EmptyAdded => "an empty value or block is added",
         Behaviour::HugeNumberChanged => "a huge number is rounded or overflows",
+        Behaviour::NegativeNumberChanged => "a negative number is not kept",
         Behaviour::Unexplained => "a value differs",
     }
 }
@@ -119,10 +120,9 @@ pub(super) fn rank(finding: &ReportedFinding) -> Rank {
         .filter_map(|cause| if is_failure { cause.after.as_ref() } else { cause.before.as_ref() });
     let written = values::texts(written);
     let behaviour = if is_failure { Behaviour::Unexplained } else { Behaviour::of(finding) };
-    let is_lost = matches!(behaviour, Behaviour::EditNotApplied | Behaviour::RemovalNotApplied);
     let harm = match finding.symptom {
         Symptom::PerpetualDiff { replaces } | Symptom::OneOffDiff { replaces } => {
-            match (replaces, is_lost) {
+            match (replaces, behaviour.is_lost_edit()) {
                 (true, _) => Harm::Replacement,
                 (false, true) => Harm::LostEdit,
                 (false, false) => Harm::Update,
@@ -149,3 +149,6 @@ pub(super) fn rank(finding: &ReportedFinding) -> Rank {
         input,
     }
 }
+
+#[cfg(test)]
+mod tests;

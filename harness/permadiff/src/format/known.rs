@@ -21,7 +21,8 @@ pub struct Entry {
     /// The resource's type, where it is not the ECS task definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<String>,
-    /// `reference`, if it was found in the reference normalizer and not in a provider.
+    /// `reference`, if it was found in the reference normalizer and not in a provider. For a type
+    /// that was generated from its schema, the provider without its version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub provider: Option<String>,
     /// For a diff, the kind that was accepted. An entry without one accepts every kind.

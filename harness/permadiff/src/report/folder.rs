@@ -13,6 +13,8 @@ const FINDINGS: &str = "findings";
 /// The file from which all the others can be made again.
 pub const REPORT_JSON: &str = "report.json";
 
+pub(super) const REPORT_HTML: &str = "report.html";
+
 /// The manifest of a scenario that shows `finding` where `origin` has seen it.
 pub fn manifest_of(finding: &ReportedFinding, origin: &Origin) -> Manifest {
     let title =
@@ -35,7 +37,12 @@ impl OutputFolder {
         self.write(REPORT_JSON, report.to_json() + "\n")?;
         self.write("junit.xml", junit::render(report))?;
         self.write("summary.md", markdown::render(report))?;
-        self.write("report.html", html::render(report))
+        self.write(REPORT_HTML, html::render(report))
+    }
+
+    /// Prints `report`, which has been saved here.
+    pub fn print(&self, report: &Report, as_json: bool) -> Result<()> {
+        report.print_from(&self.0, as_json)
     }
 
     /// Runs `start`, which takes seconds, with `report` standing in the folder meanwhile, so that

@@ -54,22 +54,38 @@ impl Report {
 
     /// The grid, where there is something to compare.
     pub(super) fn grid(&self) -> Option<Grid<'_>> {
-        let columns = self.columns();
+        let mut columns = self.columns();
+        let mut findings = Vec::from_iter(&self.findings);
+        if columns.len() > 1 && !self.stats.types.is_empty() {
+            // The runs of different providers have nothing to say of each other's findings.
+            let bears_on = |column: &Column, finding: &ReportedFinding| {
+                let name = column.runs[0].provider_name();
+                let mut own = self.runs.iter().filter(|run| run.provider_name() == name);
+                own.any(|run| run.sightings(finding).next().is_some())
+                    || self.cell(column, finding) != Cell::NotChecked
+            };
+            findings.retain(|it| columns.iter().filter(|column| bears_on(column, it)).count() > 1);
+            columns.retain(|column| findings.iter().any(|finding| bears_on(column, finding)));
+        }
+        if columns.len() < 2 || findings.is_empty() {
+            return None;
+        }
         let row = |it| columns.iter().map(|column| self.cell(column, it)).collect();
-        let rows: Vec<_> = self.findings.iter().map(|it| (it.id.as_str(), row(it))).collect();
-        let titles = columns.iter().map(|column| column.title.clone()).collect();
-        (columns.len() > 1 && !rows.is_empty()).then_some(Grid { titles, rows })
+        let rows = findings.into_iter().map(|it| (it.id.as_str(), row(it))).collect();
+        Some(Grid { titles: columns.iter().map(|column| column.title.clone()).collect(), rows })
     }
 
     fn cell(&self, column: &Column, finding: &ReportedFinding) -> Cell {
-        let seen = column.runs.iter().filter_map(|run| run.found.get(&finding.id));
+        let seen = column.runs.iter().flat_map(|run| run.sightings(finding));
         // A run of scenarios says nothing of a finding unless it has one that can show it.
         let shows = |scenario: &String| {
             let outcomes = self.scenarios.iter().filter(|outcome| outcome.scenario == *scenario);
             outcomes.flat_map(|outcome| &outcome.findings).any(|it| it.id == finding.id)
         };
         let checked = |run: &MergedRun| match run.scenarios[..] {
-            [] => finding.is_of_task_definition() && run.stats.checked.get(&finding.law) > Some(&0),
+            [] if run.stats.checked.get(&finding.law) <= Some(&0) => false,
+            [] if run.stats.types.is_empty() => finding.is_of_task_definition(),
+            [] => run.covers(finding),
             _ => run.scenarios.iter().any(shows),
         };
         match seen.map(|seen| seen.evidence).max() {

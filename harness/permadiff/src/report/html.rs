@@ -4,26 +4,32 @@ mod card;
 mod fields;
 mod sides;
 mod timeline;
+mod types;
 
+use super::coverage::Coverage;
 use super::escape::{visible, web_address};
 use super::grid::Grid;
+use super::groups::fold_named;
 use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
-use super::{Report, scenarios};
+use super::{Report, scenarios, wording};
 use askama::Template;
-use card::Card;
+use card::Stack;
 use fields::Fields;
 use permadiff_common::Exit;
 use timeline::Timeline;
+use types::Tile;
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
     report: &'a Report,
     totals: Vec<String>,
-    sections: Vec<(Section, Vec<Card<'a>>)>,
+    sections: Vec<(Section, Vec<Stack<'a>>)>,
     grid: Option<Grid<'a>>,
     timelines: Vec<Timeline>,
     fields: Option<Fields>,
+    coverage: Option<Coverage<'a>>,
+    tiles: Vec<Tile<'a>>,
 }
 
 pub(super) fn render(report: &Report) -> String {
@@ -32,11 +38,13 @@ pub(super) fn render(report: &Report) -> String {
         report,
         totals: report.totals(),
         sections: sections
-            .map(|(own, all)| (own, all.into_iter().map(Card::new).collect()))
+            .map(|(own, all)| (own, fold_named(&all).iter().map(Stack::new).collect()))
             .collect(),
         grid: report.grid(),
         timelines: report.columns().iter().filter_map(|it| Timeline::new(it, report)).collect(),
-        fields: Fields::new(&report.stats),
+        fields: Fields::new(report),
+        coverage: report.coverage(),
+        tiles: types::tiles(report),
     };
     // The template escapes markup; what is left to make plain is never part of the markup.
     visible(&page.render().expect("writing to memory does not fail"))

@@ -31,6 +31,17 @@ pub(super) fn render(report: &Report) -> String {
         };
         suite.add_test_case(test(law.name(), "holds", status));
     }
+    if let Some(coverage) = report.coverage() {
+        suite.set_system_out(format!("{}\n{}", report.effort(), coverage.totals()));
+        for (name, reason) in &coverage.never_accepted {
+            let status = status(None, &format!("never accepted: {reason}"));
+            suite.add_test_case(test("type", name, status));
+        }
+        if !coverage.left_out.is_empty() {
+            let status = status(None, &coverage.left_out.join(", "));
+            suite.add_test_case(test("type", "left out by hints", status));
+        }
+    }
     for unconfirmed in &report.unconfirmed {
         let status = status(report.strict.then_some(NonSuccessKind::Error), &unconfirmed.line());
         suite.add_test_case(test("unconfirmed", &unconfirmed.violation, status));
@@ -66,6 +77,9 @@ fn of_scenario(outcome: &Outcome) -> TestCase {
 fn of_finding(finding: &ReportedFinding, strict: bool) -> TestCase {
     let (kind, sentence) = wording::headline(finding);
     let mut status = match &finding.known {
+        _ if finding.is_refuted() => {
+            status(Some(NonSuccessKind::Error), Section::Refuted.meaning())
+        }
         Some(known) => status(None, &format!("known: {}", known.reason)),
         None if finding.fails(strict) => status(Some(NonSuccessKind::Failure), &sentence),
         None => {
@@ -73,7 +87,11 @@ fn of_finding(finding: &ReportedFinding, strict: bool) -> TestCase {
         }
     };
     status.set_type(kind).set_description(visible(&plain_rows(finding)));
-    test(finding.law.name(), &finding.id, status)
+    let mut case = test(finding.law.name(), &finding.id, status);
+    if let Some(group) = &finding.group {
+        case.add_property(("group", visible(group).as_str()));
+    }
+    case
 }
 
 /// A failure or an error; without a `kind`, a skipped test.

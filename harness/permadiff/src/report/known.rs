@@ -7,6 +7,7 @@ use crate::format::ReportedEvidence;
 use crate::format::known::{Entry, KnownList};
 use crate::format::manifest::REFERENCE;
 use permadiff_common::{Error, Result};
+use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_hcl::text;
 use std::path::{Path, PathBuf};
 
@@ -57,7 +58,7 @@ impl Report {
     pub fn accept(&mut self, list: &KnownList) {
         let mut runs = self.runs();
         runs.retain(|run| run.scenarios.is_empty());
-        self.findings.retain(|finding| runs.iter().any(|run| run.found.contains_key(&finding.id)));
+        self.findings.retain(|it| runs.iter().any(|run| run.sightings(it).next().is_some()));
         self.findings.iter_mut().for_each(|finding| finding.known = list.acceptance(finding));
         self.scenarios.iter_mut().for_each(|outcome| outcome.accept(list));
         let of_scenarios = Vec::from_iter(self.scenarios.iter().flat_map(|it| it.findings.clone()));
@@ -81,17 +82,37 @@ impl Report {
 
 /// Scenarios and a corpus cover only what is in them, so only generated cases count as a search.
 fn could_find(run: &MergedRun, entry: &Entry) -> bool {
+    let checked = entry.law().and_then(|law| run.stats.checked.get(&law));
+    let is_in_reach = match &entry.resource_type {
+        Some(resource_type) => could_find_on_type(run, entry, resource_type),
+        None => could_find_on_task_definition(run, entry),
+    };
+    run.seed.is_some() && checked > Some(&0) && is_in_reach
+}
+
+fn could_find_on_type(run: &MergedRun, entry: &Entry, resource_type: &str) -> bool {
+    let is_stand_in =
+        matches!(&*run.backend, "twin" | "moto" | "localstack") || run.backend.contains("://");
+    let is_same_backend = match entry.evidence {
+        Some(ReportedEvidence::Aws) => run.backend == "aws",
+        Some(ReportedEvidence::Emulator) => false,
+        _ => !is_stand_in,
+    };
+    is_same_backend
+        && entry.provider.as_ref().is_none_or(|name| name == run.provider_name())
+        && run.stats.types.get(resource_type).is_some_and(|stats| stats.accepted > 0)
+}
+
+fn could_find_on_task_definition(run: &MergedRun, entry: &Entry) -> bool {
     let is_same_backend = match entry.evidence {
         Some(ReportedEvidence::Aws) => run.backend == "aws",
         Some(ReportedEvidence::Emulator) => run.backend != "aws" && run.backend != "twin",
         _ => run.backend == "twin",
     };
-    let checked = entry.law().and_then(|law| run.stats.checked.get(&law));
     let is_same_provider =
         (run.provider == REFERENCE) == (entry.provider.as_deref() == Some(REFERENCE));
-    run.seed.is_some()
-        && is_same_provider
-        && entry.resource_type.is_none()
-        && is_same_backend
-        && checked > Some(&0)
+    // An entry that was written by hand may lack its type, but a long id names that too.
+    let is_long = entry.id.rsplit('-').next().is_some_and(|hash| hash.len() == 12);
+    let is_of_other_type = is_long && !entry.id.contains(&RESOURCE_TYPE.replace('_', "-"));
+    run.stats.types.is_empty() && is_same_provider && is_same_backend && !is_of_other_type
 }

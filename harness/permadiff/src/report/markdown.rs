@@ -2,6 +2,7 @@
 
 use super::escape::{code, fence, prose, web_address};
 use super::grid::{Cell, Grid};
+use super::groups::{Group, fold_named};
 use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
 use super::text::plain_rows;
 use super::{Report, scenarios, wording};
@@ -11,12 +12,17 @@ use crate::format::ReportedFinding;
 /// GitHub drops a summary of more than 1 MiB. These bounds keep it well below that.
 const MOST_LISTED: usize = 50;
 const LONGEST_TEXT: usize = 3000;
+const LONGEST_NAMES: usize = 400;
 
 pub(super) fn render(report: &Report) -> String {
     let mut parts = vec![
         format!("## permadiff: {}", report.totals().join(", ")),
         format!("{}. {}.", code(&report.setting()), report.effort()),
     ];
+    if let Some(coverage) = report.coverage() {
+        parts.push(format!("{}.", coverage.totals()));
+        parts.extend(coverage.gaps(LONGEST_NAMES).iter().map(|line| prose(&cut(line))));
+    }
     if let Some(why) = &report.unfinished {
         parts.extend(["**This report is incomplete:**".to_owned(), fence("text", &cut(why))]);
     }
@@ -28,7 +34,7 @@ pub(super) fn render(report: &Report) -> String {
     for (section, findings) in report.sections() {
         parts.push(heading(section.title(), section.meaning()));
         parts.push(match section {
-            Section::New => list(findings.into_iter().map(in_full), "\n\n"),
+            Section::New => list(fold_named(&findings).iter().map(group), "\n\n"),
             _ => list(findings.into_iter().map(in_a_line), "\n"),
         });
     }
@@ -65,6 +71,21 @@ fn list(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String
 fn scenario(outcome: &Outcome) -> String {
     let reasons = fence("text", &cut(&scenarios::reasons(outcome)));
     format!("**{}**: {}\n\n{reasons}", scenarios::status(outcome), code(&scenarios::name(outcome)))
+}
+
+/// The first finding in full, and the attributes and the types of all.
+fn group(group: &Group) -> String {
+    if group.findings.len() == 1 {
+        return in_full(group.first());
+    }
+    let mut lines = vec![format!("- The first of {}: {}", group.size(), code(&cut(&group.name())))];
+    for (label, names) in [("Attributes", group.attributes()), ("Types", group.types())] {
+        if !names.is_empty() {
+            let names = wording::some_of(&names, LONGEST_NAMES);
+            lines.push(format!("- {label}: {}", code(&cut(&names))));
+        }
+    }
+    format!("{}\n\n{}", in_full(group.first()), lines.join("\n"))
 }
 
 fn in_full(finding: &ReportedFinding) -> String {

@@ -1,11 +1,16 @@
 //! Several reports as one: the shards of a run, or runs on several versions.
 
+mod ids;
+mod types;
+
 use super::scenarios;
 use crate::format::Outcome;
 use crate::format::ReportedFinding;
 use crate::format::ReportedStats;
 use crate::format::{MergedRun, Report, Seen, Shard};
+use permadiff_engine::violation::Symptom;
 use semver::Version;
+use std::collections::BTreeSet;
 
 impl Seen {
     pub(super) fn of(finding: &ReportedFinding) -> (String, Self) {
@@ -20,6 +25,19 @@ impl MergedRun {
         let (name, version) = self.provider.rsplit_once('@').unwrap_or((&self.provider, ""));
         let version = Version::parse(version).ok();
         (name.to_owned(), version, self.provider.clone(), self.backend.clone(), self.image.clone())
+    }
+
+    /// The provider without its version, or the path of a binary.
+    pub(crate) fn provider_name(&self) -> &str {
+        self.provider.rsplit_once('@').map_or(&self.provider, |(name, _)| name)
+    }
+
+    /// How it saw `finding`, on each type on which it did.
+    pub(crate) fn sightings<'a>(
+        &'a self,
+        finding: &'a ReportedFinding,
+    ) -> impl Iterator<Item = &'a Seen> {
+        finding.ids().filter_map(|id| self.found.get(id))
     }
 
     /// Whether both are of one run, though perhaps two shards of it.
@@ -47,6 +65,7 @@ impl MergedRun {
 impl Report {
     /// One report of all that `parts` checked and found. A run that is given twice counts once.
     pub fn merge(mut parts: Vec<Self>) -> Self {
+        Self::share_ids(&mut parts);
         parts.sort_by_cached_key(|part| part.runs().iter().map(MergedRun::setting).max());
         let mut runs: Vec<MergedRun> = Vec::new();
         for run in parts.iter().flat_map(Self::runs) {
@@ -66,6 +85,9 @@ impl Report {
         for run in &runs {
             add(&mut merged.stats, &run.stats);
         }
+        let left_out = BTreeSet::from_iter(parts.iter().flat_map(|part| &part.left_out));
+        let left_out = left_out.into_iter().filter(|name| !merged.stats.types.contains_key(*name));
+        merged.left_out = left_out.cloned().collect();
         let gaps = gaps(&runs);
         merged.unfinished = (!gaps.is_empty()).then(|| gaps.join("\n"));
         merged.runs = runs;
@@ -88,9 +110,19 @@ impl Report {
 
     /// Adds `finding`, unless one with its id is there that is more of a reason to fail.
     pub fn absorb(&mut self, finding: ReportedFinding) {
-        let weight =
-            |it: &ReportedFinding| (it.fails(false), it.fails(true), it.is_firm(), it.evidence);
-        if !self.findings.iter().any(|it| it.id == finding.id && weight(it) > weight(&finding)) {
+        let weight = |it: &ReportedFinding| {
+            // Two shards may have met a bug with values that do more or less harm.
+            let harm = match it.symptom {
+                _ if it.is_of_task_definition() => None,
+                Symptom::PerpetualDiff { replaces } => Some((true, replaces)),
+                Symptom::OneOffDiff { replaces } => Some((false, replaces)),
+                _ => None,
+            };
+            (it.fails(false), it.fails(true), it.is_firm(), it.evidence, harm)
+        };
+        let is_same = |other: &ReportedFinding| finding.ids().any(|id| *id == other.id);
+        if !self.findings.iter().any(|it| is_same(it) && weight(it) > weight(&finding)) {
+            self.findings.retain(|other| !is_same(other));
             self.insert(finding);
         }
     }
@@ -142,6 +174,7 @@ fn add(total: &mut ReportedStats, part: &ReportedStats) {
     add(&mut total.rejected, part.rejected);
     add(&mut total.unreproduced, part.unreproduced);
     total.seconds += part.seconds;
+    types::add(&mut total.types, &part.types);
     for (law, n) in &part.checked {
         add(total.checked.entry(*law).or_default(), *n);
     }

@@ -1,12 +1,14 @@
 //! The sections into which every form of report sorts its findings, and its summary in words.
 
-use super::Report;
+use super::groups::fold;
+use super::{Report, wording};
 use crate::format::{ReportedEvidence, ReportedFinding, Unconfirmed};
 
 /// What a finding means for a run, in the order in which the sections are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Section {
     New,
+    Refuted,
     Known,
     Advisory,
     Unsure,
@@ -15,6 +17,7 @@ pub(super) enum Section {
 impl Section {
     pub(super) fn of(finding: &ReportedFinding) -> Self {
         match finding.evidence {
+            _ if finding.is_refuted() => Self::Refuted,
             _ if finding.known.is_some() => Self::Known,
             ReportedEvidence::Unsure => Self::Unsure,
             _ if finding.advisory => Self::Advisory,
@@ -25,6 +28,7 @@ impl Section {
     pub(super) fn title(self) -> &'static str {
         match self {
             Self::New => "Findings",
+            Self::Refuted => "Refuted",
             Self::Known => "Known",
             Self::Advisory => "Advisory",
             Self::Unsure => "Unsure",
@@ -34,6 +38,7 @@ impl Section {
     pub(super) fn meaning(self) -> &'static str {
         match self {
             Self::New => "the most harmful first",
+            Self::Refuted => "tofu does not reproduce these, which is a fault of permadiff",
             Self::Known => "these are accepted, and fail no run",
             Self::Advisory => "these fail only with --strict",
             Self::Unsure => "these rest on a guess, and fail only with --strict",
@@ -53,7 +58,8 @@ pub(super) const UNCONFIRMED: (&str, &str) = (
 
 impl Report {
     pub(super) fn sections(&self) -> Vec<(Section, Vec<&ReportedFinding>)> {
-        let all = [Section::New, Section::Known, Section::Advisory, Section::Unsure];
+        let all =
+            [Section::New, Section::Refuted, Section::Known, Section::Advisory, Section::Unsure];
         let section =
             |own| (own, self.findings.iter().filter(|it| Section::of(it) == own).collect());
         all.into_iter().map(section).filter(|(_, all): &(_, Vec<_>)| !all.is_empty()).collect()
@@ -68,6 +74,13 @@ impl Report {
             1 => format!("1 {new}finding"),
             many => format!("{many} {new}findings"),
         }];
+        if !self.stats.types.is_empty() {
+            let is_new = |it: &&ReportedFinding| Section::of(it) == Section::New;
+            let groups = fold(&Vec::from_iter(self.findings.iter().filter(is_new))).len();
+            if groups < count(Section::New) {
+                totals[0] += &format!(" in {}", wording::counted(groups, "group"));
+            }
+        }
         let others = self.sections().into_iter().filter(|(own, _)| *own != Section::New);
         totals.extend(
             others.map(|(own, all)| format!("{} {}", all.len(), own.title().to_lowercase())),

@@ -2,13 +2,12 @@
 
 use super::Report;
 use super::grid::{Cell, Grid};
+use super::groups::{Group, fold};
 use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
 use super::wording::{self, Row};
 use crate::format::ReportedFinding;
 use console::{Alignment, StyledObject, style};
 use permadiff_common::terminal::inert;
-use permadiff_engine::diff::{Change, Form};
-use permadiff_engine::violation::Symptom;
 use std::path::Path;
 
 /// A folded block names this many causes, and counts the rest.
@@ -27,9 +26,9 @@ pub(super) fn render(report: &Report) -> String {
             parts.push(Vec::from_iter(findings.into_iter().filter_map(line)).join("\n"));
             continue;
         }
-        parts.extend(fold(&findings).iter().map(|group| match group[..] {
+        parts.extend(fold(&findings).iter().map(|group| match group.findings[..] {
             [only] => block(only, &wording::rows(only)),
-            _ => block(group[0], &folded_rows(group)),
+            _ => block(group.first(), &folded_rows(group)),
         }));
     }
     if !report.unconfirmed.is_empty() {
@@ -48,7 +47,7 @@ pub(super) fn render(report: &Report) -> String {
     parts.join("\n\n")
 }
 
-fn heading(title: &str, meaning: &str) -> String {
+pub(super) fn heading(title: &str, meaning: &str) -> String {
     style(format!("{title}: {meaning}")).underlined().to_string()
 }
 
@@ -86,11 +85,15 @@ pub(crate) fn titled(kind: StyledObject<&str>, sentence: &str, rows: &[Row]) -> 
     let mut last = "";
     for (label, line) in rows {
         let shown = if *label == last { "" } else { label };
-        let line = inert(line).replace('\n', "\n            ");
-        text += &format!("\n  {} {line}", style(format!("{shown:9}")).cyan());
+        text += &format!("\n{}", row(shown, line));
         last = label;
     }
     text
+}
+
+pub(super) fn row(label: &str, text: &str) -> String {
+    let text = inert(text).replace('\n', "\n            ");
+    format!("  {} {text}", style(format!("{label:9}")).cyan())
 }
 
 /// The rows of a finding with no styles, for a file.
@@ -99,40 +102,8 @@ pub(super) fn plain_rows(finding: &ReportedFinding) -> String {
     Vec::from_iter(rows).join("\n")
 }
 
-/// Groups the findings that are symptoms of one cause, keeping their order.
-fn fold<'a>(findings: &[&'a ReportedFinding]) -> Vec<Vec<&'a ReportedFinding>> {
-    let mut groups: Vec<Vec<&ReportedFinding>> = Vec::new();
-    for &finding in findings {
-        let is_alike = |first: &ReportedFinding| {
-            (&first.symptom, first.law, first.evidence)
-                == (&finding.symptom, finding.law, finding.evidence)
-                && family(first).is_some_and(|own| family(finding) == Some(own))
-        };
-        match groups.iter_mut().find(|group| is_alike(group[0])) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
-    }
-    groups
-}
-
-/// What findings with one symptom must share to be folded; nothing for those that stand alone.
-fn family(finding: &ReportedFinding) -> Option<String> {
-    let cause = finding.causes.first()?;
-    let missing_rule = finding.reference.as_ref().and_then(|reference| reference.rules.first());
-    match finding.symptom {
-        Symptom::NeverSent | Symptom::NewlySent => Some(String::new()),
-        // A plan that shows the raw configuration shows every member that the provider drops.
-        Symptom::NoisyPlan if cause.change == Change::Removed => Some(String::new()),
-        Symptom::Failure(_) => None,
-        // One comparison that overlooks a block overlooks all that is in it.
-        Symptom::MissedChange => Some(cause.path.split('.').take(2).collect()),
-        Symptom::NeedlessChange { .. } if cause.form != Form::Plain => Some(cause.form.to_string()),
-        _ => missing_rule.cloned(),
-    }
-}
-
-fn folded_rows(group: &[&ReportedFinding]) -> Vec<Row> {
+fn folded_rows(folded: &Group) -> Vec<Row> {
+    let group = &folded.findings;
     let causes: Vec<String> = group.iter().flat_map(|finding| wording::causes(finding)).collect();
     let mut rows: Vec<Row> =
         causes.iter().take(MOST_CAUSES).map(|line| ("cause", line.clone())).collect();
@@ -140,7 +111,10 @@ fn folded_rows(group: &[&ReportedFinding]) -> Vec<Row> {
         rows.push(("cause", format!("and {} more", causes.len() - MOST_CAUSES)));
     }
     let all: Vec<Row> = group.iter().flat_map(|finding| wording::rows(finding)).collect();
-    for label in ["fix", "reference", "evidence"] {
+    if let types @ [_, _, ..] = &folded.types()[..] {
+        rows.push(("types", types.join(", ")));
+    }
+    for label in ["error", "at", "fix", "reference", "evidence"] {
         for row in all.iter().filter(|row| row.0 == label) {
             if !rows.contains(row) {
                 rows.push(row.clone());

@@ -1,19 +1,20 @@
 //! A finding in words, for every form of report. The text is plain, and may hold users' own.
 
+mod edits;
+mod values;
+
+pub(crate) use values::{counted, some_of, value};
+
+use crate::format::group::Behaviour;
 use crate::format::{ReportedEvidence, ReportedFinding};
 use permadiff_ecs::TASK;
 use permadiff_ecs::normalize::Rule;
 use permadiff_engine::diff::{Change, Difference, Form, diff};
-use permadiff_engine::json::typed_value;
 use permadiff_engine::law::Law;
 use permadiff_engine::schema::Schema;
 use permadiff_engine::violation::Symptom;
 use permadiff_engine::{FailureKind, UNKNOWN};
-use permadiff_hcl::write;
 use serde_json::Value;
-
-/// Longer values are cut; the scenario has them whole.
-const LONGEST_VALUE: usize = 72;
 
 /// A labelled line about a finding.
 pub(crate) type Row = (&'static str, String);
@@ -89,6 +90,32 @@ pub(crate) fn headline(finding: &ReportedFinding) -> (&'static str, String) {
     }
 }
 
+/// The kind of a finding for a list, where no sentence says that it replaces or loses something.
+pub(super) fn harm(finding: &ReportedFinding) -> &'static str {
+    match finding.symptom {
+        Symptom::PerpetualDiff { replaces: true } => "replacement",
+        Symptom::OneOffDiff { replaces: true } => "one-off replace",
+        Symptom::PerpetualDiff { .. } if is_lost_edit(finding) => "lost edit",
+        _ => headline(finding).0,
+    }
+}
+
+pub(super) fn is_lost_edit(finding: &ReportedFinding) -> bool {
+    is_after_edit(finding) && Behaviour::of(finding).is_lost_edit()
+}
+
+/// Whether it is a diff of a resource that is updated in place, which a task definition never is.
+fn is_after_edit(finding: &ReportedFinding) -> bool {
+    finding.law == Law::Converges
+        && !finding.is_of_task_definition()
+        && *finding.last() != finding.task
+}
+
+/// The line by which a finding is told from the others.
+pub(super) fn gist(finding: &ReportedFinding) -> String {
+    finding.causes.first().map_or_else(|| headline(finding).1, |_| causes(finding).swap_remove(0))
+}
+
 /// Every row of a finding, in the order in which they are read.
 pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
     let mut rows: Vec<Row> = causes(finding).into_iter().map(|line| ("cause", line)).collect();
@@ -108,7 +135,19 @@ pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
     rows.extend(noise(finding).map(|line| ("noise", line)));
     rows.extend(fix(finding).map(|line| ("fix", line)));
     rows.extend(reference(finding).map(|line| ("reference", line)));
+    if let [_, others @ ..] = &finding.types[..]
+        && !others.is_empty()
+    {
+        rows.push(("types", format!("also {}", others.join(", "))));
+    }
     rows.push(("evidence", evidence(finding)));
+    match finding.confirmed {
+        Some(true) => rows.push(("tofu", "reproduces it".to_owned())),
+        Some(false) => {
+            rows.push(("tofu", "does not reproduce it, which is a fault of permadiff".to_owned()));
+        }
+        None => {}
+    }
     rows.extend(finding.scenario.clone().map(|folder| ("repro", folder)));
     rows
 }
@@ -124,6 +163,14 @@ pub(crate) fn causes(finding: &ReportedFinding) -> Vec<String> {
 
 /// One cause, told from the side of whoever made the difference.
 pub(crate) fn cause(finding: &ReportedFinding, cause: &Difference) -> String {
+    if !is_after_edit(finding) {
+        return difference(finding, cause);
+    }
+    edits::lost_edit(finding, cause)
+        .unwrap_or_else(|| format!("after the edit, {}", difference(finding, cause)))
+}
+
+fn difference(finding: &ReportedFinding, cause: &Difference) -> String {
     let place = &cause.place;
     let new = value(&cause.after);
     let actor = match finding.symptom {
@@ -147,9 +194,14 @@ pub(crate) fn cause(finding: &ReportedFinding, cause: &Difference) -> String {
         }
         // Either side may have done it: a provider that drops a value leaves ECS to fill the gap.
         _ if cause.change == Change::Changed && cause.form != Form::Respelled => {
-            return format!("{place}: {} comes back as {new}", value(&cause.before));
+            let (old, new) = if finding.is_of_task_definition() {
+                (value(&cause.before), new)
+            } else {
+                values::contrast(cause)
+            };
+            return format!("{place}: {old} comes back as {new}");
         }
-        _ if !finding.rules.is_empty() => "ECS",
+        _ if !finding.rules.is_empty() && finding.is_of_task_definition() => "ECS",
         _ => "the state",
     };
     made_by(actor, cause)
@@ -199,7 +251,10 @@ pub(crate) fn fix(finding: &ReportedFinding) -> Option<String> {
 }
 
 pub(crate) fn instructions(finding: &ReportedFinding, before: &Value, after: &Value) -> String {
-    diff(before, after, schema_of(finding)).iter().map(instruction).collect::<Vec<_>>().join("; ")
+    if !finding.is_of_task_definition() {
+        return edits::instructions(before, after).join("; ");
+    }
+    diff(before, after, &TASK).iter().map(instruction).collect::<Vec<_>>().join("; ")
 }
 
 /// A report is shown without its provider, so only a schema that is built in is at hand.
@@ -239,7 +294,10 @@ pub(crate) fn evidence(finding: &ReportedFinding) -> String {
         ReportedEvidence::Emulator => "seen on an emulator; not run on AWS",
         ReportedEvidence::Documented => "documented by AWS",
         ReportedEvidence::Recorded => "recorded on AWS",
-        ReportedEvidence::ProviderOnly => "provider only: needs no rule of the twin",
+        ReportedEvidence::ProviderOnly if finding.is_of_task_definition() => {
+            "provider only: needs no rule of the twin"
+        }
+        ReportedEvidence::ProviderOnly => "provider only: holds on any backend",
         ReportedEvidence::Server => "seen on a real server",
         ReportedEvidence::Aws => "seen on AWS",
     };
@@ -251,13 +309,4 @@ pub(crate) fn evidence(finding: &ReportedFinding) -> String {
         line += &format!("; open question: {}", finding.open_questions.join(", "));
     }
     line
-}
-
-pub(crate) fn value(value: &Option<Value>) -> String {
-    let text = match value {
-        None => "nothing".to_owned(),
-        Some(typed) if typed_value(typed).is_some() => write::literal(typed),
-        Some(plain) => plain.to_string(),
-    };
-    console::truncate_str(&text, LONGEST_VALUE, "...").into_owned()
 }

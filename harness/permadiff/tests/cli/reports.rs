@@ -4,6 +4,7 @@ mod known;
 mod merge;
 mod nightly;
 mod pages;
+mod schemas;
 
 use crate::support::{Outcome, Run, Sandbox};
 use serde_json::Value;

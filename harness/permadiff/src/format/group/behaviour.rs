@@ -1,7 +1,7 @@
 //! What the server or the provider did to a value, told from a finding's own values.
 
 use super::Spelling;
-use super::values::{apart, at, is_huge, is_zero, number, texts};
+use super::values::{apart, at, is_huge, is_negative, is_zero, number, texts};
 use crate::format::ReportedFinding;
 use permadiff_engine::UNKNOWN;
 use permadiff_engine::diff::{Change, Difference, Form, diff};
@@ -22,11 +22,16 @@ pub enum Behaviour {
     EmptyReplaced,
     EmptyAdded,
     HugeNumberChanged,
+    NegativeNumberChanged,
     /// The values do not show what was done, so the finding shares its cause with no other.
     Unexplained,
 }
 
 impl Behaviour {
+    pub fn is_lost_edit(self) -> bool {
+        matches!(self, Self::EditNotApplied | Self::RemovalNotApplied)
+    }
+
     /// What explains all the causes of `finding`.
     pub fn of(finding: &ReportedFinding) -> Self {
         let mut each = finding.causes.iter().map(|cause| Self::at(finding, &cause.path));
@@ -85,6 +90,8 @@ impl Behaviour {
             _ if is_empty => Self::EmptyReplaced,
             _ if are_zero(&sent) => Self::ZeroReplaced,
             ([old], [new]) if is_huge(old) && number(new).is_some() => Self::HugeNumberChanged,
+            ([old], [] | [_]) if is_negative(old) => Self::NegativeNumberChanged,
+            ([old], []) if old.trim().is_empty() => Self::Respelled(Spelling::Trimmed),
             _ if are_zero(&returned) => Self::NeverReturned,
             _ => Self::Unexplained,
         }
@@ -111,7 +118,7 @@ impl Behaviour {
         seen: Self,
         returned: &[String],
     ) -> Option<Self> {
-        let mut steps = finding.edit_steps();
+        let mut steps = diff(&finding.task, finding.last(), &Schema::Any);
         steps.retain(|step| related(&step.path, path));
         let all = |change| !steps.is_empty() && steps.iter().all(|step| step.change == change);
         let old = texts(at(&finding.task, path));
@@ -125,12 +132,5 @@ impl Behaviour {
         let is_missing = all(Change::Added) && seen == Self::NeverReturned;
         let is_unchanged = !steps.is_empty() && old.iter().any(|old| returned.contains(old));
         (is_missing || is_unchanged).then_some(Self::EditNotApplied)
-    }
-}
-
-impl ReportedFinding {
-    /// What its edit changes, as far as that can be told without a schema.
-    pub fn edit_steps(&self) -> Vec<Difference> {
-        diff(&self.task, self.last(), &Schema::Any)
     }
 }

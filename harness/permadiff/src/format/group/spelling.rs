@@ -41,22 +41,23 @@ impl Spelling {
     }
 
     fn turns(self, old: &str, new: &str) -> bool {
-        let without = |text: &str, is_left_out: fn(char) -> bool| text.replace(is_left_out, "");
+        let squeezed = |text: &str| text.replace(char::is_whitespace, "");
         match self {
             Self::Trimmed => old.trim() == new.trim() && new.len() < old.len(),
             Self::LetterCase => old.to_lowercase() == new.to_lowercase(),
             Self::Json => document(old).is_some_and(|old| Some(old) == document(new)),
-            Self::Whitespace => {
-                without(old, char::is_whitespace) == without(new, char::is_whitespace)
-            }
-            Self::Slashes => without(old, |it| it == '/') == without(new, |it| it == '/'),
+            Self::Whitespace => squeezed(old) == squeezed(new),
+            Self::Slashes => steps(old).eq(steps(new)),
             Self::Commas => false,
             Self::Number => {
                 old.parse::<f64>().is_ok_and(|old| Ok(old) == new.parse() && old.abs() < 1e15)
             }
-            Self::Units => amounts(old)
-                .iter()
-                .any(|old| amounts(new).iter().any(|new| (old - new).abs() <= old.abs() * 1e-12)),
+            Self::Units => {
+                let is_near = |old: f64, new: f64| (old - new).abs() <= old.abs() * 1e-12;
+                let has_unit = [old, new].iter().any(|it| it.ends_with(char::is_alphabetic));
+                let new = amounts(new);
+                has_unit && amounts(old).iter().any(|old| new.iter().any(|it| is_near(*old, *it)))
+            }
             Self::Date => date(old).is_some_and(|old| Some(old) == date(new)),
         }
     }
@@ -66,6 +67,10 @@ fn sorted(texts: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut texts = Vec::from_iter(texts);
     texts.sort();
     texts
+}
+
+fn steps(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|step| !step.is_empty())
 }
 
 fn document(text: &str) -> Option<Value> {

@@ -1,10 +1,30 @@
-//! What the page shows of one finding.
+//! What the page shows of one finding, and of a group.
 
 use super::Link;
 use super::sides::SideBySide;
 use crate::format::ReportedFinding;
+use crate::report::groups::Group;
 use crate::report::wording::{self, Row};
 use permadiff_ecs::twin;
+
+/// The cards of a group, which fold into one line if there are several.
+pub(super) struct Stack<'a> {
+    pub(super) name: String,
+    pub(super) size: String,
+    pub(super) attributes: String,
+    pub(super) cards: Vec<Card<'a>>,
+}
+
+impl<'a> Stack<'a> {
+    pub(super) fn new(group: &Group<'a>) -> Self {
+        Self {
+            name: group.name(),
+            size: group.size(),
+            attributes: wording::some_of(&group.attributes(), 70),
+            cards: group.findings.iter().map(|finding| Card::new(finding)).collect(),
+        }
+    }
+}
 
 pub(super) struct Card<'a> {
     pub(super) finding: &'a ReportedFinding,
@@ -28,11 +48,12 @@ pub(super) struct Basis {
 }
 
 impl<'a> Card<'a> {
-    pub(super) fn new(finding: &'a ReportedFinding) -> Self {
+    fn new(finding: &'a ReportedFinding) -> Self {
         let (kind, sentence) = wording::headline(finding);
+        let is_task = finding.is_of_task_definition();
         let mut rows = wording::rows(finding);
         rows.retain(|(label, _)| {
-            *label != "evidence" && (*label != "noise" || finding.sides.is_none())
+            *label != "evidence" && (*label != "noise" || finding.sides.is_none() || !is_task)
         });
         let rules = finding.rules.iter().filter_map(|id| twin::rule(id)).map(|rule| Basis {
             id: rule.id,
@@ -49,14 +70,20 @@ impl<'a> Card<'a> {
         });
         Self {
             finding,
-            kind,
-            gist: wording::causes(finding).into_iter().next().unwrap_or_else(|| sentence.clone()),
+            kind: if is_task { kind } else { wording::harm(finding) },
+            gist: wording::gist(finding),
             sentence,
             rows,
             evidence: wording::evidence(finding),
             bases: rules.chain(questions).collect(),
             sides: SideBySide::new(finding),
         }
+    }
+
+    /// The whole configuration, where the sides show only the way to the causes.
+    pub(super) fn configuration(&self) -> Option<String> {
+        let is_cut = self.finding.sides.is_some() && !self.finding.is_of_task_definition();
+        is_cut.then(|| format!("{:#}", self.finding.task))
     }
 
     /// The fixed definition, to copy.

@@ -1,6 +1,6 @@
 //! Which members of a task definition a run exercised, and which it never did.
 
-use crate::format::ReportedStats;
+use crate::format::{Report, ReportedStats};
 use permadiff_ecs::TASK;
 use permadiff_engine::schema::Schema;
 
@@ -16,11 +16,14 @@ pub(super) struct Group {
 }
 
 impl Fields {
-    /// `None` for a run that generated no cases.
-    pub(super) fn new(stats: &ReportedStats) -> Option<Self> {
+    /// `None` unless task definitions were generated.
+    pub(super) fn new(report: &Report) -> Option<Self> {
+        let had_tasks =
+            |stats: &ReportedStats| !stats.attributes.is_empty() && stats.types.is_empty();
         let mut fields = Self { groups: Vec::new() };
-        fields.add("", &TASK, stats);
-        (!stats.attributes.is_empty()).then_some(fields)
+        fields.add("", &TASK, &report.stats);
+        (had_tasks(&report.stats) || report.runs.iter().any(|run| had_tasks(&run.stats)))
+            .then_some(fields)
     }
 
     fn add(&mut self, path: &str, schema: &'static Schema, stats: &ReportedStats) {

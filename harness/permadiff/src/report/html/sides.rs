@@ -82,7 +82,13 @@ impl Line {
 impl SideBySide {
     pub(super) fn new(finding: &ReportedFinding) -> Self {
         let schema = schema_of(finding);
+        let cut;
         let (left, right, noise, titles) = match (&finding.sides, &finding.edit) {
+            // A state has every attribute of its schema, which would be thousands of lines in all.
+            (Some(sides), _) if !finding.is_of_task_definition() => {
+                cut = [&sides.sent, &sides.returned].map(|it| toward(&finding.causes, it, ""));
+                (&cut[0], &cut[1], &sides.noise[..], ("Configured", "In the state"))
+            }
             (Some(sides), _) => (&sides.sent, &sides.returned, &sides.noise[..], titles(finding)),
             (None, Some(edit)) => (&finding.task, edit, &[][..], ("Applied", "Edited to")),
             (None, None) => {
@@ -98,6 +104,28 @@ impl SideBySide {
         let right = arranged_like(right, left, schema);
         let rows = compare(&lines(left, schema), &lines(&right, schema), &finding.causes, noise);
         Self { titles: (titles.0, Some(titles.1)), rows: fold(rows) }
+    }
+}
+
+/// `value`, which is at `path`, with only the members that hold one of `causes` or lie in one.
+fn toward(causes: &[Difference], value: &Value, path: &str) -> Value {
+    let element = format!("{path}[]");
+    match value {
+        Value::Array(items) => items.iter().map(|item| toward(causes, item, &element)).collect(),
+        Value::Object(members) => {
+            let is_map = causes.iter().any(|cause| within(&cause.path, &element));
+            let member = |(key, member): (&String, &Value)| {
+                let below = match path {
+                    _ if is_map => element.clone(),
+                    "" => key.clone(),
+                    _ => format!("{path}.{key}"),
+                };
+                let is_on_the_way = causes.iter().any(|cause| related(&cause.path, &below));
+                is_on_the_way.then(|| (key.clone(), toward(causes, member, &below)))
+            };
+            members.iter().filter_map(member).collect()
+        }
+        _ => value.clone(),
     }
 }
 

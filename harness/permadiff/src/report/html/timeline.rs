@@ -3,7 +3,6 @@
 use crate::report::Report;
 use crate::report::grid::Column;
 use crate::report::sections::Section;
-use std::collections::BTreeMap;
 
 /// The findings of one provider over time. Its shards count as running side by side.
 pub(super) struct Timeline {
@@ -23,15 +22,11 @@ pub(super) struct Point {
 
 impl Timeline {
     pub(super) fn new(column: &Column, report: &Report) -> Option<Self> {
-        let mut firsts: BTreeMap<&str, f64> = BTreeMap::new();
-        for (id, seen) in column.runs.iter().flat_map(|run| &run.found) {
-            if let Some(seconds) = seen.seconds {
-                firsts.entry(id).and_modify(|first| *first = first.min(seconds)).or_insert(seconds);
-            }
-        }
-        let findings = report.findings.iter();
-        let mut firsts: Vec<_> =
-            findings.filter_map(|it| Some((it, *firsts.get(&*it.id)?))).collect();
+        let first = |finding| {
+            let sightings = column.runs.iter().flat_map(|run| run.sightings(finding));
+            Some((finding, sightings.filter_map(|seen| seen.seconds).reduce(f64::min)?))
+        };
+        let mut firsts = Vec::from_iter(report.findings.iter().filter_map(first));
         firsts.sort_by(|one, other| one.1.total_cmp(&other.1));
         let lengths = column.runs.iter().map(|run| run.stats.seconds);
         let end = lengths.fold(firsts.last()?.1.max(f64::EPSILON), f64::max);
