@@ -4,6 +4,7 @@ mod account;
 mod containers;
 mod http;
 mod kubernetes;
+mod launcher;
 mod postgresql;
 mod processes;
 mod programs;
@@ -13,19 +14,14 @@ mod vault;
 
 pub use running::RunningServer;
 
-use containers::Containers;
+use launcher::Access;
 use permadiff_common::{Error, Result, terminal};
-use processes::Processes;
 use programs::{Program, Programs};
 use serde_json::Value;
 use site::Site;
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-
-/// Another program may take a free port before the server does.
-const PORTS_TO_TRY: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Server {
@@ -33,6 +29,8 @@ pub enum Server {
     PostgreSql,
     Vault,
 }
+
+type Start = fn(&mut Site, &Access) -> Result<Box<dyn Service>>;
 
 /// What a kind of server is made of.
 struct Recipe {
@@ -42,22 +40,27 @@ struct Recipe {
     programs: &'static [Program],
     /// What conda-forge is asked for. A change of these needs no new layout of the cache.
     packages: &'static [&'static str],
-    /// Starts the programs at a site, to serve on a port, and waits until they do.
-    start: fn(&mut Site, u16) -> Result<Box<dyn Service>>,
+    /// How a user gets such a server without permadiff.
+    command: &'static str,
+    /// Starts the programs at a site, and waits until they serve.
+    start: Start,
 }
 
 /// A started server, as a client sees it.
 trait Service: Send + Sync {
     fn version(&self) -> &str;
 
-    /// The attributes of the `provider` block, of all releases of the provider.
+    /// The attributes of the `provider` block, of which an old release may lack some.
     fn configuration(&self) -> Vec<(&'static str, Value)>;
 
     /// Asks for something that only a working server gives. Silence is [`io::ErrorKind::TimedOut`].
     fn probe(&self, patience: Duration) -> io::Result<()>;
 
+    /// A text that changes when something is made, changed or removed on the server.
+    fn contents(&self) -> io::Result<String>;
+
     /// Whether it has begun to shut down, though it still listens. This must be cheap.
-    fn is_closing(&self) -> bool {
+    fn is_closing(&self, _: &Site) -> bool {
         false
     }
 }
@@ -84,6 +87,11 @@ impl Server {
         self.recipe().title
     }
 
+    /// A shell command that gives a throwaway server of this kind, without permadiff.
+    pub fn usual_command(self) -> &'static str {
+        self.recipe().command
+    }
+
     /// The error for choosing this server for another `provider` than its own.
     pub fn cannot_serve(self, provider: &str) -> Error {
         let name = self.name();
@@ -98,27 +106,7 @@ impl Server {
 
     /// Starts a new, empty server, and waits until it serves.
     pub fn start(self) -> Result<RunningServer> {
-        let programs = Programs::find(self)?;
-        let mut ports_tried = 0;
-        loop {
-            let port = free_port()?;
-            ports_tried += 1;
-            let mut site = match &programs {
-                Programs::Local(paths) => Site::Local(Processes::new(self, paths.clone())?),
-                Programs::Images(images) => Site::Docker(Containers::new(images.clone(), port)?),
-            };
-            match (self.recipe().start)(&mut site, port) {
-                Ok(service) => {
-                    self.announce(service.version(), &programs);
-                    return RunningServer::watch(self, site, service, port);
-                }
-                Err(cause) if is_port_taken(&cause) && ports_tried < PORTS_TO_TRY => {}
-                Err(cause) => {
-                    let title = self.title();
-                    return Err(Error::Environment(format!("cannot start {title}: {cause}")));
-                }
-            }
-        }
+        RunningServer::start(self)
     }
 
     fn recipe(self) -> &'static Recipe {
@@ -139,24 +127,6 @@ impl Server {
             terminal::note(terminal::inert(&line));
         }
     }
-}
-
-fn free_port() -> Result<u16> {
-    let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
-    Ok(address.map_err(cannot("find a free port on 127.0.0.1"))?.port())
-}
-
-/// The first wording is the system's, and the second Docker's.
-fn is_port_taken(error: &Error) -> bool {
-    let message = error.to_string().to_lowercase();
-    message.contains("address already in use") || message.contains("port is already allocated")
-}
-
-/// A password or a token.
-fn new_secret() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(cannot("make a password"))?;
-    Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
 }
 
 fn cannot<E: std::fmt::Display>(action: &str) -> impl Fn(E) -> Error {

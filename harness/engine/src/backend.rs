@@ -46,6 +46,12 @@ pub trait Backend: Send + Sync {
         false
     }
 
+    /// Removes what earlier runs have left, if the backend is the run's own and can. Nothing else
+    /// may be using it.
+    fn clear(&self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     fn image(&self) -> Option<String> {
         None
     }

@@ -114,11 +114,11 @@ impl Stats {
         for (&law, &reason) in &examination.skipped {
             *self.skipped.entry((law, reason)).or_default() += 1;
         }
-        }
+    }
 
-fn count(&mut self, Searched { examination, attributes, .. }: &Searched) {
-self.count_examination(examination);
-for path in attributes.lines() {
+    fn count(&mut self, Searched { examination, attributes, .. }: &Searched) {
+        self.count_examination(examination);
+        for path in attributes.lines() {
             match self.attributes.get_mut(path) {
                 Some(cases) => *cases += 1,
                 None => _ = self.attributes.insert(path.to_owned(), 1),

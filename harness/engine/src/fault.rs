@@ -103,7 +103,15 @@ impl Failure {
     /// A failure whose site is its first frame.
     pub fn new(kind: FailureKind, message: String, frames: Vec<String>) -> Self {
         let site = frames.first().cloned().unwrap_or_default();
-        Self { kind, message, frames, site, input: None, follows_upgrade: false, is_reported_by_provider: false }
+        Self {
+            kind,
+            message,
+            frames,
+            site,
+            input: None,
+            follows_upgrade: false,
+            is_reported_by_provider: false,
+        }
     }
 
     /// Whether both look like the same fault in the provider's code.

@@ -37,7 +37,7 @@ pub(crate) struct Bisector<'a> {
 }
 
 /// A provider that is removed from the cache on drop, if this bisection put it there.
-struct Fetched(Installed, bool);
+pub(crate) struct Fetched(Installed, bool);
 
 impl Drop for Fetched {
     fn drop(&mut self) {
@@ -60,6 +60,15 @@ struct Started {
 impl<'a> Bisector<'a> {
     pub(crate) fn new(cases: &'a Cases, keep: bool) -> Result<Self> {
         Ok(Self { cases, address: cases.address()?, keep, failure: Cell::default() })
+    }
+
+    /// Fetches `version`, which then stays in the cache at least until the result is dropped.
+    pub(crate) fn hold(&self, version: &Version) -> Result<Fetched> {
+        Ok(Fetched(self.cases.locate(&self.spec(version))?, self.keep))
+    }
+
+    fn spec(&self, version: &Version) -> ProviderSpec {
+        ProviderSpec::Published(self.address.clone(), Release::Exact(version.clone()))
     }
 
     pub(crate) fn probe(&self, version: &Version, findings: &[&Found]) -> Result<Vec<OnVersion>> {
@@ -168,10 +177,8 @@ impl<'a> Bisector<'a> {
 
     /// Fetches and starts `version`, or says why it cannot be had or will not run.
     fn start(&self, version: &Version) -> Result<Result<Started, String>> {
-        let spec = ProviderSpec::Published(self.address.clone(), Release::Exact(version.clone()));
-        let one = self.cases.locate(&spec).and_then(|installed| {
-            let provider = Fetched(installed, self.keep);
-            Ok(Started { targets: self.cases.start(&spec)?, _provider: provider })
+        let one = self.hold(version).and_then(|provider| {
+            Ok(Started { targets: self.cases.start(&self.spec(version))?, _provider: provider })
         });
         if interrupt::requested() {
             return Err(Fault::Interrupted.into());

@@ -14,13 +14,13 @@ use crate::tofu::Program;
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
-use permadiff_engine::Fault;
 use permadiff_engine::case::Case;
 use permadiff_engine::examine::examine;
 use permadiff_engine::investigate::investigate;
 use permadiff_engine::law::Law;
 use permadiff_engine::probe::{Presence, probe};
 use permadiff_engine::redact::Redactor;
+use permadiff_engine::{Backend, Fault};
 use semver::Version;
 
 pub(crate) struct Cases {
@@ -33,7 +33,7 @@ pub(crate) struct Cases {
     pub(crate) scenario: Option<Scenario>,
     /// Or else each task definition, with what to call it.
     tasks: Vec<(String, Case)>,
-    /// The backend of the task definitions. Each trial has a sandbox, so all versions share it.
+    /// The backend, if all versions of the provider can share it.
     shared_backend: Option<StartedBackend>,
     /// It knows the secrets of the task definitions.
     redactor: Redactor<'static>,
@@ -94,17 +94,22 @@ impl Cases {
             is_interruptible: self.scenario.is_none(),
             ..ProviderChoice::Real(provider.clone()).into()
         };
-        match (&self.shared_backend, &self.scenario) {
-            (Some(backend), _) => Targets::start(&choice, backend, &[RESOURCE_TYPE]),
-            (None, scenario) => {
-                let types = scenario
-                    .as_ref()
-                    .map(Scenario::resource_types)
-                    .transpose()?
-                    .unwrap_or_default();
-                let types = Vec::from_iter(types.iter().map(String::as_str));
-                Targets::start(&choice, &self.backend.start(&self.settings.launch)?, &types)
-            }
+        let types = match &self.scenario {
+            Some(scenario) => scenario.resource_types()?,
+            None => [RESOURCE_TYPE.to_owned()].into(),
+        };
+        let backend = match &self.shared_backend {
+            Some(backend) => backend.clone(),
+            None => self.backend.start(&self.settings.launch)?,
+        };
+        Targets::start(&choice, &backend, &Vec::from_iter(types.iter().map(String::as_str)))
+    }
+
+    /// The product and version of the built-in server, if that is the backend.
+    pub(crate) fn server(&self) -> Option<String> {
+        match self.shared_backend.as_ref()? {
+            StartedBackend::Server(server) => server.image(),
+            _ => None,
         }
     }
 
@@ -185,6 +190,9 @@ impl Cases {
         program: Option<&Program>,
     ) -> Result<Presence> {
         let (finding, name) = (&found.finding, &found.finding.resource_type);
+        if let (None, Some(backend)) = (&found.within, &self.shared_backend) {
+            backend.any().clear()?;
+        }
         let presence = match (&found.within, targets.resource_type(name).zip(program)) {
             (Some((scenario, address)), _) => {
                 match (Run { targets, scenario, program, laws: &[finding.law] })

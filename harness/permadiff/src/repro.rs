@@ -16,6 +16,7 @@ use crate::providers::Installed;
 use crate::run::Found;
 use crate::targets::Targets;
 use crate::tofu::{Program, StateFile};
+use permadiff_backends::Server;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::neutral::neutralize;
 use permadiff_engine::case::Case;
@@ -43,6 +44,8 @@ pub(crate) struct Repro {
     earlier: Option<Installed>,
     /// Where it was seen, with the scenario's expectations that it meets.
     manifest: Manifest,
+    /// The product and version of the built-in server on which it was seen.
+    server: Option<String>,
     /// The text of the resources, and of those that the steps go over to.
     resources: (String, Option<String>),
     /// For the laws that feed a result back in: that result.
@@ -110,6 +113,7 @@ impl ReproBuilder<'_> {
             kept,
             is_verbatim,
             manifest,
+            server: self.cases.server(),
             resources,
             second_pass,
             steps,
@@ -156,6 +160,11 @@ impl Repro {
     /// Whether the real program was asked, and did not show the finding.
     pub(crate) fn is_refuted(&self) -> bool {
         self.confirmation.as_ref().is_some_and(|it| it.objection.is_some())
+    }
+
+    /// The built-in server for its provider, wherever it was seen.
+    fn built_in(&self) -> Option<Server> {
+        Server::of_provider(&self.provider.name)
     }
 
     fn is_on_aws(&self) -> bool {

@@ -21,11 +21,11 @@ use crate::providers::Source;
 use crate::report::OutputFolder;
 use crate::targets::{BackendChoice, Pool, ProviderFile, Targets};
 use crate::tofu::Program;
-use permadiff_backends::{Launch, OwnServer, Spec};
+use permadiff_backends::{Launch, Spec};
 use permadiff_common::{Error, Result, interrupt};
 use permadiff_engine::Fault;
 use permadiff_engine::law::Law;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -57,6 +57,22 @@ impl Settings {
         }
         self.launch.check(&specs)
     }
+
+    /// The same for `--backend`, which has named `spec`.
+    pub(crate) fn check_named(&self, spec: &Spec, backends: &[&BackendChoice]) -> Result<()> {
+        let is_built_in = |backend: &&BackendChoice| matches!(backend, BackendChoice::Server(_));
+        match (spec, backends.first()) {
+            (Spec::Server(_), _) if self.provider_file.is_some() => Err(Error::Usage(format!(
+                "--backend {spec} and --provider-config each name a server; give one of them"
+            ))),
+            (Spec::Server(_), _) | (_, None) => Ok(()),
+            (_, Some(first)) if backends.iter().all(is_built_in) => Err(Error::Usage(format!(
+                "the backend {spec} serves only the provider aws, not {}",
+                first.name()
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Runs jobs, from any number of threads.
@@ -66,11 +82,19 @@ pub struct Runner {
     /// A lock for each server. Scenarios make their resources under the names that they give, so
     /// on one server they take turns, unless they hold only task definitions.
     turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+    /// The built-in servers that have been used, each with its version.
+    servers: Mutex<BTreeSet<String>>,
 }
 
 impl Runner {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, pool: Pool::default(), turns: Mutex::default() }
+        Self { settings, pool: Pool::default(), turns: Mutex::default(), servers: Mutex::default() }
+    }
+
+    /// The built-in servers that the jobs so far have used, each with its version.
+    pub(crate) fn servers(&self) -> Option<String> {
+        let servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        (!servers.is_empty()).then(|| Vec::from_iter(servers.iter().cloned()).join(", "))
     }
 
     /// Runs `job`. Jobs that share a provider should come together: see [`Job::locality`].
@@ -102,11 +126,21 @@ impl Runner {
         }
         let (backend, types) = (job.backend(settings)?, scenario.resource_types()?);
         let types = Vec::from_iter(types.iter().map(String::as_str));
+        let (turn, is_built_in) =
+            (self.turn(job, &backend), matches!(backend, BackendChoice::Server(_)));
+        // A built-in server is taken only in the job's turn, so that one failure costs one job.
+        let early_turn = is_built_in.then(|| turn.lock());
+        if interrupt::requested() {
+            return Err(Fault::Interrupted.into());
+        }
         let targets = self.pool.get(&job.choice(settings)?, &backend, &settings.launch, &types)?;
         outcome.provider_source =
             scenario.provider_source().or_else(|| targets.report().provider_source);
-        let turn = self.turn(job, &backend);
-        let _turn = turn.lock();
+        if is_built_in {
+            let mut servers = self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+            servers.extend(targets.report().image);
+        }
+        let _turn = early_turn.unwrap_or_else(|| turn.lock());
         if interrupt::requested() {
             return Err(Fault::Interrupted.into());
         }
@@ -222,7 +256,7 @@ fn origin(job: &Job, targets: &Targets, backend: &BackendChoice) -> Origin {
         manifest.provider = job.scenario.provider_name().to_owned();
     }
     manifest.backend = match backend {
-        BackendChoice::Configured(_) => OwnServer::CONFIGURED.to_owned(),
+        BackendChoice::Configured(_) | BackendChoice::Server(_) => backend.name(),
         _ => job.backend.clone(),
     };
     let manifest = Manifest { planner: job.planner, without: Vec::new(), ..manifest };

@@ -1,7 +1,7 @@
 //! Requests to a server's own API.
 
 use serde_json::Value;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::time::Duration;
 use ureq::Agent;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
@@ -13,9 +13,9 @@ pub(super) struct Client {
 }
 
 impl Client {
-    /// Over HTTPS, only `certificate` is trusted.
-    pub(super) fn new(url: String, token: String, certificate: Option<&[u8]>) -> Self {
-        let trusted = certificate.map(|der| Certificate::from_der(der).to_owned());
+    /// Over HTTPS, only `certificate`, which is PEM, is trusted.
+    pub(super) fn new(url: String, token: String, certificate: Option<&str>) -> Self {
+        let trusted = certificate.and_then(|pem| Certificate::from_pem(pem.as_bytes()).ok());
         let tls = TlsConfig::builder().root_certs(RootCerts::from(trusted)).build();
         let config = Agent::config_builder().proxy(None).max_redirects(0).tls_config(tls);
         Self { agent: config.http_status_as_error(false).build().new_agent(), url, token }
@@ -42,13 +42,15 @@ impl Client {
             .map_err(io::Error::other)?;
         let request = self.agent.configure_request(request).timeout_global(Some(patience)).build();
         let failed = |cause| match cause {
-            ureq::Error::Timeout(_) => io::ErrorKind::TimedOut.into(),
+            ureq::Error::Timeout(_) => ErrorKind::TimedOut.into(),
             other => other.into_io(),
         };
         let mut answer = self.agent.run(request).map_err(failed)?;
         let text = answer.body_mut().read_to_string().map_err(failed)?;
-        if !answer.status().is_success() {
-            return Err(io::Error::other(format!("HTTP {}: {}", answer.status(), text.trim())));
+        let status = answer.status();
+        if !status.is_success() {
+            let kind = if status == 404 { ErrorKind::NotFound } else { ErrorKind::Other };
+            return Err(io::Error::new(kind, format!("HTTP {status}: {}", text.trim())));
         }
         Ok(serde_json::from_str(&text).unwrap_or_default())
     }

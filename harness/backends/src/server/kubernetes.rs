@@ -1,11 +1,12 @@
 //! Kubernetes' API server, with etcd and four controllers. There is no node, so nothing is ever
 //! pulled, mounted or run.
 
+mod contents;
 mod guards;
 
 use super::http::Client;
 use super::site::{PATIENCE, Site};
-use super::{Program, Recipe, Service, cannot, new_secret};
+use super::{Access, Program, Recipe, Service};
 use permadiff_common::Result;
 use serde_json::{Value, json};
 use std::io;
@@ -35,6 +36,7 @@ pub(super) const RECIPE: Recipe = Recipe {
         },
     ],
     packages: &["kubernetes-server==1.34.3", "etcd==3.4.16"],
+    command: "kind create cluster",
     start,
 };
 
@@ -95,13 +97,11 @@ struct Kubernetes {
     version: String,
 }
 
-fn start(site: &mut Site, port: u16) -> Result<Box<dyn Service>> {
-    let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])
-        .map_err(cannot("make a certificate"))?;
-    let (url, certificate) = (format!("https://127.0.0.1:{port}"), identity.cert.pem());
-    let client = Client::new(url, new_secret()?, Some(identity.cert.der()));
+fn start(site: &mut Site, access: &Access) -> Result<Box<dyn Service>> {
+    let Access { port, secret, certificate, key } = access.clone();
+    let client = Client::new(format!("https://127.0.0.1:{port}"), secret, Some(&certificate));
     site.write("certificate", &certificate)?;
-    site.write("key", &identity.signing_key.serialize_pem())?;
+    site.write("key", &key)?;
     site.write("tokens", &format!("{},admin,admin,system:masters\n", client.token))?;
     site.write("kubeconfig", &kubeconfig(&client).to_string())?;
     site.write("egress", &guards::egress().to_string())?;
@@ -164,12 +164,14 @@ impl Service for Kubernetes {
             ("host", json!(self.client.url)),
             ("token", json!(self.client.token)),
             ("cluster_ca_certificate", json!(self.certificate)),
-            // Releases before 2.0 would read the user's kubeconfig.
-            ("load_config_file", json!(false)),
         ]
     }
 
     fn probe(&self, patience: Duration) -> io::Result<()> {
         self.client.get(DEFAULT_NAMESPACE, patience).map(drop)
+    }
+
+    fn contents(&self) -> io::Result<String> {
+        contents::list(&self.client)
     }
 }

@@ -1,12 +1,13 @@
 //! PostgreSQL, without the work that would make its data last.
 
+mod session;
+
 use super::site::{PATIENCE, Site};
-use super::{Program, Recipe, Service, new_secret};
+use super::{Access, Program, Recipe, Service};
 use permadiff_common::Result;
 use serde_json::{Value, json};
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, TcpStream};
-use std::path::PathBuf;
+use session::Session;
+use std::io;
 use std::time::Duration;
 
 const POSTGRES: &str = "postgres";
@@ -19,13 +20,16 @@ pub(super) const RECIPE: Recipe = Recipe {
         Program { name: INITDB, image: None },
     ],
     packages: &["postgresql==17.10"],
+    command: "docker run --rm -p 127.0.0.1:5432:5432 -e POSTGRES_PASSWORD=example postgres",
     start,
 };
 
 const USER: &str = "postgres";
 
 /// The provider connects anew for every call, and SCRAM would cost both sides milliseconds each time.
-const INITDB_FLAGS: [&str; 4] = ["--auth=md5", "--no-sync", "--encoding=UTF8", "--locale=C"];
+/// With these, the password is sent as it is, and stored as a hash that is cheap to check.
+const INITDB_FLAGS: [&str; 5] =
+    ["--auth-host=password", "--auth-local=md5", "--no-sync", "--encoding=UTF8", "--locale=C"];
 
 const SETTINGS: [&str; 17] = [
     "fsync=off",
@@ -41,7 +45,7 @@ const SETTINGS: [&str; 17] = [
     "wal_level=logical",
     "max_replication_slots=100",
     "max_slot_wal_keep_size=256MB",
-    // `--auth=md5` has changed this from the default, which is what users' roles get.
+    // `--auth-local=md5` has changed this from the default, which is what users' roles get.
     "password_encryption=scram-sha-256",
     // This keeps shared memory in the data folder, which is always removed.
     "dynamic_shared_memory_type=mmap",
@@ -52,48 +56,59 @@ const SETTINGS: [&str; 17] = [
     "log_checkpoints=off",
 ];
 
+/// The catalogs in which a resource of the provider leaves a trace. That is everything for the
+/// cluster, and what the first database holds.
+const CATALOGS: [&str; 15] = [
+    "pg_authid",
+    "pg_auth_members",
+    "pg_db_role_setting",
+    "pg_replication_slots",
+    "pg_shseclabel",
+    "pg_default_acl",
+    "pg_extension",
+    "pg_foreign_server",
+    "pg_namespace",
+    "pg_publication",
+    "pg_seclabel",
+    "pg_subscription",
+    "pg_database",
+    "(select oid, relacl, relowner from pg_class)",
+    "(select oid, proacl, proowner from pg_proc)",
+];
+
 struct PostgreSql {
     port: u16,
     password: String,
     version: String,
-    /// Its last line is the server's status. A container's is out of reach.
-    pid_file: Option<PathBuf>,
 }
 
-fn start(site: &mut Site, port: u16) -> Result<Box<dyn Service>> {
-    let password = new_secret()?;
+fn start(site: &mut Site, access: &Access) -> Result<Box<dyn Service>> {
+    let (port, password) = (access.port, access.secret.clone());
     let mut arguments =
         vec![format!("--port={port}"), format!("--listen_addresses={}", site.address())];
     arguments.extend(SETTINGS.map(|setting| format!("--{setting}")));
-    let mut pid_file = None;
     if let Site::Local(processes) = site {
         processes.write("password", &password)?;
         let own = ["--pgdata=data", "--username", USER, "--pwfile=password"];
-        processes.run(INITDB, &[own, INITDB_FLAGS].concat())?;
+        processes.run(INITDB, &[&own[..], &INITDB_FLAGS].concat())?;
         arguments.extend(["-Ddata", "--unix_socket_directories="].map(String::from));
-        pid_file = Some(processes.path("data/postmaster.pid"));
     } else {
         // The image's own script runs initdb.
         site.set_variable("POSTGRES_PASSWORD", &password);
         site.set_variable("POSTGRES_INITDB_ARGS", &INITDB_FLAGS.join(" "));
-        site.set_variable("POSTGRES_HOST_AUTH_METHOD", "md5");
+        site.set_variable("POSTGRES_HOST_AUTH_METHOD", "password");
     }
     site.start(POSTGRES, &Vec::from_iter(arguments.iter().map(String::as_str)))?;
-    let mut server = PostgreSql { port, password, version: String::new(), pid_file };
-    site.wait_for(POSTGRES, || match server.status() {
-        Some(status) if status != "ready" => Err(io::Error::other("it is starting")),
-        _ => server.probe(PATIENCE),
-    })?;
-    let log = site.log(POSTGRES);
-    let version = log.split("starting PostgreSQL ").nth(1).and_then(|it| it.split(' ').next());
+    let mut server = PostgreSql { port, password, version: String::new() };
+    let about = site.wait_for(POSTGRES, || server.query("show server_version"))?;
+    let version = about.split_whitespace().next();
     server.version = version.unwrap_or_default().to_owned();
     Ok(Box::new(server))
 }
 
 impl PostgreSql {
-    fn status(&self) -> Option<String> {
-        let text = std::fs::read_to_string(self.pid_file.as_ref()?).unwrap_or_default();
-        Some(text.lines().last().unwrap_or_default().trim().to_owned())
+    fn query(&self, query: &str) -> io::Result<String> {
+        Session::open(self.port, USER, PATIENCE)?.query(&self.password, query)
     }
 }
 
@@ -112,31 +127,19 @@ impl Service for PostgreSql {
         ]
     }
 
-    /// Begins to log in. A working server asks for the password.
     fn probe(&self, patience: Duration) -> io::Result<()> {
-        let mut stream =
-            TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, self.port).into(), patience)?;
-        stream.set_read_timeout(Some(patience))?;
-        let startup = format!("\0\x03\0\0user\0{USER}\0\0");
-        let length = (4 + startup.len() as u32).to_be_bytes();
-        stream.write_all(&[&length, startup.as_bytes()].concat())?;
-        let mut answer = [0; 256];
-        match stream.read(&mut answer) {
-            Ok(_) if answer[0] == b'R' => Ok(()),
-            Ok(length) => {
-                let mut fields = answer[..length].split(|byte| *byte == 0);
-                let message = fields.find_map(|field| field.strip_prefix(b"M"));
-                let message = message.unwrap_or(b"it closed the connection");
-                Err(io::Error::other(String::from_utf8_lossy(message)))
-            }
-            Err(cause) if cause.kind() == io::ErrorKind::WouldBlock => {
-                Err(io::ErrorKind::TimedOut.into())
-            }
-            Err(cause) => Err(cause),
-        }
+        Session::open(self.port, USER, patience).map(drop)
     }
 
-    fn is_closing(&self) -> bool {
-        self.status().is_some_and(|status| status == "stopping")
+    fn contents(&self) -> io::Result<String> {
+        let digest = |catalog| format!("select sum(hashtext(t::text)) from {catalog} t;");
+        self.query(&CATALOGS.map(digest).concat())
+    }
+
+    /// The last line of this file is the server's status.
+    fn is_closing(&self, site: &Site) -> bool {
+        let Site::Local(processes) = site else { return false };
+        let text = std::fs::read_to_string(processes.path("data/postmaster.pid"));
+        text.is_ok_and(|text| text.trim_end().ends_with("stopping"))
     }
 }

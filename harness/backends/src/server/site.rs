@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 /// Generous, for a machine under heavy load.
 const STARTUP_LIMIT: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(50);
-/// How long one request may take while a server starts. Ctrl-C waits for it.
-pub(super) const PATIENCE: Duration = Duration::from_secs(2);
+/// How long one request of permadiff's own may take. A busy machine delays an answer by far less.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 const QUOTED_LINES: usize = 8;
 const QUOTED_CHARACTERS: usize = 400;
 
@@ -18,7 +18,7 @@ const QUOTED_CHARACTERS: usize = 400;
 /// site removes them all.
 pub(super) enum Site {
     Local(Processes),
-    Docker(Containers),
+    Docker(Box<Containers>),
 }
 
 impl Site {

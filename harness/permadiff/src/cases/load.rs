@@ -49,15 +49,63 @@ impl Cases {
         overrides: Overrides,
         settings: Settings,
     ) -> Result<Self> {
+        let mut cases = Self::read(options, scenarios_at(&options.path)?, &overrides, settings)?;
+        cases.start_shared_backend()?;
+        Ok(cases)
+    }
+
+    /// The same, where a folder may also hold many scenarios of one other provider than AWS's.
+    /// Each is then taken by itself, and they share their server.
+    pub(crate) fn load_each(
+        options: &Options,
+        overrides: Overrides,
+        settings: Settings,
+    ) -> Result<Vec<Self>> {
+        let scenarios = scenarios_at(&options.path)?;
+        let is_apart = scenarios.len() > 1
+            && scenarios[0].provider_name() != "aws"
+            && scenarios.iter().all(|it| it.provider_name() == scenarios[0].provider_name());
+        if !is_apart {
+            return Ok(vec![Self::load(options, overrides, settings)?]);
+        }
+        let mut each = Vec::new();
+        for scenario in scenarios {
+            let options = Options { path: scenario.folder.clone(), ..options.clone() };
+            each.push(Self::read(&options, vec![scenario], &overrides, settings.clone())?);
+        }
+        each[0].start_shared_backend()?;
+        for index in 1..each.len() {
+            each[index].shared_backend = each[0].shared_backend.clone();
+        }
+        Ok(each)
+    }
+
+    /// Each trial of a task definition has a sandbox, and a built-in server is cleared for each run.
+    fn start_shared_backend(&mut self) -> Result<()> {
+        if let Some(warning) = self.backend.warning(&self.manifest.provider) {
+            terminal::note(format_args!("note: {}", inert(&warning)));
+        }
+        if self.scenario.is_none() || matches!(self.backend, BackendChoice::Server(_)) {
+            self.shared_backend = Some(self.backend.start(&self.settings.launch)?);
+        }
+        Ok(())
+    }
+
+    fn read(
+        options: &Options,
+        mut scenarios: Vec<Scenario>,
+        overrides: &Overrides,
+        settings: Settings,
+    ) -> Result<Self> {
         let Options { path, edit, network_mode, .. } = options;
-        let (name, mut scenarios) = (path.display().to_string(), scenarios_at(path)?);
+        let name = path.display().to_string();
         let mut manifest = common_manifest(&scenarios)?;
         if manifest.provider == REFERENCE {
             (manifest.provider, manifest.without) = ("aws".to_owned(), Vec::new());
         }
         manifest.planner = overrides.planner.unwrap_or(manifest.planner);
-        if let Some(backend) = overrides.backend
-            && manifest.backend != OwnServer::CONFIGURED
+        if let Some(backend) = &overrides.backend
+            && (manifest.backend != OwnServer::CONFIGURED || matches!(backend, Spec::Server(_)))
         {
             manifest.backend = backend.to_string();
         }
@@ -88,17 +136,19 @@ impl Cases {
             }
         };
         settings.check(&[&backend])?;
+        if let Some(spec) = &overrides.backend {
+            settings.check_named(spec, &[&backend])?;
+        }
         match backend {
-            BackendChoice::Configured(_) => manifest.backend = OwnServer::CONFIGURED.to_owned(),
+            BackendChoice::Configured(_) | BackendChoice::Server(_) => {
+                manifest.backend = backend.name()
+            }
             _ if manifest.backend == OwnServer::CONFIGURED => {
                 return Err(Error::Usage(format!(
                     "{name} needs a server of your own; name one with --provider-config FILE"
                 )));
             }
             _ => {}
-        }
-        if let Some(warning) = backend.warning(&manifest.provider) {
-            terminal::note(format_args!("note: {}", inert(&warning)));
         }
         let (tasks, shared_backend, pinned, only) =
             (Vec::new(), None, None, options.finding.clone());
@@ -125,7 +175,6 @@ impl Cases {
             let edit = Some(folder.join(manifest::EDIT)).filter(|edit| edit.exists());
             cases.add_tasks(folder, edit.as_deref(), None)?;
         }
-        cases.shared_backend = Some(cases.backend.start(&cases.settings.launch)?);
         Ok(cases)
     }
 

@@ -61,6 +61,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let mut report = Report::new(address.to_string(), cases.backend.name());
     report.provider_source = Some(cases.published_address()?.source());
+    report.image = cases.server();
     report.stats.seconds = start.elapsed().as_secs_f64();
     let mut fields = Vec::new();
     if let Some(bisection) = &bisection {

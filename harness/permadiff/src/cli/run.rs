@@ -46,7 +46,11 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let runnable = jobs.iter().filter(|job| job.obstacle(&settings).is_none());
     let backends =
         Vec::from_iter(runnable.filter_map(|job| Some((job, job.backend(&settings).ok()?))));
-    settings.check(&Vec::from_iter(backends.iter().map(|(_, backend)| backend)))?;
+    let chosen = Vec::from_iter(backends.iter().map(|(_, backend)| backend));
+    settings.check(&chosen)?;
+    if let Some(spec) = &args.under_test.backend.backend {
+        settings.check_named(spec, &chosen)?;
+    }
     let warnings: BTreeSet<String> = backends
         .iter()
         .filter_map(|(job, backend)| backend.warning(job.scenario.provider_name()))
@@ -82,7 +86,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         checkpoint(&outcomes)
     })?;
 
-    let report = Report { strict, ..report_of(outcomes, start) };
+    let report = Report { strict, image: runner.servers(), ..report_of(outcomes, start) };
     out.save_report(&report)?;
     if args.output.json {
         report.print(true)?

@@ -15,6 +15,7 @@ use permadiff_backends::OwnServer;
 use permadiff_ecs::twin::{self, ACCOUNT};
 use permadiff_engine::law::Law;
 use permadiff_engine::violation::Symptom;
+use std::collections::BTreeSet;
 
 const NOT_RUN: &str = "The Pulumi program was not run.";
 
@@ -25,11 +26,15 @@ const ORIGIN: &str = "This draft was filled in from a template by permadiff, a t
 pub(super) fn for_terraform(repro: &Repro) -> String {
     let program =
         repro.confirmation.as_ref().map_or("Terraform or OpenTofu: not run", |it| &it.version);
-    let versions = format!("{program}\n{}", release(&repro.provider));
+    let mut versions = format!("{program}\n{}", release(&repro.provider));
+    if let Some(server) = &repro.server {
+        versions += &format!("\n{server}");
+    }
     let [main, next, earlier] = repro.configurations();
     let samples = [(EARLIER, earlier), (MAIN, main), (repro.next_file(), next)];
     let (versions_heading, mode) = match repro.provider.name.as_str() {
         "aws" => ("Terraform and AWS Provider Version", "aws"),
+        _ if repro.server.is_some() => ("Terraform and Provider Version", "server"),
         _ if repro.manifest.backend == OwnServer::CONFIGURED => {
             ("Terraform and Provider Version", "FILE.tf")
         }
@@ -93,7 +98,8 @@ pub(crate) fn index(repros: &[Repro]) -> String {
             causes.join("; ")
         )
     };
-    let provider = repros.first().map(|repro| release(&repro.provider)).unwrap_or_default();
+    let releases = BTreeSet::from_iter(repros.iter().map(|repro| release(&repro.provider)));
+    let provider = Vec::from_iter(releases).join(", ");
     format!(
         "# Findings in {}\n\n| finding | kind | cause | evidence | reproduced with |\n|---|---|---|---|---|\n{}",
         prose(&provider),
@@ -145,6 +151,9 @@ impl Repro {
 }
 
 fn backend(repro: &Repro) -> &str {
+    if let Some(server) = &repro.server {
+        return server;
+    }
     match repro.manifest.backend.as_str() {
         _ if repro.manifest.docker => "a Docker engine",
         "twin" => "the twin",
@@ -278,6 +287,14 @@ fn steps(repro: &Repro) -> String {
     }
     if repro.is_on_aws() {
         text += "\nThe region and credentials come from the environment.";
+    } else if let Some(server) = repro.built_in() {
+        text += &format!(
+            "\nAdd a `provider` block for a {} server that you can spare. `{}` starts one, and so \
+             does `permadiff serve --backend {}`, which prints the block.",
+            server.title(),
+            server.usual_command(),
+            server.name()
+        );
     } else {
         text += "\nAdd a `provider` block for a server of your own, if the provider needs one.";
     }

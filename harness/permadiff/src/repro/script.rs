@@ -7,6 +7,7 @@ use crate::format::manifest::MAIN;
 use crate::providers::Installed;
 use crate::report::wording;
 use crate::tofu::Refresh;
+use permadiff_backends::Server;
 use permadiff_engine::FailureKind;
 
 const TEMPLATE: &str = include_str!("run.sh");
@@ -50,9 +51,16 @@ pub(super) fn script(repro: &Repro) -> String {
     let (modes, pattern) = match (repro.provider.name.as_str(), repro.is_verbatim) {
         ("aws", false) => ([TWIN, URL, AWS].join("\n"), "twin | aws | http://?* | https://?*"),
         ("aws", true) => ([URL, AWS].join("\n"), "aws | http://?* | https://?*"),
-        _ => ([REAL, FILE].join("\n"), "real | *.tf"),
+        _ => match repro.built_in() {
+            Some(server) => (built_in_modes(server), "server | real | *.tf"),
+            None => ([REAL, FILE].join("\n"), "real | *.tf"),
+        },
     };
-    let server = if repro.is_on_aws() { include_str!("aws.sh") } else { include_str!("server.sh") };
+    let server = match repro.built_in() {
+        _ if repro.is_on_aws() => include_str!("aws.sh"),
+        Some(_) => concat!(include_str!("server.sh"), "\n", include_str!("built_in.sh")),
+        None => include_str!("server.sh"),
+    };
     let fields = [
         ("@SERVER@", server.trim_end().to_owned()),
         ("@ID@", format!("{} ({kind})", repro.found.reported.id)),
@@ -65,6 +73,14 @@ pub(super) fn script(repro: &Repro) -> String {
         ("@STEPS@", lines.join("\n")),
     ];
     fields.iter().fold(TEMPLATE.to_owned(), |text, (field, value)| text.replace(field, value))
+}
+
+fn built_in_modes(server: Server) -> String {
+    let (title, command) = (server.title(), server.usual_command());
+    format!(
+        "  run.sh server  starts a throwaway {title} server with `permadiff serve`\n{REAL}\n{FILE}\n\n\
+         Without permadiff, this gives you a server:\n  {command}"
+    )
 }
 
 fn on_failure(failure: FailureKind, sentence: &str) -> String {

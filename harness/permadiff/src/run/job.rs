@@ -94,7 +94,11 @@ impl Job {
     pub(super) fn backend_name(&self, settings: &Settings) -> String {
         match self.backend(settings) {
             Ok(backend) => backend.name(),
-            Err(_) if self.scenario.provider_name() == "aws" => self.backend.clone(),
+            Err(_)
+                if self.scenario.provider_name() == "aws" || settings.provider_file.is_none() =>
+            {
+                self.backend.clone()
+            }
             Err(_) => OwnServer::CONFIGURED.to_owned(),
         }
     }

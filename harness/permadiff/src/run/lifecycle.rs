@@ -88,6 +88,8 @@ impl Run<'_> {
         let parse =
             |source| Module::parse([Source::clone(source)]).map(|module| File { source, module });
         let files: Vec<File> = self.scenario.sources().map(parse).collect::<Result<_, _>>()?;
+        // A scenario makes its resources under the same names each time.
+        self.targets.provider().map_or(Ok(()), |provider| provider.backend().clear())?;
         let mut drivers = BTreeMap::new();
         for name in self.scenario.resource_types()? {
             if let (Some(resource_type), Some(program)) =

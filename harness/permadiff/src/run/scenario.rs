@@ -131,14 +131,24 @@ impl Scenario {
         }
     }
 
-    /// Its backend, where `aws` is the one that it would get as a scenario of the AWS provider.
-    pub(crate) fn backend(&self, aws: &str, file: Option<&ProviderFile>) -> Result<BackendChoice> {
+    /// Its backend, where `named` is what its manifest or the command line says. A name that is
+    /// for the AWS provider means nothing to another.
+    pub(crate) fn backend(
+        &self,
+        named: &str,
+        file: Option<&ProviderFile>,
+    ) -> Result<BackendChoice> {
+        if let Some(server) = Server::of_provider(named)
+            && server.name() != self.provider_name()
+        {
+            return Err(server.cannot_serve(self.provider_name()));
+        }
         let need =
             if self.resource_types()?.contains(RESOURCE_TYPE) { Need::Ecs } else { Need::Other };
         Ok(match (self.provider_name(), file) {
             // So the AWS provider never runs on its own defaults, which would reach for an account.
             ("aws", _) => {
-                let spec = aws
+                let spec = named
                     .parse()
                     .map_err(|cause| self.manifest_problem(format!("backend: {cause}")))?;
                 BackendChoice::Aws(spec, need)
