@@ -97,6 +97,32 @@ jobs:
           path: nightly.out/runs
           overwrite: true
 
+  server:
+    needs: plan
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        provider: [kubernetes, postgresql, vault]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v6
+        with:
+          name: permadiff
+          path: bin
+      - uses: mamba-org/setup-micromamba@v2
+      - run: chmod +x bin/permadiff && .ci/nightly server "$PROVIDER"
+        env:
+          PROVIDER: ${{ matrix.provider }}
+          NIGHTLY_SEED: ${{ needs.plan.outputs.seed }}
+      - if: always()
+        uses: actions/upload-artifact@v6
+        with:
+          name: report-${{ matrix.provider }}
+          path: nightly.out/${{ matrix.provider }}
+          overwrite: true
+
   targets:
     runs-on: ubuntu-latest
     timeout-minutes: 120

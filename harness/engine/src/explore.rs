@@ -128,6 +128,3 @@ impl Exploration<'_> {
         sweep.finish(fault)
     }
 }
-
-#[cfg(test)]
-mod tests;

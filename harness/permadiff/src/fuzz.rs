@@ -6,7 +6,7 @@ mod memory;
 mod selection;
 
 pub(crate) use confirm::Confirmer;
-pub(crate) use lanes::{ProviderLanes, Setting};
+pub use lanes::{ProviderLanes, Setting};
 pub(crate) use memory::Memory;
 pub(crate) use selection::Selection;
 

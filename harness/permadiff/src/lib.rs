@@ -30,10 +30,12 @@ pub mod internal {
     pub use crate::format::known::KnownList;
     pub use crate::format::manifest::{Manifest, Planner};
     pub use crate::format::{Engine, Outcome, Report, ReportedFinding, ReportedStats, Status};
+    pub use crate::fuzz::{ProviderLanes, Setting};
+    pub use crate::hints::built_in as built_in_hints;
     pub use crate::providers::{PINNED, ProviderSpec, locate};
     pub use crate::report::REPORT_JSON;
     pub use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
-    pub use crate::targets::{Choice, ProviderChoice, StartedBackend, Targets};
+    pub use crate::targets::{BackendChoice, Choice, ProviderChoice, StartedBackend, Targets};
     pub use crate::tofu::{Action, Program, Refresh, Setup, Workspace};
 }
 

@@ -239,7 +239,7 @@ impl Targets {
     }
 
     /// The same for a generated case, with its prerequisites before it.
-    pub(crate) fn generated_hcl(
+    pub fn generated_hcl(
         &self,
         resource_type: &str,
         name: &str,

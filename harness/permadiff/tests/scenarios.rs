@@ -7,7 +7,7 @@ use permadiff::internal::{
     Engine, Job, Outcome, Overrides, PINNED, Planner, ProviderChoice, Runner, Scenario, Settings,
     Status, discover,
 };
-use permadiff_backends::{Launch, OwnServer};
+use permadiff_backends::Launch;
 use permadiff_common::Result;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -37,8 +37,6 @@ fn main() -> ExitCode {
             Err(error) => trials.push(Trial::test(name, || Err(error.into()))),
         }
     }
-    // tests/cli/postgresql.rs starts the server that these need.
-    jobs.retain(|(_, job)| job.backend != OwnServer::CONFIGURED);
     jobs.sort_by_cached_key(|(_, job)| job.locality());
 
     let mut runners = HashMap::new();

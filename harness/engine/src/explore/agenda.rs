@@ -130,3 +130,36 @@ impl Agenda {
         self.payoffs.clone().into_iter().collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use arbitrary::Unstructured;
+
+    const CASE: Kind = Kind::Mutation(Mutation::Case);
+    const ZERO: Kind = Kind::Mutation(Mutation::Zero);
+
+    /// How many of 200 steps change a value's case, if as many set it to zero.
+    fn case_steps(mut agenda: Agenda) -> usize {
+        for (variant, kind) in (0..200).flat_map(|variant| [(variant, CASE), (variant, ZERO)]) {
+            agenda.add(Step { of: 0, kind, place: None, variant }, Tier::First, 0);
+        }
+        let chosen = (0..200).filter_map(|index| {
+            let bytes = crate::generate::bytes(1, index);
+            agenda.choose(&mut Choices(&mut Unstructured::new(&bytes)))
+        });
+        chosen.filter(|(step, _)| step.kind == CASE).count()
+    }
+
+    #[test]
+    fn the_mutation_that_has_paid_is_taken_more_often_also_in_the_next_run() {
+        assert!((80..120).contains(&case_steps(Agenda::new(&[]))));
+        let mut agenda = Agenda::new(&[]);
+        for index in 0..400 {
+            agenda.reward(CASE, index % 4 == 0);
+            agenda.reward(ZERO, false);
+        }
+        assert!(case_steps(Agenda::new(&agenda.payoffs())) > 150);
+        assert!(case_steps(agenda) > 180);
+    }
+}

@@ -31,8 +31,8 @@ pub(super) struct Payoff {
 }
 
 impl Learned {
-    /// How many accepted configurations it holds.
-    pub fn configurations(&self) -> usize {
-        self.types.values().map(|it| it.accepted.len()).sum()
+    /// The configurations that have been accepted, each with its type.
+    pub fn accepted(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.types.iter().flat_map(|(name, of)| of.accepted.iter().map(|it| (name.as_str(), it)))
     }
 }

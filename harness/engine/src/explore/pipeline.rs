@@ -79,3 +79,55 @@ fn feed<S: Schedule>(
 fn broken() -> Fault {
     Fault::Environment("permadiff itself has failed on a case; please report this".into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    /// Each piece of work is the sum of the results so far, so it tells what had been taken by then.
+    #[derive(Default)]
+    struct Sums {
+        started: Vec<u64>,
+        sum: u64,
+    }
+
+    impl Schedule for Sums {
+        type Work = u64;
+        type Done = u64;
+
+        fn next(&mut self) -> Result<Option<(u64, u64)>, Fault> {
+            if self.started.len() == 40 {
+                return Ok(None);
+            }
+            self.started.push(self.sum);
+            Ok(Some((self.sum, self.started.len() as u64 % 7)))
+        }
+
+        fn take(&mut self, done: u64) -> Result<(), Fault> {
+            self.sum += done;
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn what_is_started_depends_neither_on_the_lanes_nor_on_timing() {
+        let started = |lanes| {
+            let mut sums = Sums::default();
+            let perform = |lane, work| {
+                std::thread::sleep(Duration::from_millis(lane as u64 % 3));
+                Ok(work % 5 + 1)
+            };
+            run(&mut sums, lanes, perform).unwrap();
+            (sums.started, sums.sum)
+        };
+        assert!(started(1).1 >= 40);
+        assert_eq!(started(1), started(8));
+    }
+
+    #[test]
+    fn a_panic_on_a_lane_ends_the_run_as_our_own_fault() {
+        let ended = run(&mut Sums::default(), 2, |_, _| panic!("on purpose"));
+        assert!(ended.unwrap_err().to_string().contains("permadiff itself has failed"));
+    }
+}

@@ -11,6 +11,14 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
         "fuzz",
         &[
             ("Find the bugs of the default provider", "fuzz"),
+            (
+                "Fuzz another provider, on a real server that permadiff starts",
+                "fuzz --provider postgresql@1.26.0 --time 1m",
+            ),
+            (
+                "Fuzz any provider, on a server of your own",
+                "fuzz --provider ./my-build --provider-config provider.tf --resource mine_team",
+            ),
             ("Spend a minute on an older release", "fuzz --provider aws@5.62.0 --time 1m"),
             (
                 "Fail only on what is new in your own build",
@@ -62,7 +70,13 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
             ("List the rules", "normalize --rules"),
         ],
     ),
-    ("serve", &[("Give other programs an ECS endpoint", "serve --port 4599")]),
+    (
+        "serve",
+        &[
+            ("Give other programs an ECS endpoint", "serve --port 4599"),
+            ("Start a throwaway Vault, and print its provider block", "serve --backend vault"),
+        ],
+    ),
     (
         "providers",
         &[

@@ -15,13 +15,13 @@ use std::panic::resume_unwind;
 use std::sync::OnceLock;
 
 /// All that it takes to start a provider on a server.
-pub(crate) struct Setting<'a> {
-    pub(crate) choice: &'a Choice,
-    pub(crate) backend: &'a BackendChoice,
-    pub(crate) launch: &'a Launch,
+pub struct Setting<'a> {
+    pub choice: &'a Choice,
+    pub backend: &'a BackendChoice,
+    pub launch: &'a Launch,
 }
 
-pub(crate) struct ProviderLanes<'a> {
+pub struct ProviderLanes<'a> {
     setting: &'a Setting<'a>,
     lanes: Vec<Targets>,
     pub(crate) selection: Selection,
@@ -39,7 +39,7 @@ impl Setting<'_> {
 
 impl<'a> ProviderLanes<'a> {
     /// Starts the server, and `count` processes of the provider for the types that match `globs`.
-    pub(crate) fn start(setting: &'a Setting<'a>, globs: &[String], count: usize) -> Result<Self> {
+    pub fn start(setting: &'a Setting<'a>, globs: &[String], count: usize) -> Result<Self> {
         let backend: &StartedBackend = &setting.backend.start(setting.launch)?;
         let first = Targets::start(setting.choice, backend, &[])?;
         let offered = first.provider().into_iter().flat_map(|it| it.client().resource_types());
@@ -58,7 +58,12 @@ impl<'a> ProviderLanes<'a> {
         Ok(Self { setting, lanes, selection, quiet: OnceLock::new() })
     }
 
-    pub(crate) fn first(&self) -> &Targets {
+    /// The resource types to generate.
+    pub fn types(&self) -> &[String] {
+        &self.selection.types
+    }
+
+    pub fn first(&self) -> &Targets {
         &self.lanes[0]
     }
 

@@ -16,5 +16,6 @@ mod reports;
 mod repro;
 mod run;
 mod serve;
+mod servers;
 mod support;
 mod terminal;

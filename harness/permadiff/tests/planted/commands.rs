@@ -6,10 +6,6 @@ use libtest_mimic::Trial;
 use serde_json::Value;
 use std::process::{Command, Stdio};
 
-macro_rules! named {
-    ($($function:ident),*) => { [$(crate::test(stringify!($function), $function)),*] };
-}
-
 pub(crate) fn tests() -> Vec<Trial> {
     let mut tests = Vec::from(named![
         different_failures_get_different_ids,

@@ -2,7 +2,13 @@
 //!
 //! This binary is also that provider.
 
+/// A test for each function, under its name.
+macro_rules! named {
+    ($($function:ident),*) => { [$(crate::test(stringify!($function), $function)),*] };
+}
+
 mod commands;
+mod fuzzing;
 mod project;
 #[path = "../cli/support.rs"]
 #[expect(dead_code, reason = "the other test binary uses the rest")]
@@ -27,6 +33,7 @@ fn main() -> std::process::ExitCode {
         );
     }
     trials.extend(commands::tests());
+    trials.extend(fuzzing::tests());
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 

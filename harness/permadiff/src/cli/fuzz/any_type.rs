@@ -130,7 +130,7 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
     if learned != Learned::default() {
         terminal::note(format_args!(
             "starting warm, from {} accepted configurations",
-            learned.configurations()
+            learned.accepted().count()
         ));
     }
 
