@@ -72,6 +72,29 @@ fn a_server_that_cannot_be_had_is_status_3_and_says_what_to_install() {
     command.run().exits(3).stderr_has("put kube-apiserver").stderr_has("install micromamba");
 }
 
+#[test]
+#[ignore = "needs Docker, the image of .ci/build-server-image and three providers"]
+fn each_server_also_runs_in_containers_which_go_with_the_run() {
+    const IMAGE: &str = "localhost/permadiff/servers";
+    for (variable, scenario) in [
+        ("KUBERNETES", "kubernetes/deployment-paused"),
+        ("POSTGRESQL", "postgresql/role-valid-until"),
+        ("VAULT", "vault/oidc-provider-allowed-clients"),
+    ] {
+        let sandbox = Sandbox::new();
+        let folder = format!("{}/../../scenarios/{scenario}", env!("CARGO_MANIFEST_DIR"));
+        let mut command = sandbox.permadiff(&["run", &folder]);
+        for program in [variable, "KUBERNETES_CONTROLLERS", "ETCD"] {
+            command.env(format!("PERMADIFF_{program}_IMAGE"), IMAGE);
+        }
+        let harness = command.spawn().expect("permadiff starts");
+        let label = format!("label=permadiff.process={}", harness.id());
+        harness.run().exits(0).stderr_has(IMAGE).stdout_has("known");
+        let left = Command::new("docker").args(["ps", "-aq", "--filter", &label]).output().unwrap();
+        assert!(left.status.success() && left.stdout.is_empty(), "{left:?}");
+    }
+}
+
 /// A process of a server, and the folder that it works in.
 struct ServerProcess {
     pid: Pid,
