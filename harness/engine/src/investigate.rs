@@ -13,7 +13,7 @@ use crate::diff::{Change, Difference, DifferenceKind};
 use crate::finding::{Evidence, Finding};
 use crate::id::identify;
 use crate::law::Law;
-use crate::laws::{Trial, Verdict};
+use crate::laws::{Convergence, Trial, Verdict};
 use crate::shrink::{Budget, one_smaller};
 use crate::violation::{Signature, Symptom, Violation};
 use crate::{Fault, Target, Variant, unless_failed};
@@ -29,7 +29,11 @@ pub struct Investigator<'a> {
     known_crashes: &'a [Finding],
     /// The paths of the attributes that shrinking leaves in.
     needed: &'a [&'a str],
+    /// What a smaller case must be, besides showing its signature.
+    condition: Option<Condition<'a>>,
 }
+
+type Condition<'a> = &'a (dyn Fn(&Case) -> Result<bool, Fault> + Sync);
 
 /// Adds to `findings` one for each cause in `violation` that none of them accounts for yet.
 pub fn investigate(
@@ -61,7 +65,7 @@ struct Replay {
 impl<'a> Investigator<'a> {
     pub fn new(target: Target<'a>) -> Self {
         let budget = if target.twin().is_some() { Budget::UNTIMED } else { Budget::TIMED };
-        Self { target, budget, known_crashes: &[], needed: &[] }
+        Self { target, budget, known_crashes: &[], needed: &[], condition: None }
     }
 
     pub fn within(self, budget: Budget) -> Self {
@@ -71,6 +75,11 @@ impl<'a> Investigator<'a> {
     /// Spares shrinking the attempt to take out the attributes at these `paths`.
     pub fn keeping(self, paths: &'a [&'a str]) -> Self {
         Self { needed: paths, ..self }
+    }
+
+    /// Shrinks only to cases that meet `condition`.
+    pub fn requiring(self, condition: Condition<'a>) -> Self {
+        Self { condition: Some(condition), ..self }
     }
 
     /// The smallest case that shows `signature`, and the causes of other findings that it cannot
@@ -236,6 +245,13 @@ impl<'a> Investigator<'a> {
     pub fn replay(&self, case: &Case, signature: &Signature) -> Result<Option<Violation>, Fault> {
         let hints = std::slice::from_ref(signature);
         Ok(self.replay_on(Variant::Usual, case, signature, hints)?.map(|it| it.violation))
+    }
+
+    /// Whether the plan is empty after the create in `case`, whatever its edit does.
+    pub fn converges_before_edit(&self, case: &Case) -> Result<bool, Fault> {
+        let convergence = self
+            .attempt(case, Variant::Usual, &[], |it| it.create_and_converge(&case.configuration))?;
+        Ok(matches!(convergence, Some(Convergence::Converged(_))))
     }
 
     /// Whether the real service surely accepts `case`, and it shows `signature` without the twin's

@@ -17,6 +17,8 @@ const REMEMBERED_CASES: u32 = 40;
 pub(super) enum Kind {
     /// Adds an attribute.
     Growth,
+    /// Moves an accepted attribute to a configuration that is smaller, or that shows no violation.
+    Move,
     /// Runs an example as it is.
     Example,
     /// Gives an attribute another of its known values.
@@ -36,7 +38,7 @@ impl Kind {
             Spelling, Units, Whitespace, Zero,
         };
         match self {
-            Self::Growth | Self::Example | Self::Value | Self::Edit => 16,
+            Self::Growth | Self::Move | Self::Example | Self::Value | Self::Edit => 16,
             Self::Mutation(EmptyBlock | Units | Json | Order) => 16,
             Self::Mutation(Empty | Zero | Case | Whitespace) | Self::Mixed => 8,
             Self::Mutation(EmptyElement | Repeat | Spelling | Punctuation) => 4,
@@ -112,7 +114,9 @@ impl Agenda {
             (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 8);
         let rate = rate * kind.worth() / 4;
         match (tier, kind) {
-            (Tier::First, Kind::Growth) => GROWTH_WEIGHT,
+            (Tier::First, Kind::Growth | Kind::Move) => GROWTH_WEIGHT,
+            // A block can be empty in one way only, so all blocks together take few cases.
+            (Tier::First, Kind::Mutation(Mutation::EmptyBlock)) => GROWTH_WEIGHT,
             (Tier::First, _) => rate,
             (Tier::Second, _) => rate / 16,
             (Tier::Third, _) => rate / 256,

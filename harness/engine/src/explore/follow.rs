@@ -12,6 +12,7 @@ use crate::generate::from_schema::PlaceId;
 use crate::id::identify;
 use crate::investigate::{Investigator, triggers};
 use crate::law::Law;
+use crate::path::{Node, nodes};
 use crate::shrink::Budget;
 use crate::violation::Signature;
 use serde_json::Value;
@@ -39,7 +40,9 @@ impl<'a> Worker<'a> {
         needed.extend(generator.places.ids().filter(|&it| !generator.takes_other_values(it)));
         let needed =
             Vec::from_iter(needed.into_iter().map(|it| generator.places[it].pattern.as_str()));
-        let investigator = Investigator::new(self.target(*of)).within(BUDGET).keeping(&needed);
+        let can_be_saved = |smaller: &Case| self.can_be_saved(lead, smaller);
+        let investigator = Investigator::new(self.target(*of)).within(BUDGET);
+        let investigator = investigator.keeping(&needed).requiring(&can_be_saved);
 
         let turn = self.turn(*of, &case.configuration);
         let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
@@ -69,6 +72,29 @@ impl<'a> Worker<'a> {
         drop(turn);
         finding.other_types = self.other_types(*of, &finding, &unnamed, signature, sharing)?;
         Ok(Some(Followed { finding, unnamed }))
+    }
+
+    /// Whether the files of `smaller` would make the same calls as it does. HCL cannot tell an empty
+    /// list of blocks from none, and a scenario is edited only once its plan is empty.
+    fn can_be_saved(self, lead: &Lead, smaller: &Case) -> Result<bool, Fault> {
+        let generator = self.generator(lead.of);
+        let is_empty_block_list = |node: &Node| {
+            let place = || generator.places.at(&node.path.pattern(generator.schema));
+            node.value.as_array().is_some_and(Vec::is_empty)
+                && place().is_some_and(|it| generator.places[it].is_block())
+        };
+        let empty_block_lists = |case: &Case| {
+            let all = case.configurations().flat_map(|it| nodes(it, generator.schema));
+            all.filter(is_empty_block_list).count()
+        };
+        if empty_block_lists(smaller) > empty_block_lists(&lead.case) {
+            return Ok(false);
+        }
+        // The other laws check this themselves.
+        if lead.signature.law() == Law::Survives && smaller.edit.is_some() {
+            return Investigator::new(self.target(lead.of)).converges_before_edit(smaller);
+        }
+        Ok(true)
     }
 
     /// `case` with each value that can be the base's, or its attribute's first, and with only the

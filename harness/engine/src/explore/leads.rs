@@ -36,7 +36,8 @@ enum Key {
     /// A diff after a create, by the key of its attribute, which shared blocks have in common.
     Created(u64, Cause),
     /// A diff after an edit. Each type has update code of its own, so this has its key and the path.
-    Edited(u64, String, Cause),
+    /// The form is left out, since an edit that is lost is lost whatever its value is.
+    Edited(u64, String, Law, Change),
 }
 
 type Cause = (Law, Change, Form);
@@ -67,7 +68,7 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
                         (*law, change, form),
                     )
                 }
-                _ => Key::Edited(places.key, kind.path.clone(), (*law, change, form)),
+                _ => Key::Edited(places.key, kind.path.clone(), *law, change),
             }
         }
     }

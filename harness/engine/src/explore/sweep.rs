@@ -94,22 +94,6 @@ impl<'a> Sweep<'a> {
         let (run, catalog, sharing) = (self.run, self.catalog, &Sharing::of(self.catalog));
         let worker = |lane| Worker { run, catalog, turns, lane };
         pipeline::run(self, run.lanes.count(), |lane, work| {
-            struct T(std::time::Instant, String);
-            impl Drop for T {
-                fn drop(&mut self) {
-                    eprintln!("TIME {} {}", self.1, self.0.elapsed().as_secs_f64());
-                }
-            } //DEBUG
-            let _t = T(
-                std::time::Instant::now(),
-                match &work {
-                    Work::Case(s, ..) => format!("{:?} {}", s.kind, run.types[s.of]),
-                    Work::Follow(_, l) => {
-                        format!("Follow{} {}", l.signature.law(), run.types[l.of])
-                    }
-                    _ => "Check x".into(),
-                },
-            ); //DEBUG
             Ok(match work {
                 Work::Case(step, index, attempt) => {
                     let judged = match attempt {

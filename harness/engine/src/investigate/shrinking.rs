@@ -48,6 +48,12 @@ impl Investigator<'_> {
                     return Ok(false);
                 }
             }
+            if let Some(condition) = self.condition
+                && candidate != case
+                && !condition(candidate)?
+            {
+                return Ok(false);
+            }
             last = Some((violation, doubts));
             Ok::<_, Fault>(true)
         })?;

@@ -10,6 +10,7 @@ pub use spelling::Spelling;
 use super::{ReportedFinding, symptom};
 use permadiff_engine::FailureKind;
 use permadiff_engine::violation::Symptom;
+use serde_json::Value;
 
 /// The name that `finding` shares with those that have the same cause and do the same harm.
 pub(super) fn name(finding: &ReportedFinding) -> String {
@@ -111,6 +112,8 @@ pub(super) struct Rank {
     is_one_off: bool,
     harm: Harm,
     input: Input,
+    /// One attribute is easier to read about than a whole block, and likelier to be met.
+    is_whole_block: bool,
 }
 
 pub(super) fn rank(finding: &ReportedFinding) -> Rank {
@@ -147,6 +150,9 @@ pub(super) fn rank(finding: &ReportedFinding) -> Rank {
         is_one_off: matches!(finding.symptom, Symptom::OneOffDiff { .. }),
         harm,
         input,
+        is_whole_block: (finding.causes.iter())
+            .flat_map(|cause| cause.before.iter().chain(&cause.after))
+            .any(Value::is_object),
     }
 }
 

@@ -138,8 +138,14 @@ impl<'a> Progress<'a> {
     /// Plans all that the carrier of `place` allows.
     fn open_up(&mut self, of: TypeId, place: PlaceId) {
         self.plan_growth(of, Some(place));
-        self.plan_at(of, place, Kind::Value);
+        // A crash shows whatever else is wrong with the carrier.
+        for kind in [Kind::Move, Kind::Value, Kind::Mutation(Mutation::EmptyBlock)] {
+            self.plan_at(of, place, kind);
+        }
         if self.carriers[of][&place].is_clean {
+            for &inner in self.places(of).inside(Some(place)) {
+                self.plan_at(of, inner, Kind::Move);
+            }
             for kind in Mutation::ALL.map(Kind::Mutation).into_iter().chain([Kind::Edit]) {
                 self.plan_at(of, place, kind);
             }
@@ -177,6 +183,8 @@ impl<'a> Progress<'a> {
             let Some(attempt) = self.attempt(step, tier, choices) else { continue };
             match step.kind {
                 Kind::Mixed => self.plan(step, tier),
+                // It may be worth another try once the block around it has a clean carrier.
+                Kind::Move => {}
                 Kind::Growth | Kind::Edit => _ = self.taken.insert(step),
                 _ => {
                     self.taken.insert(step);
@@ -239,7 +247,7 @@ impl<'a> Progress<'a> {
         }
         let own = &self.catalog.types[of];
         // Other cases are not plain, or hold more than the attribute needs.
-        let is_plain = matches!(kind, Kind::Growth | Kind::Value)
+        let is_plain = matches!(kind, Kind::Growth | Kind::Move | Kind::Value)
             || kind == Kind::Example && variant < own.hinted.len();
         match (&judged.created, place) {
             (Some(created), _) if is_plain => {

@@ -138,6 +138,7 @@ fn findings_are_ranked_by_harm_and_realism() {
         edited(json!(["*"]), Value::Null, json!(["*"])),
         failed(FailureKind::Crash, &["expand"], json!([{}])),
         created(json!(true), json!(false)),
+        created(json!([{"a": 1}]), json!([])),
         respelled(),
         created(json!([""]), json!([])),
         with(Symptom::OneOffDiff { replaces: true }, respelled()),

@@ -2,7 +2,7 @@
 
 use super::Progress;
 use crate::explore::agenda::{Kind, Step, Tier};
-use crate::explore::catalog::TypeId;
+use crate::explore::catalog::{TypeId, size};
 use crate::explore::worker::Search;
 use crate::generate::Choices;
 use crate::generate::from_schema::PlaceId;
@@ -40,6 +40,7 @@ impl Progress<'_> {
         }
         let carrier = &*self.carriers[step.of].get(&place)?.configuration;
         match step.kind {
+            Kind::Move => self.moved(step.of, place).map(Attempt::once),
             Kind::Mutation(mutation) => generator
                 .mutated(carrier, place, mutation, library)
                 .into_iter()
@@ -93,6 +94,21 @@ impl Progress<'_> {
         let most_attempts = if tier == Tier::First { 12 } else { 5 };
         let search = Search { starts, focus: Some(place), may_change_focus: true, most_attempts };
         (!search.starts.is_empty()).then_some(Attempt::Search(search))
+    }
+
+    /// The carrier of the block around `place`, with the value that `place` has in its own carrier.
+    /// `None` unless that promises a better carrier, whose cases are quicker to shrink.
+    fn moved(&self, of: TypeId, place: PlaceId) -> Option<Value> {
+        let (own, carriers) = (&self.catalog.types[of], &self.carriers[of]);
+        let (generator, carrier) = (&own.generator, carriers.get(&place)?);
+        let around = match generator.places.outwards(place).nth(1) {
+            Some(block) => &*carriers.get(&block).filter(|it| it.is_clean)?.configuration,
+            None => &own.base.as_ref()?.configuration,
+        };
+        let value = generator.get(&carrier.configuration, place)?.clone();
+        let moved = generator.with(around, place, value, &self.catalog.library);
+        let is_better = !carrier.is_clean || size(&moved) < carrier.size;
+        (is_better && moved != *carrier.configuration).then_some(moved)
     }
 
     /// A carrier with several changes: as a new resource, or as an edit and back.
