@@ -199,6 +199,7 @@ impl Cases {
                     .examine(program.is_some())
                 {
                     Err(Error::Usage(reason)) => Ok(Presence::CannotTell(reason)),
+                    examined if program.is_some() => Ok(examined?.reproduction(address, finding)),
                     examined => Ok(examined?.presence(address, finding)),
                 }
             }

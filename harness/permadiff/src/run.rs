@@ -6,6 +6,7 @@ mod direct_engine;
 mod findings;
 mod job;
 mod lifecycle;
+mod same_diff;
 mod scenario;
 mod secrets;
 mod shrink;
@@ -13,6 +14,7 @@ mod shrink;
 pub(crate) use findings::Found;
 pub use job::{Job, Overrides};
 pub(crate) use lifecycle::{Examined, Run};
+pub(crate) use same_diff::is_same_diff;
 pub use scenario::{Scenario, discover};
 
 use crate::format::manifest::{Conditions, Manifest, Origin, REFERENCE, Surprise};

@@ -88,8 +88,13 @@ impl Failure {
     /// The type of the resource that the first error is about, if it says.
     pub fn resource_type(&self) -> Option<String> {
         let Self::Reported { errors, .. } = self else { return None };
-        let address = errors.lines().find_map(|line| line.strip_prefix("  with "))?;
-        address.split('.').next().map(str::to_owned)
+        // An error about the provider's answer names its resource in a sentence, which is wrapped.
+        let in_sentence = || {
+            let mut sentences = ["When applying changes to", "When expanding the plan for"].iter();
+            sentences.find_map(|start| Some(errors.split_once(start)?.1.trim_start()))
+        };
+        let quoted = errors.lines().find_map(|line| line.strip_prefix("  with "));
+        quoted.or_else(in_sentence)?.split('.').next().map(str::to_owned)
     }
 }
 

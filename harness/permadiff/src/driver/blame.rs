@@ -132,7 +132,27 @@ fn attribute_in(detail: &str) -> Option<&str> {
     let (_, rest) = ["invalid value for ", "new value for ", "new value: "]
         .iter()
         .find_map(|it| detail.split_once(it))?;
-    let path = rest.split(':').next()?;
+    // A resource that has vanished is "root object" or "Root resource", and has no attribute.
+    let path = rest.split(':').next().filter(|it| !it.to_lowercase().starts_with("root "))?;
     let step = path.split('.').nth(if path.starts_with('.') { 1 } else { 2 })?;
     step.split(['[', ' ']).next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tofu;
+
+    #[test]
+    fn a_resource_that_vanishes_in_apply_has_its_own_type_and_no_attribute() {
+        let errors = "Error: Provider produced inconsistent result after apply\n\n\
+            When applying changes to\nshop_order_line.one, provider\n\"shop\" produced an unexpected\n\
+            new value: root object was present, but now absent.\n\nThis is a bug. Report it.";
+        let reported =
+            tofu::Failure::Reported { command: "tofu apply".into(), errors: errors.into() };
+        assert_eq!(reported.resource_type().as_deref(), Some("shop_order_line"));
+        let fault = of_program(reported.to_string(), Rejection::Refusal, &Value::Null);
+        let Fault::ProviderFailed(failure) = fault else { panic!("{fault}") };
+        assert_eq!(failure.site, "Provider produced inconsistent result after apply");
+    }
 }

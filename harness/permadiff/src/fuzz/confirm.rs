@@ -51,7 +51,7 @@ impl Confirmer<'_> {
         };
         let mut own = examined.instances.iter().filter(|(_, it)| it.0 == finding.resource_type);
         let address = own.next_back().map_or("", |(address, _)| address);
-        Ok(match examined.presence(address, finding) {
+        Ok(match examined.reproduction(address, finding) {
             Presence::Has(seen)
                 if finding.law == Law::Converges && seen.symptom != finding.symptom =>
             {

@@ -4,7 +4,7 @@ use super::ReproBuilder;
 use crate::driver::{ThroughTofu, without_prefixes};
 use crate::format::{Confirmation, ReportedFinding};
 use crate::report::wording;
-use crate::run::Found;
+use crate::run::{Found, is_same_diff};
 use crate::tofu::{Program, Transcript, Workspace};
 use permadiff_common::Result;
 use permadiff_ecs::compare::anonymous_text;
@@ -54,6 +54,7 @@ impl ReproBuilder<'_> {
         let finding = &found.finding;
         if !finding.signatures().iter().all(|signature| violation.shows(signature))
             && finding.law != Law::Survives
+            && !is_same_diff(finding, &violation)
         {
             let paths: Vec<_> = violation.causes.iter().map(|cause| cause.path.as_str()).collect();
             return Ok(Some(format!(

@@ -1,9 +1,9 @@
 //! Takes a scenario's resources through their life together, and examines each on the way.
 
-use super::Scenario;
 use super::cli_engine::CliEngine;
 use super::deployment::{Deployment, File, Instance, LiveInstance, Stop};
 use super::direct_engine::DirectEngine;
+use super::{Scenario, is_same_diff};
 use crate::driver::ThroughTofu;
 use crate::targets::Targets;
 use crate::tofu::Program;
@@ -49,6 +49,19 @@ impl Examined {
         self.instances.iter().flat_map(|(address, (resource_type, examination))| {
             examination.violations.iter().map(move |(case, it)| (address, resource_type, case, it))
         })
+    }
+
+    /// As [`Self::presence`], where the provider is the very one that showed `finding`.
+    pub(crate) fn reproduction(&self, address: &str, finding: &Finding) -> Presence {
+        let is_same = |(at, _, case, seen): &(&String, _, &Case, &Violation)| {
+            *at == address
+                && case.edit.is_some() == finding.case.edit.is_some()
+                && is_same_diff(finding, seen)
+        };
+        match (self.presence(address, finding), self.violations().find(is_same)) {
+            (presence @ Presence::Has(_), _) | (presence, None) => presence,
+            (_, Some((.., seen))) => Presence::Has(Box::new(seen.clone())),
+        }
     }
 
     /// Whether the scenario shows `finding`, which was seen on the instance at `address`.
