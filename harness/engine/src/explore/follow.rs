@@ -4,7 +4,6 @@ use super::catalog::TypeId;
 use super::leads::Lead;
 use super::sharing::Sharing;
 use super::worker::Worker;
-use crate::Fault;
 use crate::case::Case;
 use crate::diff::{Change, Difference, DifferenceKind, diff};
 use crate::finding::{Finding, OtherType};
@@ -15,6 +14,7 @@ use crate::law::Law;
 use crate::path::{Node, nodes};
 use crate::shrink::Budget;
 use crate::violation::Signature;
+use crate::{Fault, reference};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -116,7 +116,11 @@ impl<'a> Worker<'a> {
             }
             let mut plain = Vec::from_iter(generator.get(self.base_of(of), id).cloned());
             if generator.takes_other_values(id) {
-                plain.extend(generator.values(id, library));
+                let has_reference = |it: &Value| !reference::in_value(it).is_empty();
+                let has_literal = !generator.known_values(id, library).iter().all(has_reference);
+                // A value that is known to do without a prerequisite is plainer than one with it.
+                let values = generator.values(id, library).into_iter();
+                plain.extend(values.filter(|it| !(has_literal && has_reference(it))));
             }
             if value.is_none_or(|value| plain.contains(value)) || plain.is_empty() {
                 continue;
