@@ -109,9 +109,9 @@ fn a_bug_is_found_on_the_users_server_and_its_repro_reproduces() {
 #[test]
 fn a_scenario_that_needs_a_server_is_not_run_without_one() {
     let sandbox = Sandbox::new();
-    sandbox.write("own/main.tf", r#"resource "postgresql_role" "example" { name = "example" }"#);
-    let manifest =
-        "format_version = 1\ntitle = \"t\"\nprovider = \"postgresql\"\nbackend = \"server\"";
+    sandbox.write("own/main.tf", r#"resource "shop_role" "example" { name = "example" }"#);
+    let manifest = "format_version = 1\ntitle = \"t\"\nprovider = \"shop\"\nbackend = \"server\"\n\
+        [[expect]]\nclean = true\ntested = [\"1.0.0\"]";
     sandbox.write("own/scenario.toml", manifest);
     for args in [&["run"][..], &["run", "--backend", "moto"], &["repro", "--backend", "moto"]] {
         let outcome = sandbox.permadiff(args).arg("own").run();

@@ -11,7 +11,6 @@ mod commands;
 mod fuzzing;
 mod project;
 #[path = "../cli/support.rs"]
-#[expect(dead_code, reason = "the other test binary uses the rest")]
 mod support;
 
 use libtest_mimic::{Arguments, Trial};

@@ -67,7 +67,7 @@ const FORMATS: [Format; 16] = [
     Format { names: &["schedule", "cron"], words: &["cron"], samples: &["0 1 * * *", "0 2 * * *"] },
     // Nothing can be made or found below a device.
     Format { names: &[], words: &["absolute", "slash"], samples: &["/dev/null/a", "/dev/null/b"] },
-    Format { names: &["mode", "permission"], words: &["octal"], samples: &["0644", "0600"] },
+    Format { names: &["permission"], words: &["octal"], samples: &["0644", "0600"] },
     Format { names: &["version"], words: &["semver"], samples: &["1", "1.2.3"] },
     Format {
         names: &["count", "number", "second", "replica", "limit"],

@@ -53,6 +53,7 @@ fn a_refusal_that_lists_values_or_bounds_is_repaired_with_one_of_them() {
         "expected mode to be one of [fast slow], got alpha",
         r#"spec.mode: Unsupported value: "alpha": supported values: "fast", "slow""#,
         "invalid mode: must be either fast or slow",
+        "mode must be one of fast, slow",
     ] {
         let repaired = first_repair(json!({"name": "a", "mode": "alpha"}), message, None);
         assert_eq!(repaired["mode"], "fast", "{message}");
