@@ -115,8 +115,8 @@ impl Agenda {
         let rate = rate * kind.worth() / 4;
         match (tier, kind) {
             (Tier::First, Kind::Growth | Kind::Move) => GROWTH_WEIGHT,
-            // A block can be empty in one way only, so all blocks together take few cases.
-            (Tier::First, Kind::Mutation(Mutation::EmptyBlock)) => GROWTH_WEIGHT,
+            // These take few cases in all, and are what people really write.
+            (Tier::First, Kind::Value | Kind::Mutation(Mutation::EmptyBlock)) => GROWTH_WEIGHT,
             (Tier::First, _) => rate,
             (Tier::Second, _) => rate / 16,
             (Tier::Third, _) => rate / 256,

@@ -2,7 +2,7 @@
 
 use super::Exploration;
 use crate::generate::from_schema::{Library, Trust, TypeGenerator, stem};
-use crate::hints::Example;
+use crate::hints::{Example, TypeHints};
 use crate::json::change_strings;
 use crate::path::nodes;
 use crate::reference;
@@ -37,7 +37,9 @@ pub(super) struct Base {
 impl<'a> Catalog<'a> {
     pub(super) fn new(run: &Exploration<'a>) -> Self {
         let generator = |name: &'a String| {
-            TypeGenerator::new(name, run.lanes.target(0, name).schema(), run.hints.of(name))
+            let offered = Vec::from_iter(run.types.iter().chain(run.prerequisite_types));
+            let hints = referring_to(&offered, run.hints.of(name));
+            TypeGenerator::new(name, run.lanes.target(0, name).schema(), hints)
         };
         let new =
             |generator| Type { generator, hinted: Vec::new(), examples: Vec::new(), base: None };
@@ -124,6 +126,25 @@ impl<'a> Catalog<'a> {
     }
 }
 
+/// `hints` with each reference to a type that this release lacks turned to its name here.
+fn referring_to(offered: &[&String], mut hints: TypeHints) -> TypeHints {
+    let redirect = |text: &mut String| {
+        for old in reference::in_text(text) {
+            if !offered.contains(&&old.resource_type)
+                && let Some(name) = offered.iter().find(|it| stem(it) == stem(&old.resource_type))
+            {
+                let new = reference::Reference { resource_type: (*name).clone(), ..old.clone() };
+                *text = text.replace(&old.text(), &new.text());
+            }
+        }
+    };
+    let values = hints.values.iter_mut().flat_map(|(_, values)| values);
+    for value in hints.fixed.values_mut().chain(values) {
+        change_strings(value, &redirect);
+    }
+    hints
+}
+
 pub(super) fn size(configuration: &Value) -> usize {
     nodes(configuration, &Schema::Any).len()
 }
@@ -137,5 +158,24 @@ fn remove_texts(body: &mut Value, is_unwanted: impl Fn(&str) -> bool) {
     paths.sort();
     for path in paths.iter().rev() {
         path.remove(body);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_hint_refers_to_a_type_by_the_name_that_the_release_has_for_it() {
+        let hints = |team: &str| TypeHints {
+            fixed: [("team".to_owned(), json!(team))].into_iter().collect(),
+            values: vec![("teams".to_owned(), vec![json!([team])])],
+            ..TypeHints::default()
+        };
+        let (old, new) = (&"shop_team".to_owned(), &"shop_team_v1".to_owned());
+        let written = hints("${shop_team_v1.a.id}");
+        assert_eq!(referring_to(&[old], written.clone()), hints("${shop_team.a.id}"));
+        assert_eq!(referring_to(&[old, new], written.clone()), written);
     }
 }
