@@ -15,7 +15,7 @@ fn pattern(text: &str) -> Regex {
 /// The words before a list of allowed values, and the rest of that sentence.
 static LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)(?:one of(?: the following)?|either",
+        r"(?i)\b(?:one of(?: the following)?|either",
         r"|(?:can|must|may|should) (?:only )?be(?: set to)?(?: either| one of(?: the following)?)?",
         r"|(?:supported|valid|possible|allowed|accepted|available) \w+(?: are| is| include)?",
         r"|options are)[:\s]+(.+?)(?:\.\s|\.$|, got|\n|$)"
