@@ -80,7 +80,7 @@ impl<'a> Tally<'a> {
         } else if own.accepted == 0 {
             own.reason = Some(reason(judged));
         }
-        if self.stats.cases % CASES_BETWEEN_SURVEYS == 0 {
+        if self.stats.cases.is_multiple_of(CASES_BETWEEN_SURVEYS) {
             self.survey(catalog);
         }
         self.observer.progress(&self.stats);
