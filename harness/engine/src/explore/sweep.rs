@@ -160,7 +160,9 @@ impl Schedule for Sweep<'_> {
         let work = if self.refusals >= MOST_REFUSALS {
             self.refusals = 0;
             (Work::CheckServer, 0)
-        } else if let Some(lead) = self.leads.next() {
+        } else if self.tally.takes_leads()
+            && let Some(lead) = self.leads.next()
+        {
             self.following.insert(self.started, lead.clone());
             (Work::Follow(self.started, Box::new(lead)), SLACK_OF_LEADS * slack)
         } else if takes_cases && let Some((step, attempt)) = self.next_case() {

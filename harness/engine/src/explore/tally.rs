@@ -10,8 +10,10 @@ use crate::generate::from_schema::PlaceId;
 use crate::law::Law;
 use crate::violation::Violation;
 use std::collections::HashSet;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+/// For so long after its time is up, a run goes on turning what it has seen into findings.
+const OVERTIME: Duration = Duration::from_secs(60);
 /// Counting attributes over all types is slow, so it is done once in so many cases.
 const CASES_BETWEEN_SURVEYS: u64 = 64;
 const LONGEST_REASON: usize = 300;
@@ -21,6 +23,7 @@ pub(super) struct Tally<'a> {
     laws: &'a [Law],
     most_cases: Option<u64>,
     began: Instant,
+    time_was_up: Option<Instant>,
     started_cases: u64,
     /// For each place of each type, the accepted cases that had it.
     uses: Vec<Vec<u64>>,
@@ -45,7 +48,8 @@ impl<'a> Tally<'a> {
         let uses =
             catalog.types.iter().map(|it| vec![0; it.generator.places.ids().len()]).collect();
         let (laws, most_cases) = (run.laws, run.most_cases);
-        Self { observer, laws, most_cases, began: Instant::now(), started_cases: 0, uses, stats }
+        let (began, time_was_up) = (Instant::now(), None);
+        Self { observer, laws, most_cases, began, time_was_up, started_cases: 0, uses, stats }
     }
 
     pub(super) fn laws(&self) -> &'a [Law] {
@@ -58,6 +62,12 @@ impl<'a> Tally<'a> {
             Pace::Finish => Ok(false),
             Pace::Go => Ok(self.most_cases.is_none_or(|most| self.started_cases < most)),
         }
+    }
+
+    /// Whether a lead may still be followed. A busy run has many left when its time is up.
+    pub(super) fn takes_leads(&mut self) -> bool {
+        self.observer.pace() == Pace::Go
+            || self.time_was_up.get_or_insert_with(Instant::now).elapsed() < OVERTIME
     }
 
     /// Gives the index of the case.
