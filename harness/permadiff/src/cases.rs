@@ -8,7 +8,7 @@ use crate::driver::ThroughTofu;
 use crate::format::manifest::{Expectation, Expected, Manifest};
 use crate::format::{OnVersion, ReportedFinding};
 use crate::providers::{self, Address, Installed, ProviderSpec, Release};
-use crate::run::{Found, Run, Scenario, Settings};
+use crate::run::{Found, Run, Scenario, Settings, reproduce};
 use crate::targets::{BackendChoice, Choice, ProviderChoice, StartedBackend, Targets};
 use crate::tofu::Program;
 use permadiff_common::terminal::{self, inert};
@@ -204,7 +204,7 @@ impl Cases {
                 }
             }
             (None, Some((resource_type, program))) => {
-                probe(ThroughTofu { resource_type, program }.target(), finding)
+                reproduce(ThroughTofu { resource_type, program }.target(), finding)
             }
             (None, None) => probe(targets.get(name), finding),
         };

@@ -14,7 +14,7 @@ mod shrink;
 pub(crate) use findings::Found;
 pub use job::{Job, Overrides};
 pub(crate) use lifecycle::{Examined, Run};
-pub(crate) use same_diff::is_same_diff;
+pub(crate) use same_diff::{is_same_diff, reproduce};
 pub use scenario::{Scenario, discover};
 
 use crate::format::manifest::{Conditions, Manifest, Origin, REFERENCE, Surprise};

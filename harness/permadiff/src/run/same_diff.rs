@@ -1,11 +1,15 @@
 //! Whether the real program's plan has the diff that permadiff itself has seen.
 
 use permadiff_ecs::terraform::RESOURCE_TYPE;
-use permadiff_engine::diff::Difference;
+use permadiff_engine::diff::{Difference, diff};
+use permadiff_engine::examine::examine;
 use permadiff_engine::finding::Finding;
 use permadiff_engine::law::Law;
 use permadiff_engine::path::related;
+use permadiff_engine::probe::{Presence, probe};
+use permadiff_engine::schema::Schema;
 use permadiff_engine::violation::Violation;
+use permadiff_engine::{Fault, Target};
 
 /// Whether `seen`, which the same provider gave on the same files, differs at each cause of `finding`.
 ///
@@ -17,11 +21,27 @@ pub(crate) fn is_same_diff(finding: &Finding, seen: &Violation) -> bool {
         && differs_at_each(&finding.causes, seen)
 }
 
+/// As [`probe`], where `target` has the very provider that showed `finding`.
+pub(crate) fn reproduce(target: Target, finding: &Finding) -> Result<Presence, Fault> {
+    if finding.law != Law::Converges {
+        return probe(target, finding);
+    }
+    let examination = examine(target, &finding.case, &[finding.law])?;
+    let same = (examination.violations.iter())
+        .find(|(case, seen)| case.edit == finding.case.edit && is_same_diff(finding, seen));
+    Ok(match same {
+        Some((_, seen)) => Presence::Has(Box::new(seen.clone())),
+        None => examination.presence(finding),
+    })
+}
+
 fn differs_at_each(causes: &[Difference], seen: &Violation) -> bool {
-    let others = seen.sides.iter().flat_map(|sides| &sides.noise);
+    // A plan's own causes leave out an empty block, as they do all that is zero against null.
+    let sides = seen.sides.iter().flat_map(|it| diff(&it.sent, &it.returned, &Schema::Any));
+    let others = Vec::from_iter(sides);
     let differs_at = |cause: &Difference| {
         seen.causes.iter().any(|it| related(&it.path, &cause.path))
-            || others.clone().any(|it| it.path == cause.path && it.change == cause.change)
+            || others.iter().any(|it| it.path == cause.path && it.change == cause.change)
     };
     seen.law == Law::Converges && !causes.is_empty() && causes.iter().all(differs_at)
 }
@@ -29,8 +49,6 @@ fn differs_at_each(causes: &[Difference], seen: &Violation) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use permadiff_engine::diff::diff;
-    use permadiff_engine::schema::Schema;
     use permadiff_engine::violation::Symptom;
     use serde_json::{Value, json};
 
