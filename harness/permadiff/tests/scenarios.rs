@@ -9,6 +9,8 @@ use permadiff::internal::{
 };
 use permadiff_backends::Launch;
 use permadiff_common::Result;
+use permadiff_engine::Failure;
+use permadiff_engine::violation::Symptom;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -116,9 +118,13 @@ fn met(outcome: &Outcome) -> Result<(), Failed> {
     if outcome.status == Status::Met { Ok(()) } else { Err(outcome.into()) }
 }
 
-/// An id stands for the law and the causes.
+/// An id stands for the law and the causes. Each engine words an error in its own way.
 fn verdict(outcome: &Outcome) -> impl PartialEq {
-    let findings = outcome.findings.iter().map(|finding| (&finding.id, &finding.symptom));
+    let unworded = |symptom: &Symptom| match symptom.clone() {
+        Symptom::Failure(it) => Symptom::Failure(Failure { message: String::new(), ..it }),
+        other => other,
+    };
+    let findings = outcome.findings.iter().map(|it| (&it.id, unworded(&it.symptom)));
     (outcome.status, &outcome.checked, outcome.refusal.is_some(), Vec::from_iter(findings))
 }
 
