@@ -82,7 +82,9 @@ fn fuzzing_finds_planted_bugs_and_saves_scenarios_that_show_them() {
     assert_eq!(sandbox.path("server").read_dir().expect("the server's files").count(), 0);
 
     let line = "run permadiff.out/findings --provider-config server.tf --out again --json";
-    assert_eq!(gists(&command(&sandbox, line).run().exits(0).json()).len(), planted.len());
+    let again = command(&sandbox, line).run().exits(0).json();
+    let ids = |report| BTreeSet::from_iter(findings(report).iter().map(|it| it["id"].to_string()));
+    assert_eq!(ids(&again), ids(&report));
 }
 
 fn fuzzing_correct_types_finds_nothing() {
