@@ -21,6 +21,7 @@ mod template;
 #[cfg(test)]
 mod tests;
 pub mod text;
+pub mod tree;
 mod types;
 mod value;
 mod variable;
@@ -28,10 +29,12 @@ pub mod write;
 
 pub use body::{Evaluation, Instance};
 pub use evaluator::{Files, Open, Scope};
+pub use hcl_edit;
 pub use module::{Module, Source};
 pub use outline::Outline;
 pub use provider::ProviderConfig;
 pub use resource::Resource;
 pub use step::Step;
+pub use tree::{Address, Dialect, Tree};
 pub use types::Type;
 pub use value::Value;
