@@ -3,6 +3,7 @@
 mod configuration;
 mod context;
 mod document;
+mod evaluated;
 mod json;
 mod layout;
 mod outline;
@@ -10,13 +11,18 @@ mod plan;
 mod pulumi;
 mod recording;
 mod resource;
+mod skipped;
+mod stand_ins;
 mod syntax;
 mod unresolved;
 mod vet;
 
 pub use configuration::{is_configuration, locked_version, parse_configuration};
+pub use evaluated::evaluated;
 pub use outline::Location;
 pub use recording::parse_recording;
+pub use skipped::Skipped;
+pub use unresolved::Markers;
 
 use json::Node;
 use outline::Places;
@@ -24,6 +30,7 @@ use permadiff_engine::path::Path;
 use permadiff_engine::redact::Redactor;
 use permadiff_hcl::text::{self, Problem};
 use serde_json::Value;
+use skipped::Obstacle;
 use std::fmt;
 
 pub const MAX_FILE_BYTES: usize = 512 << 20;
@@ -98,13 +105,27 @@ pub struct Input {
     pub kind: Kind,
     /// Its task definitions. A plan or a stack may have none.
     pub definitions: Vec<Definition>,
+    /// Those that cannot be checked. They must never count as clean.
+    pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
     pub provider_version: Option<semver::Version>,
 }
 
 impl Input {
     fn new(kind: Kind) -> Self {
-        Self { kind, definitions: Vec::new(), notes: Vec::new(), provider_version: None }
+        let (definitions, skipped, notes) = Default::default();
+        Self { kind, definitions, skipped, notes, provider_version: None }
+    }
+
+    /// Takes in what came of reading the definition called `name`.
+    fn add(&mut self, name: &str, read: Result<(Definition, Vec<String>), Obstacle>) {
+        match read {
+            Ok((definition, notes)) => {
+                self.definitions.push(definition);
+                self.notes.extend(notes);
+            }
+            Err(obstacle) => self.skipped.push(obstacle.skip(name)),
+        }
     }
 }
 
@@ -161,9 +182,9 @@ pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
         if members.has("resource_changes") || members.has("planned_values") {
             plan::read(&members)
         } else if members.has("steps") || members.has("changeSummary") {
-            pulumi::preview(&members)
+            Ok(pulumi::preview(&members))
         } else if let Some(deployment) = pulumi::deployment(&members) {
-            pulumi::stack(deployment)
+            Ok(pulumi::stack(deployment))
         } else {
             document::read(file, &text, root)
         }

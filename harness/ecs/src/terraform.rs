@@ -2,9 +2,12 @@
 //!
 //! In a body, a block is a list of objects and `container_definitions` is a JSON string.
 
+mod paths;
+
+pub use paths::{body_path, in_terraform_names};
+
 use super::TASK;
 use permadiff_engine::diff::Form;
-use permadiff_engine::path::{Path, Step};
 use permadiff_engine::schema::{Attribute, Schema};
 use permadiff_hcl::write::{self, Form as Syntax};
 use serde_json::{Map, Value, json};
@@ -87,26 +90,6 @@ pub fn is_block(names: &[&str]) -> bool {
         }
     };
     names.iter().try_fold(&*TASK, inside).is_some()
-}
-
-/// Where the value at `path` in a request is in the body. Below `container_definitions`, the steps
-/// go on into its JSON.
-pub(crate) fn body_path(path: &Path) -> Vec<Step> {
-    let (mut steps, mut schema) = (Vec::new(), &*TASK);
-    for step in &path.0 {
-        let field = match step {
-            Step::Key(key) => schema.attribute(key),
-            Step::Index(_) => None,
-        };
-        let Some(field) = field else {
-            steps.push(step.clone());
-            schema = schema.element();
-            continue;
-        };
-        steps.push(Step::Key(attribute_name(field)));
-        schema = if matches!(style(field), Style::JsonText) { &Schema::Any } else { &field.schema };
-    }
-    steps
 }
 
 /// The resource body for `task`. Unknown members are passed on under their own name.

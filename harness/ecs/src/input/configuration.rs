@@ -2,9 +2,9 @@
 
 use super::json::Node;
 use super::outline::{Outline, Places, SpanIndexer};
+use super::skipped::Obstacle;
 use super::unresolved::Markers;
-use super::vet::{self, Source};
-use super::{Definition, Input, Kind, decode};
+use super::{Definition, Input, Kind, decode, evaluated};
 use crate::terraform;
 use permadiff_engine::path::nodes;
 use permadiff_engine::schema::Schema;
@@ -17,6 +17,8 @@ use std::rc::Rc;
 
 /// A file's name and text.
 type Text = (String, String);
+/// A definition with the notes on it.
+type Read = Result<(Definition, Vec<String>), Obstacle>;
 
 pub fn is_configuration(bytes: &[u8]) -> bool {
     // A plan can be large, so only the start of the file is read.
@@ -48,8 +50,18 @@ pub fn parse_configuration(
     let configuration = Configuration { module: &module, texts: &texts, folder, reader };
     let mut input = Input::new(Kind::Configuration);
     for resource in module.resources().filter(|it| it.type_name() == terraform::RESOURCE_TYPE) {
-        if only.is_none() || resource.problem(&[], "").file.as_deref() == only {
-            configuration.read(resource, &mut input)?;
+        if only.is_some() && resource.problem(&[], "").file.as_deref() != only {
+            continue;
+        }
+        let instances = configuration
+            .read(resource)
+            .unwrap_or_else(|problem| vec![(resource.address(), Err(Obstacle::Unsure(problem)))]);
+        let is_alone = instances.len() == 1 && module.resources().nth(1).is_none();
+        for (address, read) in instances {
+            match read {
+                Err(Obstacle::Refused(problem)) if is_alone => return Err(problem),
+                read => input.add(&address, read),
+            }
         }
     }
     Ok(input)
@@ -73,7 +85,8 @@ struct Configuration<'a> {
 }
 
 impl Configuration<'_> {
-    fn read(&self, resource: Resource<'_>, input: &mut Input) -> Result<(), Problem> {
+    /// What comes of reading each instance of `resource`, by its address.
+    fn read(&self, resource: Resource<'_>) -> Result<Vec<(String, Read)>, Problem> {
         let included = RefCell::new(Vec::new());
         let files = |path: &str| {
             let bytes = self.reader.read(path)?;
@@ -87,36 +100,28 @@ impl Configuration<'_> {
         let evaluation = resource.evaluate(scope).map_err(|problem| markers.mention_in(problem))?;
         let secrets: Vec<Value> =
             evaluation.sensitive.iter().filter_map(hcl::Value::to_json).collect();
-        for Instance { address, body, .. } in &evaluation.instances {
+        let read = |Instance { address, body, .. }: &Instance| {
             let Some(body) = body.to_json() else {
                 let cause = format!("a part of {address} is not known before apply");
-                return Err(markers.mention_in(resource.problem(&[], cause)));
+                return Err(Obstacle::Unsure(markers.mention_in(resource.problem(&[], cause))));
             };
             let containers = self.containers(resource, &body, &included.borrow());
-            let places = Places::Resource {
-                module: Rc::clone(self.module),
-                address: resource.address(),
-                containers: containers.map_err(|problem| markers.mention_in(problem))?,
-            };
-            let mut definition = Definition {
-                name: Some(address.clone()),
-                task: terraform::from_body(&body),
+            let containers = containers.map_err(|problem| {
+                match evaluated::check_containers(&body, &markers) {
+                    Err(Obstacle::Refused(_)) => Obstacle::Refused(problem),
+                    _ => Obstacle::Unsure(markers.mention_in(problem)),
+                }
+            })?;
+            let (module, name) = (Rc::clone(self.module), Some(address.clone()));
+            let definition = Definition {
+                name,
                 secrets: secrets.iter().flat_map(scalars).collect(),
-                places: Some(places),
+                places: Some(Places::Resource { module, address: resource.address(), containers }),
                 ..Definition::default()
             };
-            if let Value::Object(members) = &mut definition.task {
-                members.retain(|name, _| !["region", "tags_all"].contains(&name.as_str()));
-            }
-            markers.fill(&mut definition, &evaluation.open)?;
-            input.notes.extend(vet::vet(&definition, Source::Evaluated)?);
-            if !definition.unknown.is_empty() {
-                let names = definition.unknown.join(", ");
-                input.notes.push(format!("{address} is checked with stand-ins for {names}"));
-            }
-            input.definitions.push(definition);
-        }
-        Ok(())
+            evaluated::finish(definition, &body, &markers, &evaluation.open)
+        };
+        Ok(evaluation.instances.iter().map(|it| (it.address.clone(), read(it))).collect())
     }
 
     /// The outline of the containers, if they are JSON text whose lines can be traced to a file.

@@ -2,6 +2,7 @@
 
 use super::json::Node;
 use super::outline::{Places, SpanIndexer};
+use super::skipped::Obstacle;
 use super::syntax::SHOW_PLAN;
 use super::vet::{self, Source};
 use super::{CONTAINERS, Definition, Input, Kind, layout, within_limit};
@@ -40,7 +41,7 @@ pub(super) fn read(file: &str, text: &str, root: Node<'_>) -> Result<Input, Prob
     }
     let definition =
         Definition { task, places: Some(Places::Document(outline)), ..Definition::default() };
-    let notes = vet::vet(&definition, Source::Written)?;
+    let notes = vet::vet(&definition, Source::Written).map_err(Obstacle::into_problem)?;
     Ok(Input { definitions: vec![definition], notes, ..Input::new(kind) })
 }
 

@@ -1,6 +1,7 @@
 //! The output of `terraform show -json` for a saved plan.
 
 use super::json::{Members, Node};
+use super::skipped::Obstacle;
 use super::{Action, Definition, Input, Kind, resource, within_limit};
 use crate::{TASK, terraform};
 use permadiff_engine::diff::{Change, Form, diff};
@@ -29,8 +30,12 @@ pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
         let resource = node.members();
         let is_managed = resource.string("mode") != "data" && !resource.has("deposed");
         if is_managed && resource.string("type") == terraform::RESOURCE_TYPE {
-            within_limit(node)?;
-            read_change(&mut input, &resource)?;
+            let read = match within_limit(node).and_then(|_| read_change(&resource)) {
+                Ok(None) => continue,
+                Ok(Some((definition, after))) => resource::read(definition, &after),
+                Err(problem) => Err(Obstacle::Unsure(problem)),
+            };
+            input.add(&resource.string("address"), read);
         }
     }
     input.definitions.iter_mut().for_each(restore_order);
@@ -40,14 +45,15 @@ pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
     Ok(input)
 }
 
-fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem> {
+/// The definition that `resource` plans, still without its task, and its planned attributes.
+fn read_change(resource: &Members<'_>) -> Result<Option<(Definition, Value)>, Problem> {
     let change = resource.members("change");
     let actions: Vec<String> =
         change.items("actions").into_iter().filter_map(Node::string).collect();
     let does = |action: &str| actions.iter().any(|other| other == action);
     let (before, after) = (change.value("before")?, change.value("after")?);
     if !after.is_object() {
-        return Ok(());
+        return Ok(None);
     }
     let action = if does("create") && before.is_object() {
         Action::Replace(forcing(&change))
@@ -68,7 +74,7 @@ fn read_change(input: &mut Input, resource: &Members<'_>) -> Result<(), Problem>
         unknown: marked(&change.value("after_unknown")?, &COMPUTED),
         ..Definition::default()
     };
-    resource::add(input, definition, &after)
+    Ok(Some((definition, after)))
 }
 
 /// The provider's sort is not stable, so a plan loses the order of entries that share a name. This
@@ -99,7 +105,7 @@ fn forcing(change: &Members<'_>) -> Vec<String> {
 }
 
 /// The members of the request under which `marks` holds a `true`, other than at an `exempt` name.
-fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
+pub(super) fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
     fn holds(marks: &Value, exempt: &[&str]) -> bool {
         match marks {
             Value::Array(items) => items.iter().any(|item| holds(item, exempt)),

@@ -4,11 +4,12 @@
 //! in the plural and a single block as an object.
 
 use super::json::{Members, Node};
-use super::{Action, Definition, Input, Kind, resource, within_limit};
+use super::skipped::Obstacle;
+use super::{Action, CONTAINERS, Definition, Input, Kind, resource, within_limit};
 use crate::{TASK, terraform};
 use permadiff_hcl::text::Problem;
 use serde_json::{Map, Value};
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 const TYPE: &str = "aws:ecs/taskDefinition:TaskDefinition";
 const NATIVE_TYPE: &str = "aws-native:ecs:TaskDefinition";
@@ -17,28 +18,40 @@ const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 /// What a preview prints for a value that is not known yet, and for a secret.
 const WITHHELD: [&str; 2] = ["04da6b54-80e4-46f7-96ec-b56ff0331ba9", "[secret]"];
 
-pub(super) fn preview(preview: &Members<'_>) -> Result<Input, Problem> {
+pub(super) fn preview(preview: &Members<'_>) -> Input {
     let mut input = Input::new(Kind::PulumiPreview);
-    // A replacement is up to three steps.
-    let mut seen = HashSet::new();
+    // A replacement is up to three steps, and a refresh that finds drift shows as an update before
+    // them. The last step for a resource is what Pulumi will do.
+    let (mut steps, mut positions) = (Vec::new(), HashMap::new());
     for node in preview.items("steps") {
         let step = node.members();
-        let action = match step.string("op").as_str() {
-            "same" => Action::Keep,
-            "create" | "import" => Action::Create,
-            "update" => Action::Update,
-            "replace" | "create-replacement" => Action::Replace(
-                step.items("replaceReasons").into_iter().filter_map(Node::string).collect(),
-            ),
-            _ => continue,
-        };
-        let (new, urn) = (step.members("newState"), step.string("urn"));
-        if is_definition(&mut input, &urn, &new) && seen.insert(urn.clone()) {
-            within_limit(node)?;
-            add(&mut input, &urn, &new, &step.members("oldState"), Some(action))?;
+        let Some(action) = action(&step) else { continue };
+        let position = *positions.entry(step.string("urn")).or_insert(steps.len());
+        match steps.get_mut(position) {
+            None => steps.push((node, action)),
+            // Only some of the steps of a replacement may give its reasons.
+            Some((_, Action::Replace(_))) if action == Action::Replace(Vec::new()) => {}
+            Some(earlier) => *earlier = (node, action),
         }
     }
-    Ok(input)
+    for (node, action) in steps {
+        let step = node.members();
+        let (new, old) = (step.members("newState"), step.members("oldState"));
+        add(&mut input, node, &new, &old, Some(action));
+    }
+    input
+}
+
+fn action(step: &Members<'_>) -> Option<Action> {
+    Some(match step.string("op").as_str() {
+        "same" => Action::Keep,
+        "create" | "import" => Action::Create,
+        "update" => Action::Update,
+        "replace" | "create-replacement" => Action::Replace(
+            step.items("replaceReasons").into_iter().filter_map(Node::string).collect(),
+        ),
+        _ => return None,
+    })
 }
 
 /// The resources' part of an export, or of a checkpoint file from a self-managed backend.
@@ -46,52 +59,60 @@ pub(super) fn deployment<'a>(root: &Members<'a>) -> Option<Node<'a>> {
     root.get("deployment").or_else(|| root.members("checkpoint").get("latest"))
 }
 
-pub(super) fn stack(deployment: Node<'_>) -> Result<Input, Problem> {
+pub(super) fn stack(deployment: Node<'_>) -> Input {
     let mut input = Input::new(Kind::PulumiStack);
     for node in deployment.members().items("resources") {
         let resource = node.members();
         let is_set = |flag| resource.get(flag).is_some_and(|value| value.raw() == "true");
-        let urn = resource.string("urn");
-        if !is_set("delete") && !is_set("external") && is_definition(&mut input, &urn, &resource) {
-            within_limit(node)?;
-            add(&mut input, &urn, &resource, &resource, None)?;
+        if !is_set("delete") && !is_set("external") {
+            add(&mut input, node, &resource, &resource, None);
         }
     }
-    Ok(input)
+    input
 }
 
-fn name(urn: &str) -> &str {
-    urn.splitn(4, "::").last().unwrap_or(urn)
-}
-
-fn is_definition(input: &mut Input, urn: &str, resource: &Members<'_>) -> bool {
-    let kind = resource.string("type");
-    if kind == NATIVE_TYPE {
-        let name = name(urn);
-        input.notes.push(format!("{name} was passed over: aws-native wraps no Terraform provider"));
-    }
-    kind == TYPE
-}
-
+/// Adds the step or the resource at `node` to `input`, if it is a task definition.
 fn add(
     input: &mut Input,
-    urn: &str,
+    node: Node<'_>,
     new: &Members<'_>,
     old: &Members<'_>,
     action: Option<Action>,
-) -> Result<(), Problem> {
+) {
+    let urn = node.members().string("urn");
+    let name = urn.splitn(4, "::").last().unwrap_or(&urn);
+    let read = match new.string("type").as_str() {
+        TYPE => within_limit(node).and_then(|_| read(name, new, old, action)),
+        NATIVE_TYPE => Err(Problem::new("aws-native wraps no Terraform provider")),
+        _ => return,
+    };
+    let read = read.map_err(Obstacle::Unsure);
+    input.add(name, read.and_then(|(definition, inputs)| resource::read(definition, &inputs)));
+}
+
+/// The definition, still without its task, and its inputs as Terraform's attributes.
+fn read(
+    name: &str,
+    new: &Members<'_>,
+    old: &Members<'_>,
+    action: Option<Action>,
+) -> Result<(Definition, Value), Problem> {
     let inputs = Properties::read(new.value("inputs")?);
     let outputs = Properties::read(old.value("outputs")?);
+    if inputs.withheld.iter().any(|member| member == CONTAINERS) {
+        return Err(Problem::new("its containers are encrypted, or not known until apply")
+            .help("`pulumi stack export --show-secrets` makes encrypted values readable"));
+    }
     let has_state = outputs.attributes[terraform::CONTAINERS].is_string();
     let definition = Definition {
-        name: Some(name(urn).to_owned()),
+        name: Some(name.to_owned()),
         state: has_state.then(|| terraform::from_state(&outputs.attributes)),
         action,
         sensitive: [inputs.secret, outputs.secret].concat(),
         unknown: inputs.withheld,
         ..Definition::default()
     };
-    resource::add(input, definition, &inputs.attributes)
+    Ok((definition, inputs.attributes))
 }
 
 /// A resource's inputs or outputs.

@@ -1,43 +1,35 @@
 //! A definition out of the attributes of a resource that a tool has exported.
 
-use super::json::Node;
+use super::evaluated::check_containers;
+use super::skipped::Obstacle;
 use super::vet::{self, Source};
-use super::{CONTAINERS, Definition, Input, context};
+use super::{CONTAINERS, Definition, Markers, context};
 use crate::terraform;
 use permadiff_hcl::text::Problem;
 use serde_json::Value;
 
-/// Adds `definition` to `input`, with the task that `attributes` stand for. It is passed over if
-/// its containers are among its unknown members.
-pub(super) fn add(
-    input: &mut Input,
+/// `definition` with the task that `attributes` stand for, and notes on it.
+pub(super) fn read(
     mut definition: Definition,
     attributes: &Value,
-) -> Result<(), Problem> {
-    let name = definition.name.clone().unwrap_or_default();
+) -> Result<(Definition, Vec<String>), Obstacle> {
+    let unsure = |cause: &str| Err(Obstacle::Unsure(Problem::new(cause)));
     if definition.unknown.iter().any(|member| member == CONTAINERS) {
-        input.notes.push(format!(
-            "{name} was passed over: its containers are encrypted, or not known until apply"
-        ));
-        return Ok(());
+        return unsure("its containers are not known until apply");
     }
-    if let Some(text) = attributes[terraform::CONTAINERS].as_str() {
-        Node::root(text).and_then(Node::value).map_err(|problem| {
-            Problem::new(format!("{name}: in the text of its containers, {problem}"))
-        })?;
-    }
+    check_containers(attributes, &Markers::default())?;
     if definition.state.as_ref().is_some_and(|state| state[CONTAINERS].is_string()) {
-        return Err(Problem::new(format!("{name}: the containers in its state are not JSON")));
+        return unsure("the containers in its state are not JSON");
     }
     definition.task = terraform::from_state(attributes);
     stand_in(&mut definition);
-    input.notes.extend(vet::vet(&definition, Source::Exported)?);
+    let mut notes = vet::vet(&definition, Source::Exported)?;
     if !definition.unknown.is_empty() {
+        let name = definition.name.as_deref().unwrap_or_default();
         let members = definition.unknown.join(", ");
-        input.notes.push(format!("{name} is checked without the real value of {members}"));
+        notes.push(format!("{name} is checked without the real value of {members}"));
     }
-    input.definitions.push(definition);
-    Ok(())
+    Ok((definition, notes))
 }
 
 /// Gives each unknown member the value that the state has for it, or else a neutral one.

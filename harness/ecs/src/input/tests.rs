@@ -166,7 +166,8 @@ fn a_plan_gives_each_definition_with_its_state_and_marks() {
     assert_eq!(web.action, Some(Action::Replace(vec![CONTAINERS.into()])));
     assert_eq!(web.sensitive, [CONTAINERS]);
     assert_eq!(web.unknown, ["taskRoleArn"]);
-    assert!(input.notes[0].starts_with("later was passed over"));
+    let reason = "its containers are not known until apply".to_owned();
+    assert_eq!(input.skipped, [Skipped { name: "later".into(), reason, is_refused: false }]);
     assert_eq!(input.provider_version, Some(semver::Version::new(5, 62, 0)));
 }
 
@@ -199,7 +200,7 @@ fn a_pulumi_stack_gives_requests_and_passes_over_encrypted_ones() {
     });
     assert_eq!(shown.task, expected);
     assert_eq!(shown.sensitive, [CONTAINERS]);
-    assert!(input.notes[0].starts_with("locked was passed over"));
+    assert!(input.skipped[0].name == "locked" && input.skipped[0].reason.contains("encrypted"));
 }
 
 #[test]
@@ -212,6 +213,27 @@ fn the_three_steps_of_a_pulumi_replacement_are_one_definition() {
     let [web] = &input.definitions[..] else { panic!("{input:?}") };
     assert_eq!(web.action, Some(Action::Replace(vec![CONTAINERS.into()])));
     assert_eq!(web.state.as_ref().unwrap()[CONTAINERS], json!([{"user": "0"}]));
+}
+
+#[test]
+fn a_refresh_before_a_pulumi_replacement_does_not_hide_it() {
+    let (old, new) = (pulumi_resource("web", "[]".into()), pulumi_resource("web", "[{}]".into()));
+    let step = |op, new| json!({"op": op, "urn": old["urn"], "oldState": old, "newState": new});
+    let input = read(json!({"steps": [step("update", &old), step("replace", &new)]}));
+    let [web] = &input.definitions[..] else { panic!("{input:?}") };
+    assert_eq!(web.action, Some(Action::Replace(Vec::new())));
+    assert_eq!(web.task[CONTAINERS], json!([{}]));
+}
+
+#[test]
+fn one_bad_definition_in_a_plan_does_not_stop_the_others() {
+    let changes = [("bad", r#"[{"cpu":"1"}]"#), ("good", "[{}]")].map(|(address, containers)| {
+        let change = json!({"actions": ["create"], "after": {"container_definitions": containers}});
+        json!({"address": address, "type": "aws_ecs_task_definition", "change": change})
+    });
+    let input = read(json!({"resource_changes": changes}));
+    assert_eq!(input.definitions[0].name.as_deref(), Some("good"));
+    assert!(input.skipped[0].name == "bad" && input.skipped[0].is_refused);
 }
 
 fn configure(main: &str, included: &'static str) -> Result<Input, Problem> {
@@ -245,7 +267,7 @@ fn a_member_is_located_wherever_the_configuration_writes_it() {
 }
 
 #[test]
-fn open_text_and_numbers_get_stand_ins_and_an_open_list_is_refused() {
+fn open_text_and_numbers_get_stand_ins_and_an_open_list_is_skipped() {
     let open =
         resource("jsonencode([{ image = \"${aws_ecr_repository.r.url}:1\", cpu = var.cpu }])");
     let definition = configure(&open, "").unwrap().definitions.remove(0);
@@ -254,8 +276,8 @@ fn open_text_and_numbers_get_stand_ins_and_an_open_list_is_refused() {
         json!([{"cpu": 10, "image": "aws-ecr-repository-r-url:1"}])
     );
     assert_eq!(definition.unknown, ["aws_ecr_repository.r.url", "var.cpu"]);
-    let problem = configure(&resource("jsonencode([{ environment = var.all }])"), "").unwrap_err();
-    assert!(problem.cause.ends_with("containerDefinitions[].environment needs it"), "{problem}");
+    let input = configure(&resource("jsonencode([{ environment = var.all }])"), "").unwrap();
+    assert!(input.skipped[0].reason.ends_with("container_definitions[].environment needs it"));
 }
 
 #[test]

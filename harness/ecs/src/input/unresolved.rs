@@ -1,107 +1,106 @@
-//! Stand-ins for what a configuration leaves open, such as a role's ARN or a variable's value.
+//! Markers for what an input leaves open, such as a role's ARN or a variable's value.
 //!
 //! An open value is evaluated as a marker made of digits, which is valid JSON inside quotes and
 //! outside them. Where it lands then tells what can stand for it.
 
-use super::Definition;
+use super::context::ACCOUNT;
 use super::syntax::use_a_plan;
-use crate::TASK;
-use permadiff_engine::path::{Node, nodes};
-use permadiff_engine::schema::Schema;
-use permadiff_hcl::Open;
 use permadiff_hcl::text::Problem;
-use serde_json::Value;
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 const PREFIX: &str = "73190462";
 const DIGITS: usize = 6;
+const REGION: &str = "us-east-1";
 
 /// The names that have been given a marker.
-#[derive(Default)]
-pub(super) struct Markers(RefCell<Vec<String>>);
+#[derive(Clone, Debug, Default)]
+pub struct Markers {
+    names: RefCell<Vec<String>>,
+    indices: RefCell<HashMap<String, usize>>,
+}
+
+/// One marker that was found in a text.
+pub(super) struct Mark {
+    pub(super) name: String,
+    /// Counts from 0, in the order in which the markers were handed out.
+    pub(super) index: usize,
+}
 
 impl Markers {
-    pub(super) fn mark(&self, name: &str) -> String {
-        let mut names = self.0.borrow_mut();
-        let index = names.iter().position(|known| known == name).unwrap_or_else(|| {
+    /// The marker for `name`, such as `var.tag`: 14 digits, the same each time it is asked for.
+    pub fn mark(&self, name: &str) -> String {
+        let mut names = self.names.borrow_mut();
+        let index = *self.indices.borrow_mut().entry(name.to_owned()).or_insert_with(|| {
             names.push(name.to_owned());
             names.len() - 1
         });
         format!("{PREFIX}{index:0DIGITS$}")
     }
 
+    /// The marker for `name` inside an ARN, for expressions that take an ARN apart.
+    pub fn mark_arn(&self, name: &str, service: &str, kind: &str) -> String {
+        format!("arn:aws:{service}:{REGION}:{ACCOUNT}:{kind}/{}", self.mark(name))
+    }
+
+    /// The names of the markers in `text`, in their order.
+    pub fn names_in(&self, text: &str) -> Vec<String> {
+        self.replace(text, |_| String::new()).1.into_iter().map(|mark| mark.name).collect()
+    }
+
+    /// `text` with each marker replaced by its name, for a message.
+    pub fn named(&self, text: &str) -> String {
+        self.replace(text, |mark| mark.name.clone()).0
+    }
+
     /// Adds to `problem` the names of the open values that may have caused it.
     pub(super) fn mention_in(&self, problem: Problem) -> Problem {
-        let names = self.0.borrow().join(", ");
+        let mut names = self.names.borrow().clone();
         if names.is_empty() {
             return problem;
         }
-        let cause = format!("{} (with no value for {names})", problem.cause);
+        let cause = self.named(&problem.cause);
+        names.retain(|name| !cause.contains(name.as_str()));
+        let cause = match &names[..] {
+            [] => cause,
+            _ => format!("{cause} (with no value for {})", names.join(", ")),
+        };
         use_a_plan(Problem { cause, ..problem })
     }
 
-    /// Replaces the markers in `definition`, and lists their names as its unknowns. A marker in the
-    /// place of a list, a boolean or an enum is an error, since any stand-in would decide the
-    /// result.
-    pub(super) fn fill(&self, definition: &mut Definition, open: &[Open]) -> Result<(), Problem> {
-        let marked = definition.task.clone();
-        for node in nodes(&marked, &TASK) {
-            let text = match node.value {
-                Value::String(text) => text.clone(),
-                Value::Number(number) => number.to_string(),
-                _ => continue,
-            };
-            let (spelled, names) = self.spell(&text);
-            let Some(first) = names.first() else { continue };
-            let is_whole = text.len() == PREFIX.len() + DIGITS;
-            let Some(value) = stand_in(&node, spelled, is_whole) else {
-                let known = open.iter().find(|open| open.name == *first);
-                let problem = known.map_or(Problem::new(first), |open| open.problem.clone());
-                let cause = format!("{}, and {} needs it", problem.cause, node.path.pattern(&TASK));
-                return Err(use_a_plan(Problem { cause, ..problem }));
-            };
-            if let Some(place) = node.path.get_mut(&mut definition.task) {
-                *place = value;
-            }
-            definition.unknown.extend(names);
-        }
-        definition.unknown.sort();
-        definition.unknown.dedup();
-        Ok(())
-    }
-
-    /// `text` with each marker as a word made from its name, and those names.
-    fn spell(&self, text: &str) -> (String, Vec<String>) {
-        let known = self.0.borrow();
+    /// `text` with each marker replaced by what `stand_in` gives for it, and those markers.
+    pub(super) fn replace(
+        &self,
+        text: &str,
+        stand_in: impl Fn(&Mark) -> String,
+    ) -> (String, Vec<Mark>) {
+        let names = self.names.borrow();
         let mut pieces = text.split(PREFIX);
-        let (mut spelled, mut names) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
+        let (mut replaced, mut marks) = (pieces.next().unwrap_or_default().to_owned(), Vec::new());
         for piece in pieces {
-            let named =
-                |(index, rest): (&str, _)| Some((known.get(index.parse::<usize>().ok()?)?, rest));
-            match piece.split_at_checked(DIGITS).and_then(named) {
-                Some((name, rest)) => {
-                    spelled += &name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-                    spelled += rest;
-                    names.push(name.clone());
+            let found = piece.split_at_checked(DIGITS).and_then(|(digits, rest)| {
+                let index: usize = digits.parse().ok()?;
+                Some((Mark { name: names.get(index)?.clone(), index }, rest))
+            });
+            match found {
+                Some((mark, rest)) => {
+                    replaced.extend([&stand_in(&mark), rest]);
+                    marks.push(mark);
                 }
-                None => spelled.extend([PREFIX, piece]),
+                None => replaced.extend([PREFIX, piece]),
             }
         }
-        (spelled, names)
+        (replaced, marks)
     }
 }
 
-fn stand_in(node: &Node<'_>, spelled: String, is_whole: bool) -> Option<Value> {
-    let is_size = ["cpu", "memory"].contains(&node.path.pattern(&TASK).as_str());
-    let has_format = |example: &str| example.starts_with("arn:") || example.starts_with("fs-");
-    match node.schema {
-        Schema::Text(examples)
-            if is_whole && (is_size || examples.first().is_some_and(|it| has_format(it))) =>
-        {
-            examples.first().cloned().map(Value::from)
+/// Whether `text`, which holds a marker, is nothing but that marker, bare or inside its ARN.
+pub(super) fn is_whole(text: &str) -> bool {
+    let is_marker = |text: &str| text.len() == PREFIX.len() + DIGITS && text.starts_with(PREFIX);
+    match text.splitn(6, ':').collect::<Vec<_>>()[..] {
+        ["arn", "aws", _, REGION, ACCOUNT, resource] => {
+            resource.split_once('/').is_some_and(|(_, name)| is_marker(name))
         }
-        Schema::Text(_) | Schema::Any => Some(spelled.into()),
-        Schema::Int(examples) => examples.first().copied().map(Value::from),
-        _ => None,
+        _ => is_marker(text),
     }
 }

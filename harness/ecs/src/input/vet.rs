@@ -1,5 +1,6 @@
 //! The mistakes in a definition that is well-formed JSON: keys, types and placeholders.
 
+use super::skipped::Obstacle;
 use super::{CONTAINERS, Definition, syntax};
 use crate::{TASK, terraform};
 use permadiff_engine::path::{self, Node, Step};
@@ -24,7 +25,7 @@ pub(super) enum Source {
 }
 
 /// The first mistake in `definition`, or else notes on what may be one.
-pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>, Problem> {
+pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>, Obstacle> {
     let mut notes = Vec::new();
     let root = Node {
         path: path::Path::default(),
@@ -34,16 +35,16 @@ pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>
     };
     Vet { definition, source, notes: &mut notes }.node(&root)?;
     if TASK.attribute(CONTAINERS).and_then(|attribute| attribute.of(&definition.task)).is_none() {
-        return Err(problem(definition, &root, format!("the definition has no {CONTAINERS}")));
+        let cause = format!("the definition has no {CONTAINERS}");
+        return Err(Obstacle::Refused(problem(definition, &root, cause)));
     }
     Ok(notes)
 }
 
 fn problem(definition: &Definition, node: &Node<'_>, cause: String) -> Problem {
-    match (definition.locate(&node.path), &definition.name) {
-        (Some(location), _) => location.problem(cause),
-        (None, Some(name)) => Problem::new(format!("{name}: {cause}")),
-        (None, None) => Problem::new(cause),
+    match definition.locate(&node.path) {
+        Some(location) => location.problem(cause),
+        None => Problem::new(cause),
     }
 }
 
@@ -62,18 +63,21 @@ impl Vet<'_> {
 
     fn note(&mut self, problem: impl FnOnce(&Self) -> Problem) {
         if self.notes.len() < Self::MOST_NOTES {
-            let note = Problem { help: None, ..problem(self) }.to_string();
-            self.notes.push(note);
+            let problem = Problem { help: None, ..problem(self) };
+            self.notes.push(match (&problem.file, &self.definition.name) {
+                (None, Some(name)) => format!("{name}: {problem}"),
+                _ => problem.to_string(),
+            });
         }
     }
 
-    fn node(&mut self, node: &Node<'_>) -> Result<(), Problem> {
+    fn node(&mut self, node: &Node<'_>) -> Result<(), Obstacle> {
         if node.value.is_null() || matches!(node.schema, Schema::Any) {
             return Ok(());
         }
-        self.placeholder(node)?;
+        self.placeholder(node).map_err(Obstacle::Unsure)?;
         if !node.schema.admits(node.value) {
-            return Err(self.wrong_type(node));
+            return Err(Obstacle::Refused(self.wrong_type(node)));
         }
         let mut seen = Vec::new();
         for mut child in node.children() {
@@ -82,11 +86,11 @@ impl Vet<'_> {
                 (_, Some(attribute), _) if seen.contains(&&attribute.name) => {
                     let cause = format!("{} is written twice, in two spellings", attribute.name);
                     let help = "remove one: the provider ignores case, and would keep the later";
-                    return Err(self.problem(&child, cause).help(help));
+                    return Err(Obstacle::Unsure(self.problem(&child, cause).help(help)));
                 }
                 (_, Some(attribute), _) => seen.push(&attribute.name),
                 (_, None, Some(Step::Key(key))) if !child.value.is_null() => {
-                    self.stray(node, &child, key)?;
+                    self.stray(node, &child, key).map_err(Obstacle::Refused)?;
                 }
                 _ => {}
             }
@@ -152,7 +156,7 @@ impl Vet<'_> {
                 None => "remove it, or move it to where it belongs".to_owned(),
             })
         };
-        if self.source != Source::Exported {
+        if self.source == Source::Written || !node.path.is_in_json_text(&TASK) {
             return Err(problem(self));
         }
         self.note(problem);
