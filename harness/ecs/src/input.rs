@@ -1,5 +1,6 @@
 //! The task definitions in a user's file, whichever kind of file it is.
 
+mod arn;
 mod configuration;
 mod context;
 mod document;
@@ -7,6 +8,7 @@ mod evaluated;
 mod json;
 mod layout;
 mod outline;
+mod placeholder;
 mod plan;
 mod pulumi;
 mod recording;
@@ -14,6 +16,7 @@ mod resource;
 mod skipped;
 mod stand_ins;
 mod syntax;
+mod template;
 mod unresolved;
 mod vet;
 
@@ -103,7 +106,7 @@ impl fmt::Display for Kind {
 #[derive(Clone, Debug)]
 pub struct Input {
     pub kind: Kind,
-    /// Its task definitions. A plan or a stack may have none.
+    /// Its task definitions. A plan or a stack may have none, and so may a template.
     pub definitions: Vec<Definition>,
     /// Those that cannot be checked. They must never count as clean.
     pub skipped: Vec<Skipped>,
@@ -177,8 +180,11 @@ impl Definition {
 pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
     let read = || {
         let text = decode(bytes)?;
-        let root = root(&text)?;
-        let members = root.members();
+        let members = match root(&text) {
+            Ok(root) => root.members(),
+            Err(_) if document::may_be_template(&text) => return document::read(file, &text),
+            Err(problem) => return Err(problem),
+        };
         if members.has("resource_changes") || members.has("planned_values") {
             plan::read(&members)
         } else if members.has("steps") || members.has("changeSummary") {
@@ -186,16 +192,17 @@ pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
         } else if let Some(deployment) = pulumi::deployment(&members) {
             Ok(pulumi::stack(deployment))
         } else {
-            document::read(file, &text, root)
+            document::read(file, &text)
         }
     };
     read().map_err(|problem| problem.in_file(file))
 }
 
-/// The file of `bytes` with its definition changed to `task`. All else stays byte for byte.
+/// The file of `bytes` with its definition changed to `task`. All else stays byte for byte, a
+/// template's placeholders too. It fails if the change would write a stand-in.
 pub fn rewrite(bytes: &[u8], task: &Value) -> Result<Vec<u8>, Problem> {
     let text = decode(bytes)?;
-    Ok(text::encode_like(&document::rewrite(&text, root(&text)?, task)?, bytes))
+    Ok(text::encode_like(&document::rewrite(&text, task)?, bytes))
 }
 
 pub fn too_large() -> Problem {
@@ -223,7 +230,11 @@ fn root(text: &str) -> Result<Node<'_>, Problem> {
             Problem::new("this is a plan as it is printed for people").help(syntax::SHOW_PLAN)
         );
     }
-    Node::root(text)
+    Node::root(text).map_err(|problem| match text.find("\n{\"format_version\"") {
+        Some(end) => Problem::at(text, end + 1, "other text stands before the JSON of this plan")
+            .help("remove it; with hashicorp/setup-terraform, set `terraform_wrapper: false`"),
+        None => problem,
+    })
 }
 
 fn within_limit(node: Node<'_>) -> Result<Node<'_>, Problem> {

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 // Stand-ins for values that a file does not give.
 pub(super) const ACCOUNT: &str = "123456789012";
+pub(super) const REGION: &str = "us-east-1";
 pub(super) const ROLE: &str = "arn:aws:iam::123456789012:role/stand-in";
 pub(super) const FILE_SYSTEM: &str = "fs-0123456789abcdef0";
 pub(super) const NAME: &str = "stand-in";

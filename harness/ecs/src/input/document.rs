@@ -1,11 +1,17 @@
 //! Files that are one definition: a container, a list of them, a request or ECS's answer.
 
-use super::json::Node;
+mod rewrite;
+
+pub(super) use rewrite::rewrite;
+
+use super::json::{Members, Node};
 use super::outline::{Places, SpanIndexer};
 use super::skipped::Obstacle;
-use super::syntax::SHOW_PLAN;
+use super::stand_ins::{self, Decisive};
+use super::syntax::{self, SHOW_PLAN};
+use super::template::Template;
 use super::vet::{self, Source};
-use super::{CONTAINERS, Definition, Input, Kind, layout, within_limit};
+use super::{CONTAINERS, Definition, Input, Kind, MAX_DEFINITION_BYTES, within_limit};
 use crate::{CONTAINER, TASK};
 use permadiff_engine::path::Step;
 use permadiff_engine::schema::Schema;
@@ -26,52 +32,95 @@ const READ_ONLY: [&str; 10] = [
     "deleteRequestedAt",
 ];
 
-pub(super) fn read(file: &str, text: &str, root: Node<'_>) -> Result<Input, Problem> {
+pub(super) fn read(file: &str, text: &str) -> Result<Input, Problem> {
+    let (kind, read) = match template(text) {
+        Ok(template) => {
+            let root = Node::root(&template.text)?;
+            (recognise(root)?.0, definition(file, &template, root))
+        }
+        Err(Obstacle::Refused(problem)) => return Err(problem),
+        Err(Obstacle::Unsure(problem)) => {
+            let is_list = text.trim_start().starts_with('[');
+            (if is_list { Kind::Containers } else { Kind::Request }, Ok(Err(problem)))
+        }
+    };
+    let mut input = Input::new(kind);
+    let unsure = |problem: Problem| Obstacle::Unsure(syntax::unrendered(problem).in_file(file));
+    input.add(file, read?.map_err(unsure));
+    Ok(input)
+}
+
+/// Whether `text`, which is not JSON, may be a template of a definition.
+pub(super) fn may_be_template(text: &str) -> bool {
+    let names = |key: &str| text.to_ascii_lowercase().contains(&format!("\"{key}\""));
+    text.len() <= MAX_DEFINITION_BYTES
+        && text.trim_start().starts_with(['[', '{'])
+        && (names("image") || names("containerdefinitions"))
+}
+
+fn template(text: &str) -> Result<Template, Obstacle> {
+    match Node::root(text) {
+        Ok(_) => Ok(Template::of_json(text)),
+        Err(_) if may_be_template(text) => Template::of_other(text).map_err(Obstacle::Unsure),
+        Err(problem) => Err(Obstacle::Refused(problem)),
+    }
+}
+
+/// The definition with the notes on it, or else the placeholder that could decide its verdict.
+type Read = Result<(Definition, Vec<String>), Problem>;
+
+/// It fails if the definition is malformed.
+fn definition(file: &str, template: &Template, root: Node<'_>) -> Result<Read, Problem> {
     let (kind, node) = recognise(root)?;
-    let mut task = as_task(kind, &written(kind, node)?);
-    let outline = SpanIndexer::new(file, text).json(node);
+    let outline = SpanIndexer::new(file, &template.text).json(node);
     let containers = || Step::Key(CONTAINERS.to_owned());
     let outline = match kind {
         Kind::Container => outline.under(Step::Index(0)).under(containers()),
         Kind::Containers => outline.under(containers()),
         _ => outline,
     };
+    let places = Some(Places::Document(outline));
+    let mut definition = Definition { task: task(root)?, places, ..Definition::default() };
+    let filled = (template.mark(&mut definition.task))
+        .and_then(|()| stand_ins::fill(&mut definition, &template.markers));
+    if let Err(Decisive { name, at }) = filled {
+        let cause = format!("{name} is a placeholder, and {} needs its value", at.pattern(&TASK));
+        return Ok(Err(vet::problem(&definition, &at, cause)));
+    }
+    let mut notes = vet::vet(&definition, Source::Written).map_err(Obstacle::into_problem)?;
+    vet::drop_strays(&mut definition.task);
+    notes.extend(stand_ins::note(file, &definition));
+    Ok(Ok((definition, notes)))
+}
+
+/// The request as it is written at `root`.
+fn task(root: Node<'_>) -> Result<Value, Problem> {
+    let (kind, node) = recognise(root)?;
+    let mut task = as_task(kind, &written(kind, node)?);
     if let Some(tags) = tags_beside(kind, root) {
         task["tags"] = within_limit(tags)?.value()?;
     }
-    let definition =
-        Definition { task, places: Some(Places::Document(outline)), ..Definition::default() };
-    let notes = vet::vet(&definition, Source::Written).map_err(Obstacle::into_problem)?;
-    Ok(Input { definitions: vec![definition], notes, ..Input::new(kind) })
-}
-
-pub(super) fn rewrite(text: &str, root: Node<'_>, task: &Value) -> Result<String, Problem> {
-    let (kind, node) = recognise(root)?;
-    let mut new = match kind {
-        Kind::Container => task[CONTAINERS][0].clone(),
-        Kind::Containers => task[CONTAINERS].clone(),
-        _ => task.clone(),
-    };
-    if tags_beside(kind, root).is_some()
-        && let Value::Object(members) = &mut new
-    {
-        members.shift_remove("tags");
-    }
-    Ok(layout::rewrite(text, node, &written(kind, node)?, &new))
+    Ok(task)
 }
 
 /// The kind of document, and the value in it that is the definition.
 fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
     let members = root.members();
     let is_task = |node: &Node<'_>| node.members().has(CONTAINERS);
-    let known =
-        |schema: &Schema| members.0.iter().filter(|m| schema.attribute(&m.name).is_some()).count();
+    let known = |schema: &Schema| count_known(&members, schema);
+    let is_foreign = |item: &Node<'_>| {
+        let members = item.members();
+        !members.has("image") && 2 * count_known(&members, &CONTAINER) < members.0.len()
+    };
     if root.is_list() {
         return match within_limit(root)?.items()[..] {
             [only] if is_task(&only) => Ok((Kind::Request, only)),
             [first, ..] if is_task(&first) => Err(root
                 .problem("this is a list of task definitions")
                 .help("give each in a file of its own")),
+            ref items @ [_, ..] if items.iter().all(is_foreign) => {
+                Err(root.problem("this JSON is not a task definition, nor a list of containers"))
+            }
             _ => Ok((Kind::Containers, root)),
         };
     }
@@ -102,6 +151,10 @@ fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
              describe-task-definition, a saved plan as JSON, or a Pulumi preview or stack export",
         ))
     }
+}
+
+fn count_known(members: &Members<'_>, schema: &Schema) -> usize {
+    members.0.iter().filter(|member| schema.attribute(&member.name).is_some()).count()
 }
 
 fn written(kind: Kind, node: Node<'_>) -> Result<Value, Problem> {

@@ -47,11 +47,7 @@ pub(super) fn finish(
     }
     stand_ins::fill(&mut definition, markers).map_err(|it| undecided(&it, open))?;
     let mut notes = vet::vet(&definition, Source::Evaluated)?;
-    if !definition.unknown.is_empty() {
-        let address = definition.name.as_deref().unwrap_or_default();
-        let names = definition.unknown.join(", ");
-        notes.push(format!("{address} is checked with stand-ins for {names}"));
-    }
+    notes.extend(stand_ins::note(definition.name.as_deref().unwrap_or_default(), &definition));
     Ok((definition, notes))
 }
 

@@ -39,6 +39,10 @@ pub(super) fn preview(preview: &Members<'_>) -> Input {
         let (new, old) = (step.members("newState"), step.members("oldState"));
         add(&mut input, node, &new, &old, Some(action));
     }
+    if input.definitions.is_empty() && preview.members("changeSummary").has("same") {
+        let note = "a preview leaves out unchanged resources, unless it is made with --show-sames";
+        input.notes.push(note.to_owned());
+    }
     input
 }
 

@@ -1,6 +1,7 @@
 //! Replaces the markers in a definition by values that fit where they landed.
 
 use super::Definition;
+use super::arn::{in_format_of, with_valid_arn};
 use super::unresolved::{Mark, Markers, is_whole};
 use crate::{TASK, terraform};
 use permadiff_engine::path::{Node, Path, nodes};
@@ -29,7 +30,13 @@ pub(super) fn fill(definition: &mut Definition, markers: &Markers) -> Result<(),
         let (spelled, marks) = markers.replace(&text, spell);
         let Some(first) = marks.first() else { continue };
         let whole = is_whole(&text).then_some(first);
-        let Some(value) = stand_in(&node, spelled, whole) else {
+        // Where a role starts with an open value, that may make it a name or an ARN.
+        let is_role = node.attribute.is_some_and(|it| it.name.ends_with("RoleArn"));
+        let is_in_doubt = is_role
+            && whole.is_none()
+            && spelled.starts_with(&spell(first))
+            && !is_a_name(&first.name);
+        let Some(value) = stand_in(&node, spelled, whole).filter(|_| !is_in_doubt) else {
             return Err(Decisive { name: first.name.clone(), at: node.path });
         };
         if let Some(place) = node.path.get_mut(&mut definition.task) {
@@ -54,6 +61,12 @@ pub(super) fn fill(definition: &mut Definition, markers: &Markers) -> Result<(),
     definition.unknown.sort();
     definition.unknown.dedup();
     Ok(())
+}
+
+/// The note that names what `definition`, which is called `name`, has stand-ins for.
+pub(super) fn note(name: &str, definition: &Definition) -> Option<String> {
+    let names = definition.unknown.join(", ");
+    (!names.is_empty()).then(|| format!("{name} is checked with stand-ins for {names}"))
 }
 
 /// Leaves out the members that are open as a whole and never force a replacement.
@@ -101,11 +114,19 @@ fn stand_in(node: &Node<'_>, spelled: String, whole: Option<&Mark>) -> Option<Va
             };
             examples.iter().find(has_unit).cloned().map(Value::from)
         }
+        // A FireLens router may be no other user.
+        (Schema::Text(_), Some(_)) if attribute == "user" => Some("0".into()),
+        (Schema::Text(_), _) if attribute == "containerPortRange" => {
+            let first = FIRST_PORT * 2 + 2 * whole.map_or(0, |mark| mark.index % 1000);
+            Some(format!("{first}-{}", first + 1).into())
+        }
         (Schema::Text(examples), Some(mark)) if !is_a_name(&mark.name) => {
-            let formatted = examples.first().and_then(|example| in_format_of(example, mark));
+            let formatted = examples
+                .first()
+                .and_then(|example| in_format_of(example, &spell(mark), mark.index));
             Some(formatted.unwrap_or(spelled).into())
         }
-        (Schema::Text(_) | Schema::Any, _) => Some(spelled.into()),
+        (Schema::Text(_) | Schema::Any, _) => Some(with_valid_arn(spelled).into()),
         (Schema::Int(_), Some(mark)) if ["containerPort", "hostPort"].contains(&attribute) => {
             Some((FIRST_PORT + mark.index % FIRST_PORT).into())
         }
@@ -121,26 +142,14 @@ fn is_computed(name: &str) -> bool {
     while root == "module" {
         root = steps.nth(1).unwrap_or_default();
     }
-    root.contains('_') && root.starts_with(char::is_alphabetic) && steps.next().is_some()
+    let is_type = root.contains('_') && root.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_type && steps.next().is_some()
 }
 
 /// Whether the reference `name` gives a bare name, which ECS treats otherwise than an ARN.
 fn is_a_name(name: &str) -> bool {
     let is_role = name.split('.').any(|step| step == "aws_iam_role");
     name.ends_with(".name") || (is_role && name.ends_with(".id"))
-}
-
-/// An ARN or an id like `example`, which differs from marker to marker.
-fn in_format_of(example: &str, mark: &Mark) -> Option<String> {
-    if let Some((kind @ ("fs" | "fsap"), _)) = example.split_once('-') {
-        return Some(format!("{kind}-{:017x}", mark.index + 1));
-    }
-    let (start, last) = example.rsplit_once('/').filter(|_| example.contains("arn:"))?;
-    let last = in_format_of(last, mark).unwrap_or_else(|| match last.split_once('.') {
-        Some((_, extension)) => format!("{}.{extension}", spell(mark)),
-        None => spell(mark),
-    });
-    Some(format!("{start}/{last}"))
 }
 
 /// Moves the stand-in at `node` into the range that the number beside it allows.

@@ -44,10 +44,6 @@ fn each_mistake_is_named_at_its_place() {
         (r#""cpu": 0.5"#, "f:2:1: containerDefinitions[].cpu must be a whole number"),
         (r#""essential": "true""#, "f:2:1: containerDefinitions[].essential is a quoted boolean"),
         (r#""essential": True"#, "f:2:14: a word that JSON spells otherwise"),
-        (r#""cpu": ${cpu}"#, "f:2:8: an unrendered template"),
-        (r#""cpu": {{ cpu }}"#, "f:2:9: an unrendered template"),
-        (r#""cpu": "${cpu}""#, "f:2:1: an unrendered template"),
-        (r#""image": "${repo}:1""#, "f:2:1: an unrendered template"),
         (r#""name": "b""#, "f:2:1: the key \"name\" is written twice"),
         (r#""Name": "b""#, "f:2:1: name is written twice, in two spellings"),
         (r#""cpu": 1 "user": "0""#, "f:2:9: a comma is missing"),
@@ -68,10 +64,19 @@ fn a_misspelt_key_gets_the_nearest_real_one() {
     for (key, meant) in
         [("enviroment", "environment"), ("port_mappings", "portMappings"), ("env", "environment")]
     {
-        let message = refusal(&json!([{"name": "a", key: []}]).to_string());
+        let message = read(json!([{"name": "a", key: []}])).notes.remove(0);
         assert!(message.contains("silently drop"), "{message}");
         assert!(message.ends_with(&format!("did you mean {meant:?}?")), "{message}");
     }
+}
+
+#[test]
+fn a_stray_key_outside_the_containers_is_noted_and_left_out() {
+    let input =
+        read(json!({"netwrkMode": "host", "volumes": [{"name": "v", "x": 1}], CONTAINERS: [{}]}));
+    assert_eq!(input.definitions[0].task, json!({"volumes": [{"name": "v"}], CONTAINERS: [{}]}));
+    assert_eq!(input.notes.len(), 2);
+    assert!(input.notes[0].ends_with("did you mean \"networkMode\"?"), "{:?}", input.notes);
 }
 
 #[test]
@@ -102,6 +107,8 @@ fn other_files_are_told_for_what_they_are() {
         ("Terraform will perform the following actions:", "printed for people"),
         (r#"{"version": 4, "terraform_version": "1.9.0"}"#, "Terraform state"),
         (r#"{"name": "left-pad", "version": "1", "main": "a.js"}"#, "not a task definition"),
+        (r#"[{"id": 1, "name": "a", "size": 2}]"#, "not a task definition"),
+        ("[command]/bin/terraform show\n{\"format_version\":\"1.2\"}", "before the JSON"),
         (r#"{"family": "f"}"#, "has no containerDefinitions"),
     ] {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
@@ -290,13 +297,14 @@ fn the_lock_file_gives_the_version_of_the_aws_provider() {
 #[test]
 fn a_damaged_file_never_panics_and_an_unchanged_rewrite_is_the_same_file() {
     let whole =
-        "\u{feff}[{\"Name\": \"é\\n\", \"cpu\": 1,\r\n \"links\": [\"a\", null]}]".as_bytes();
+        "\u{feff}[{\"Name\": \"é\\n\", \"cpu\": 1, \"image\": ${i},\r\n \"links\": [\"a\", null]}]"
+            .as_bytes();
     for at in 0..whole.len() {
         for piece in ["", ",", "\"", "}", "]", "\\", "\n", "é", "${"] {
             for rest in [&whole[at..], &whole[at + 1..], &[]] {
                 let bytes = [&whole[..at], piece.as_bytes(), rest].concat();
-                if let Ok(input) = parse("f", &bytes) {
-                    assert_eq!(rewrite(&bytes, &input.definitions[0].task).unwrap(), bytes);
+                for definition in parse("f", &bytes).iter().flat_map(|input| &input.definitions) {
+                    assert_eq!(rewrite(&bytes, &definition.task).unwrap(), bytes);
                 }
             }
         }

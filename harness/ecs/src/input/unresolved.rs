@@ -3,7 +3,7 @@
 //! An open value is evaluated as a marker made of digits, which is valid JSON inside quotes and
 //! outside them. Where it lands then tells what can stand for it.
 
-use super::context::ACCOUNT;
+use super::context::{ACCOUNT, REGION};
 use super::syntax::use_a_plan;
 use permadiff_hcl::text::Problem;
 use std::cell::RefCell;
@@ -11,7 +11,6 @@ use std::collections::HashMap;
 
 const PREFIX: &str = "73190462";
 const DIGITS: usize = 6;
-const REGION: &str = "us-east-1";
 
 /// The names that have been given a marker.
 #[derive(Clone, Debug, Default)]

@@ -1,9 +1,9 @@
 //! The mistakes in a definition that is well-formed JSON: keys, types and placeholders.
 
 use super::skipped::Obstacle;
-use super::{CONTAINERS, Definition, syntax};
+use super::{CONTAINERS, Definition};
 use crate::{TASK, terraform};
-use permadiff_engine::path::{self, Node, Step};
+use permadiff_engine::path::{Node, Path, Step, nodes};
 use permadiff_engine::schema::Schema;
 use permadiff_hcl::text::Problem;
 use serde_json::Value;
@@ -20,29 +20,51 @@ pub(super) enum Source {
     Written,
     /// A configuration, whose templates have been rendered.
     Evaluated,
-    /// A tool's output. It cannot be corrected in place, so a stray key is only noted.
+    /// A tool's output.
     Exported,
 }
 
 /// The first mistake in `definition`, or else notes on what may be one.
 pub(super) fn vet(definition: &Definition, source: Source) -> Result<Vec<String>, Obstacle> {
     let mut notes = Vec::new();
-    let root = Node {
-        path: path::Path::default(),
-        value: &definition.task,
-        schema: &TASK,
-        attribute: None,
-    };
+    let root =
+        Node { path: Path::default(), value: &definition.task, schema: &TASK, attribute: None };
     Vet { definition, source, notes: &mut notes }.node(&root)?;
     if TASK.attribute(CONTAINERS).and_then(|attribute| attribute.of(&definition.task)).is_none() {
         let cause = format!("the definition has no {CONTAINERS}");
-        return Err(Obstacle::Refused(problem(definition, &root, cause)));
+        return Err(Obstacle::Refused(problem(definition, &root.path, cause)));
     }
     Ok(notes)
 }
 
-fn problem(definition: &Definition, node: &Node<'_>, cause: String) -> Problem {
-    match definition.locate(&node.path) {
+/// Whether a placeholder at `path` may be meant for run time.
+pub(super) fn is_run_time_text(path: &Path) -> bool {
+    let pattern = path.pattern(&TASK);
+    path.attributes(&TASK).any(|attribute| attribute.schema.is_map())
+        || RUN_TIME_TEXT.iter().any(|end| pattern.ends_with(end))
+}
+
+/// Whether ECS has a place at `path`.
+pub(super) fn is_known(path: &Path) -> bool {
+    !matches!(path.0.iter().fold(&*TASK, |schema, step| step.schema_in(schema)), Schema::Any)
+}
+
+/// Removes the keys that ECS lacks, where the resource has no way to hold them.
+pub(super) fn drop_strays(task: &mut Value) {
+    for node in nodes(&task.clone(), &TASK) {
+        let is_local =
+            |key: &str| node.path.0.is_empty() && terraform::LOCAL_ATTRIBUTES.contains(&key);
+        if node.schema.is_object()
+            && !node.path.is_in_json_text(&TASK)
+            && let Some(Value::Object(members)) = node.path.get_mut(task)
+        {
+            members.retain(|key, _| node.schema.attribute(key).is_some() || is_local(key));
+        }
+    }
+}
+
+pub(super) fn problem(definition: &Definition, path: &Path, cause: String) -> Problem {
+    match definition.locate(path) {
         Some(location) => location.problem(cause),
         None => Problem::new(cause),
     }
@@ -58,11 +80,13 @@ impl Vet<'_> {
     const MOST_NOTES: usize = 10;
 
     fn problem(&self, node: &Node<'_>, cause: String) -> Problem {
-        problem(self.definition, node, cause)
+        problem(self.definition, &node.path, cause)
     }
 
     fn note(&mut self, problem: impl FnOnce(&Self) -> Problem) {
-        if self.notes.len() < Self::MOST_NOTES {
+        if self.notes.len() == Self::MOST_NOTES {
+            self.notes.push("further notes on this definition are left out".to_owned());
+        } else if self.notes.len() < Self::MOST_NOTES {
             let problem = Problem { help: None, ..problem(self) };
             self.notes.push(match (&problem.file, &self.definition.name) {
                 (None, Some(name)) => format!("{name}: {problem}"),
@@ -75,7 +99,7 @@ impl Vet<'_> {
         if node.value.is_null() || matches!(node.schema, Schema::Any) {
             return Ok(());
         }
-        self.placeholder(node).map_err(Obstacle::Unsure)?;
+        self.placeholder(node);
         if !node.schema.admits(node.value) {
             return Err(Obstacle::Refused(self.wrong_type(node)));
         }
@@ -99,24 +123,17 @@ impl Vet<'_> {
         Ok(())
     }
 
-    fn placeholder(&mut self, node: &Node<'_>) -> Result<(), Problem> {
+    fn placeholder(&mut self, node: &Node<'_>) {
         let text = node.value.as_str().unwrap_or_default();
-        let has_placeholder =
-            |open| text.split_once(open).is_some_and(|(_, rest)| rest.contains('}'));
-        if self.source != Source::Written || !["${", "%{", "{{"].into_iter().any(has_placeholder) {
-            return Ok(());
+        let has_placeholder = text.split_once("${").is_some_and(|(_, rest)| rest.contains('}'));
+        // In a command it is nearly always meant for the shell.
+        if self.source == Source::Written && has_placeholder {
+            let pattern = node.path.pattern(&TASK);
+            if !pattern.ends_with("[]") {
+                let cause = format!("{pattern} holds ${{...}}, which is checked as literal text");
+                self.note(|vet| vet.problem(node, cause));
+            }
         }
-        let pattern = node.path.pattern(&TASK);
-        let in_map = std::ptr::eq(node.schema, &MAP_VALUE);
-        if !in_map && !RUN_TIME_TEXT.iter().any(|end| pattern.ends_with(end)) {
-            let cause = format!("an unrendered template placeholder in {pattern}");
-            return Err(syntax::unrendered(self.problem(node, cause)));
-        }
-        if text.contains("${") && !pattern.ends_with("[]") {
-            let cause = format!("{pattern} holds ${{...}}, which is checked as literal text");
-            self.note(|vet| vet.problem(node, cause));
-        }
-        Ok(())
     }
 
     fn wrong_type(&self, node: &Node<'_>) -> Problem {
@@ -141,22 +158,24 @@ impl Vet<'_> {
 
     fn stray(&mut self, parent: &Node<'_>, node: &Node<'_>, key: &str) -> Result<(), Problem> {
         let at_top = parent.path.0.is_empty();
+        let is_in_containers = parent.path.is_in_json_text(&TASK);
         if at_top && terraform::LOCAL_ATTRIBUTES.contains(&key) {
             return Ok(());
         }
         let problem = |vet: &Self| {
-            let cause = if at_top {
-                format!("a task definition has no key {key:?}")
-            } else {
-                let pattern = parent.path.pattern(&TASK);
-                format!("{pattern} has no key {key:?}, and the provider would silently drop it")
+            let owner =
+                if at_top { "a task definition".into() } else { parent.path.pattern(&TASK) };
+            let fate = match (is_in_containers, vet.source) {
+                (true, _) => ", and the provider would silently drop it",
+                (false, Source::Written) => ", so it is checked without it",
+                (false, _) => "",
             };
-            vet.problem(node, cause).help(match nearest(key, parent.schema) {
-                Some(name) => format!("did you mean {name:?}?"),
-                None => "remove it, or move it to where it belongs".to_owned(),
-            })
+            let guess = nearest(key, parent.schema).map(|name| format!("; did you mean {name:?}?"));
+            let guess = guess.unwrap_or_default();
+            vet.problem(node, format!("{owner} has no key {key:?}{fate}{guess}"))
         };
-        if self.source == Source::Written || !node.path.is_in_json_text(&TASK) {
+        // Terraform itself refuses an argument that the resource does not have.
+        if self.source == Source::Evaluated && !is_in_containers {
             return Err(problem(self));
         }
         self.note(problem);

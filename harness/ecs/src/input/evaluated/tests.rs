@@ -30,6 +30,10 @@ fn an_arn_gets_an_arn_and_a_name_stays_a_name() {
     for (marker, expected) in [
         (markers.mark("var.role"), "arn:aws:iam::123456789012:role/var-role"),
         (markers.mark_arn("r_r.a.arn", "iam", "role"), "arn:aws:iam::123456789012:role/r-r-a-arn"),
+        (
+            format!("arn:{0}:iam::{0}:role/a", markers.mark("data.b.c")),
+            "arn:aws:iam::123456789012:role/a",
+        ),
         (markers.mark("aws_iam_role.a.name"), "aws-iam-role-a-name"),
         (markers.mark("aws_iam_role.a.id"), "aws-iam-role-a-id"),
     ] {
