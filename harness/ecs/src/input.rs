@@ -17,6 +17,7 @@ mod skipped;
 mod stand_ins;
 mod syntax;
 mod template;
+mod unread;
 mod unresolved;
 mod vet;
 
@@ -25,6 +26,7 @@ pub use evaluated::evaluated;
 pub use outline::Location;
 pub use recording::parse_recording;
 pub use skipped::Skipped;
+pub use unread::is_loaded;
 pub use unresolved::Markers;
 
 use json::Node;

@@ -54,6 +54,12 @@ impl Evaluation {
 }
 
 impl Resource<'_> {
+    /// Whether its `lifecycle` has `ignore_changes`, which evaluation does not heed.
+    pub fn has_ignore_changes(&self) -> bool {
+        let mut lifecycles = self.block.node.body.get_blocks("lifecycle");
+        lifecycles.any(|lifecycle| lifecycle.body.has_attribute("ignore_changes"))
+    }
+
     /// Evaluates this resource, and nothing that it does not use.
     pub fn evaluate(&self, scope: Scope) -> Result<Evaluation, Problem> {
         let mut evaluator = Evaluator::new(self.module, scope);
@@ -103,6 +109,9 @@ impl Evaluator<'_> {
         };
         let entries = match (repetition, self.evaluate(node, frame)?) {
             (_, Value::Unknown) => Err(NOT_KNOWN.to_owned()),
+            (Repetition::Count, count) if let Some(origin) = self.stand_ins.in_scalar(&count) => {
+                return Err(self.undecided(&origin, node, frame));
+            }
             (Repetition::Count, count) => count.index().map(|count| {
                 (0..count.min(MAX_INSTANCES + 1)).map(|index| (index.into(), Value::NULL)).collect()
             }),
@@ -180,7 +189,7 @@ impl Evaluator<'_> {
         let renamed =
             block.body.get_attribute("iterator").and_then(|name| name.value.as_variable());
         let name = renamed.map_or(block.labels[0].as_str(), |name| name.as_str());
-        let Some(entries) = self.evaluate_as(&each.value, frame, Value::entries)? else {
+        let Some(entries) = self.entries(&each.value, frame)? else {
             return Ok(None);
         };
         let pass =

@@ -1,13 +1,15 @@
 //! Expressions to values, within limits on depth and size.
 
+mod control;
+
 use crate::module::{Module, Source};
 use crate::operators;
+use crate::stand_ins::StandIns;
 use crate::template::Style;
 use crate::text::Problem;
-use crate::types::Type;
 use crate::value::Value;
 use hcl_edit::Span;
-use hcl_edit::expr::{Conditional, Expression, ForExpr, ObjectKey};
+use hcl_edit::expr::{Expression, ObjectKey};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -98,6 +100,9 @@ pub(crate) struct Evaluator<'a> {
     /// The cached addresses whose values were made from a stand-in.
     pub(crate) from_stand_ins: HashSet<String>,
     pub(crate) stand_in_uses: usize,
+    pub(crate) stand_ins: StandIns,
+    /// Whether the problem that is on its way out is the lack of a value, and no real error.
+    pub(crate) is_undecided: bool,
     pub(crate) open: BTreeMap<String, Problem>,
     pub(crate) sensitive: Vec<Value>,
     depth: usize,
@@ -107,8 +112,20 @@ pub(crate) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub(crate) fn new(module: &'a Module, scope: Scope<'a>) -> Self {
         let (cache, from_stand_ins, stand_in_uses, open, sensitive) = Default::default();
-        let (depth, bytes) = (0, 0);
-        Self { module, scope, cache, from_stand_ins, stand_in_uses, open, sensitive, depth, bytes }
+        let (stand_ins, is_undecided, depth, bytes) = Default::default();
+        Self {
+            module,
+            scope,
+            stand_ins,
+            is_undecided,
+            cache,
+            from_stand_ins,
+            stand_in_uses,
+            open,
+            sensitive,
+            depth,
+            bytes,
+        }
     }
 
     pub(crate) fn evaluate(&mut self, node: &Expression, frame: &Frame) -> Result<Value, Problem> {
@@ -136,14 +153,15 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    /// Evaluates `node`, and gives `None` for any error other than an exceeded limit.
+    /// Evaluates `node`, and gives `None` for any error other than an exceeded limit or the lack
+    /// of a value.
     pub(crate) fn try_evaluate(
         &mut self,
         node: &Expression,
         frame: &Frame,
     ) -> Result<Option<Value>, Problem> {
         match self.evaluate(node, frame) {
-            Err(limit) if self.bytes > MAX_BYTES => Err(limit),
+            Err(limit) if self.bytes > MAX_BYTES || self.is_undecided => Err(limit),
             // Finding an error's line scans the file, so each error counts against the limit.
             Err(_) => frame.at(node, self.count_bytes(frame.source.text.len() / 4)).map(|()| None),
             Ok(value) => Ok(Some(value)),
@@ -169,6 +187,7 @@ impl<'a> Evaluator<'a> {
     /// Notes that `name` has no value, and gives its stand-in.
     pub(crate) fn leave_open(&mut self, name: String, problem: impl FnOnce() -> Problem) -> Value {
         let value = (self.scope.stand_in)(&name);
+        self.stand_ins.add(&value, &name);
         self.stand_in_uses += 1;
         self.open.entry(name).or_insert_with(problem);
         value
@@ -195,6 +214,9 @@ impl<'a> Evaluator<'a> {
             Expression::Traversal(traversal) => self.traversal(traversal, frame),
             Expression::UnaryOp(unary) => {
                 let operand = self.evaluate(&unary.expr, frame)?;
+                if let Some(origin) = self.stand_ins.in_scalar(&operand) {
+                    return Ok(self.derive(&origin, unary.operator.as_str(), &[operand]));
+                }
                 frame.at(node, operators::unary(*unary.operator, &operand))
             }
             Expression::BinaryOp(binary) => {
@@ -203,6 +225,13 @@ impl<'a> Evaluator<'a> {
                     return Ok(left);
                 }
                 let right = self.evaluate(&binary.rhs_expr, frame)?;
+                // A collection is not null, whatever it holds.
+                let has_null = left.is_null() || right.is_null();
+                let open = if has_null { StandIns::in_scalar } else { StandIns::within };
+                let origin = open(&self.stand_ins, &left).or_else(|| open(&self.stand_ins, &right));
+                if let Some(origin) = origin {
+                    return Ok(self.derive(&origin, binary.operator.as_str(), &[left, right]));
+                }
                 frame.at(node, operators::binary(*binary.operator, &left, &right))
             }
             Expression::ForExpr(node) => self.for_expression(node, frame),
@@ -216,9 +245,13 @@ impl<'a> Evaluator<'a> {
         frame: &Frame,
         convert: impl FnOnce(Value) -> Result<T, String>,
     ) -> Result<Option<T>, Problem> {
-        match self.evaluate(node, frame)? {
-            Value::Unknown => Ok(None),
-            value => frame.at(node, convert(value)).map(Some),
+        let value = self.evaluate(node, frame)?;
+        if value == Value::Unknown {
+            return Ok(None);
+        }
+        match (self.stand_ins.in_scalar(&value), convert(value)) {
+            (Some(origin), Err(_)) => Err(self.undecided(&origin, node, frame)),
+            (_, converted) => frame.at(node, converted).map(Some),
         }
     }
 
@@ -234,77 +267,5 @@ impl<'a> Evaluator<'a> {
             attributes.insert(key, self.evaluate(attribute.expr(), frame)?);
         }
         Ok(Value::Object(attributes))
-    }
-
-    fn conditional(&mut self, node: &Conditional, frame: &Frame) -> Result<Value, Problem> {
-        let (taken, other) =
-            match self.evaluate_as(&node.cond_expr, frame, |test| test.boolean())? {
-                None => return Ok(Value::Unknown),
-                Some(true) => (&node.true_expr, &node.false_expr),
-                Some(false) => (&node.false_expr, &node.true_expr),
-            };
-        let value = self.evaluate(taken, frame)?;
-        // Both branches are converted to one type. That never changes a string.
-        if matches!(value, Value::String(_) | Value::Unknown) {
-            return Ok(value);
-        }
-        let common = Type::unify(vec![&value.type_of(), &self.type_of_unused(other, frame)?]);
-        frame.at(taken, value.convert(&common))
-    }
-
-    /// The type of a branch that is not taken. It is `Any` if the branch fails, or if it needs a
-    /// stand-in, whose type says nothing about the real value.
-    fn type_of_unused(&mut self, node: &Expression, frame: &Frame) -> Result<Type, Problem> {
-        let (open, uses) = (std::mem::take(&mut self.open), self.stand_in_uses);
-        let value = self.try_evaluate(node, frame);
-        self.open = open;
-        if std::mem::replace(&mut self.stand_in_uses, uses) == uses {
-            return Ok(value?.map_or(Type::Any, |value| value.type_of()));
-        }
-        // These must be evaluated again when they are really used, to be reported as open.
-        for address in self.from_stand_ins.drain() {
-            self.cache.remove(&address);
-        }
-        Ok(Type::Any)
-    }
-
-    fn for_expression(&mut self, node: &ForExpr, frame: &Frame) -> Result<Value, Problem> {
-        let Some(entries) = self.evaluate_as(&node.intro.collection_expr, frame, Value::entries)?
-        else {
-            return Ok(Value::Unknown);
-        };
-        let key_name = node.intro.key_var.as_ref().map_or("", |name| name.as_str());
-        let (mut items, mut attributes) = (Vec::new(), BTreeMap::<String, Vec<Value>>::new());
-        for (key, value) in entries {
-            let bindings = [(key_name, key), (node.intro.value_var.as_str(), value)];
-            let frame = &frame.with(&bindings);
-            if let Some(filter) = &node.cond {
-                match self.evaluate_as(&filter.expr, frame, |test| test.boolean())? {
-                    None => return Ok(Value::Unknown),
-                    Some(false) => continue,
-                    Some(true) => {}
-                }
-            }
-            let item = self.evaluate(&node.value_expr, frame)?;
-            let Some(key_node) = &node.key_expr else {
-                items.push(item);
-                continue;
-            };
-            let Some(key) = self.evaluate_as(key_node, frame, |key| key.text())? else {
-                return Ok(Value::Unknown);
-            };
-            let group = attributes.entry(key).or_default();
-            if !node.grouping && !group.is_empty() {
-                return Err(frame.source.problem(key_node, "two items give the same key"));
-            }
-            group.push(item);
-        }
-        if node.key_expr.is_none() {
-            return Ok(Value::Tuple(items));
-        }
-        let attribute = |mut group: Vec<Value>| {
-            if node.grouping { Value::Tuple(group) } else { group.swap_remove(0) }
-        };
-        Ok(attributes.into_iter().map(|(key, group)| (key, attribute(group))).collect())
     }
 }

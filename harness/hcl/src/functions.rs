@@ -1,6 +1,7 @@
 //! Function calls, and the functions that read files, catch errors or mark values as sensitive.
 
 mod collections;
+mod dependence;
 mod encoding;
 mod strings;
 
@@ -17,6 +18,8 @@ type Outcome = Result<Option<Value>, String>;
 const ACCEPT_UNKNOWN_PARTS: &[&str] =
     &["concat", "element", "keys", "length", "lookup", "merge", "tolist", "tomap", "values"];
 
+const IMPURE: &[&str] = &["bcrypt", "plantimestamp", "timestamp", "uuid"];
+
 impl Evaluator<'_> {
     pub(crate) fn call(&mut self, call: &FuncCall, frame: &Frame) -> Result<Value, Problem> {
         let parts = call.name.namespace.iter().chain([&call.name.name]);
@@ -24,23 +27,33 @@ impl Evaluator<'_> {
         if name == "try" || name == "can" {
             return match (name.as_str(), self.first_success(call, frame)?) {
                 ("can", Some(value)) if !value.is_known() => Ok(Value::Unknown),
+                ("can", Some(value)) if let Some(origin) = self.stand_ins.in_scalar(&value) => {
+                    Ok(self.derive(&origin, "can", &[value]))
+                }
                 ("can", value) => Ok(Value::Bool(value.is_some())),
                 (_, value) => frame.at(call, value.ok_or("try: every argument failed".into())),
             };
         }
-        let arguments = call.args.iter().map(|argument| self.evaluate(argument, frame));
-        let mut arguments = arguments.collect::<Result<Vec<_>, _>>()?;
+        let mut arguments = self.arguments(&name, call, frame)?;
         if arguments.contains(&Value::Unknown) {
             return Ok(Value::Unknown);
         }
         if call.args.expand_final()
             && let Some(last) = arguments.pop()
         {
+            if let Some(origin) = self.stand_ins.in_scalar(&last) {
+                arguments.push(last);
+                return Ok(self.derive(&origin, &name, &arguments));
+            }
             arguments.extend_from_slice(frame.at(call, last.items())?);
         }
         let fail = |cause: String| frame.source.problem(call, format!("{name}: {cause}"));
         let outcome = match (name.as_str(), &arguments[..]) {
             ("templatefile", [path, variables]) => {
+                let origin = self.stand_ins.in_scalar(path).or(self.stand_ins.in_scalar(variables));
+                if let Some(origin) = origin {
+                    return Err(self.undecided(&origin, call, frame));
+                }
                 let source = self.read_source(path).map_err(fail)?;
                 let variables = variables.attributes().map_err(fail)?.iter();
                 let bindings: Vec<_> =
@@ -67,10 +80,47 @@ impl Evaluator<'_> {
                 .find_map(|group| group(name, arguments).transpose())
                 .transpose(),
         };
-        Ok(outcome.map_err(fail)?.unwrap_or_else(|| {
-            let cause = format!("this call of the function `{name}` is not supported");
-            self.leave_open(format!("{name}()"), || frame.source.problem(call, cause))
-        }))
+        if let Some(origin) = self.deciding(&name, &arguments, &outcome) {
+            return Ok(self.derive(&origin, &name, &arguments));
+        }
+        if let Some(result) = outcome.map_err(fail)? {
+            self.inherit_sensitivity(&name, &arguments, &result).map_err(fail)?;
+            return Ok(result);
+        }
+        let cause = if IMPURE.contains(&name.as_str()) {
+            format!("{name}() gives a new value in every run")
+        } else {
+            format!("this call of the function `{name}` is not supported")
+        };
+        Ok(self.leave_open(format!("{name}()"), || frame.source.problem(call, cause)))
+    }
+
+    fn arguments(
+        &mut self,
+        name: &str,
+        call: &FuncCall,
+        frame: &Frame,
+    ) -> Result<Vec<Value>, Problem> {
+        let mut nodes = call.args.iter().peekable();
+        // A copy of the whole map for each lookup in a loop would take quadratic time.
+        let map = match nodes.peek() {
+            Some(first) if name == "lookup" => self.shared(first, frame)?,
+            _ => None,
+        };
+        let rest = nodes.skip(usize::from(map.is_some())).map(|node| self.evaluate(node, frame));
+        let mut arguments = rest.collect::<Result<Vec<_>, _>>()?;
+        if let Some(map) = map {
+            let key = arguments.first().and_then(|key| key.text().ok());
+            let entry = key.and_then(|key| Some((key.clone(), map.get(&key)?.clone())));
+            let part = match &*map {
+                _ if entry.is_none() && self.stand_ins.in_keys(&map).is_some() => (*map).clone(),
+                Value::Map(element, _) => Value::Map(element.clone(), entry.into_iter().collect()),
+                Value::Object(_) => entry.into_iter().collect(),
+                other => other.clone(),
+            };
+            arguments.insert(0, part);
+        }
+        Ok(arguments)
     }
 
     fn first_success(&mut self, call: &FuncCall, frame: &Frame) -> Result<Option<Value>, Problem> {
@@ -83,9 +133,14 @@ impl Evaluator<'_> {
     }
 
     fn read(&mut self, path: &Value) -> Result<Vec<u8>, String> {
-        let path = path.text()?;
-        let bytes =
-            self.scope.files.read(&path).map_err(|cause| format!("cannot read {path}: {cause}"))?;
+        let (is_sensitive, path) = (self.is_sensitive(path)?, path.text()?);
+        let bytes = self.scope.files.read(&path).map_err(|cause| {
+            if is_sensitive {
+                "cannot read the file at this sensitive path".to_owned()
+            } else {
+                format!("cannot read {path}: {cause}")
+            }
+        })?;
         self.count_bytes(bytes.len())?;
         Ok(bytes)
     }

@@ -16,6 +16,7 @@ mod outline;
 mod provider;
 mod reference;
 mod resource;
+mod stand_ins;
 mod step;
 mod template;
 #[cfg(test)]

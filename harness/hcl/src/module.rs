@@ -2,12 +2,13 @@
 
 use crate::resource::{Resource, child};
 use crate::step::Step;
-use crate::text::Problem;
+use crate::text::{Place, Problem};
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::OnceLock;
 
 /// The size of the largest file that is parsed. Its syntax tree is about a hundred times that.
 const MAX_BYTES: usize = 4 << 20;
@@ -16,12 +17,14 @@ const MAX_BYTES: usize = 4 << 20;
 pub struct Source {
     name: String,
     pub(crate) text: String,
+    /// The offset at which each line starts, once a place has been asked for.
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     /// `name` is how problems will name the file. CRLF is read as LF, also within heredocs.
     pub fn new(name: impl Into<String>, text: &str) -> Self {
-        Self { name: name.into(), text: text.replace("\r\n", "\n") }
+        Self { name: name.into(), text: text.replace("\r\n", "\n"), line_starts: OnceLock::new() }
     }
 
     pub fn text(&self) -> &str {
@@ -33,7 +36,14 @@ impl Source {
     }
 
     pub(crate) fn problem_at(&self, offset: usize, cause: impl Into<String>) -> Problem {
-        Problem::at(&self.text, offset, cause).in_file(&self.name)
+        let starts = self.line_starts.get_or_init(|| {
+            let ends = self.text.match_indices(['\n', '\r']).map(|(at, _)| at + 1);
+            std::iter::once(0).chain(ends).collect()
+        });
+        let line = starts.partition_point(|start| *start <= offset);
+        let start = starts[line - 1];
+        let place = Place { line, ..Place::of(&self.text[start..], offset - start) };
+        Problem { place: Some(place), ..Problem::new(cause) }.in_file(&self.name)
     }
 
     pub(crate) fn text_of(&self, node: &impl Span) -> &str {
@@ -48,8 +58,14 @@ impl Source {
             let cause = format!("HCL files are read up to {} MiB", MAX_BYTES >> 20);
             return Err(Problem::new(cause).in_file(&self.name));
         }
-        parser(&self.text)
-            .map_err(|error| self.problem_at(error.location().offset(), error.message()))
+        parser(&self.text).map_err(|error| {
+            let offset = error.location().offset();
+            if !error.message().contains("redefined object key") {
+                return self.problem_at(offset, error.message());
+            }
+            self.problem_at(offset, "a key is written twice in one object, which is not read here")
+                .help("remove the earlier one: Terraform keeps the later")
+        })
     }
 }
 
@@ -68,6 +84,8 @@ pub struct Module {
     pub(crate) locals: BTreeMap<String, Located<Expression>>,
     pub(crate) inputs: BTreeMap<String, Located<Expression>>,
     others: Vec<Located<Block>>,
+    /// The index of each resource, by its address.
+    addresses: HashMap<String, usize>,
 }
 
 impl Module {
@@ -79,11 +97,13 @@ impl Module {
             let body = source.parse(hcl_edit::parser::parse_body)?;
             module.add(&Rc::new(source), body)?;
         }
-        let mut addresses = HashSet::new();
-        if let Some(again) = module.resources().find(|each| !addresses.insert(each.address())) {
-            return Err(again.problem(&[], format!("{} is declared twice", again.address())));
+        let mut addresses = HashMap::new();
+        for (index, each) in module.resources().enumerate() {
+            if addresses.insert(each.address(), index).is_some() {
+                return Err(each.problem(&[], format!("{} is declared twice", each.address())));
+            }
         }
-        Ok(module)
+        Ok(Self { addresses, ..module })
     }
 
     fn add(&mut self, source: &Rc<Source>, body: Body) -> Result<(), Problem> {
@@ -127,6 +147,25 @@ impl Module {
     /// The managed resources, in the order of the files.
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
         self.resources.iter().map(|block| Resource { module: self, block })
+    }
+
+    /// The managed resource whose address is `TYPE.NAME`.
+    pub fn resource(&self, address: &str) -> Option<Resource<'_>> {
+        Some(Resource { module: self, block: self.resources.get(*self.addresses.get(address)?)? })
+    }
+
+    /// Whether it declares a resource, a variable or a local.
+    pub fn sets_values(&self) -> bool {
+        !(self.resources.is_empty() && self.variables.is_empty() && self.locals.is_empty())
+    }
+
+    /// The address of each `module` block, with a problem at it, since none is entered.
+    pub fn unentered(&self) -> impl Iterator<Item = (String, Problem)> {
+        let calls = self.others.iter().filter(|block| block.node.has_ident("module"));
+        calls.filter_map(|Located { source, node }| {
+            let address = format!("module.{}", node.labels.first()?.as_str());
+            Some((address, source.problem(node, "this module is not entered")))
+        })
     }
 
     /// The types of all `resource`, `data` and `ephemeral` blocks.

@@ -32,35 +32,70 @@ impl Evaluator<'_> {
             (self.module, format!("{root}.{name}"), &node.operators[1..]);
         let why = match root {
             "path" => return self.follow(&Value::string("."), steps, frame),
-            "terraform" if name == "workspace" => return Ok(Value::string("default")),
-            "local" if let Some(local) = module.locals.get(name) => {
-                let compute =
-                    |this: &mut Self| this.evaluate(&local.node, &Frame::new(&local.source));
-                let value = self.cached(address, node, frame, compute)?;
+            "terraform" if name == "workspace" => {
+                // A caller that takes no stand-ins runs the configuration itself.
+                if (self.scope.stand_in)(&address) == Value::Unknown {
+                    return Ok(Value::string("default"));
+                }
+                "is chosen when Terraform runs"
+            }
+            "local" | "var" if let Some(value) = self.named(root, name, node, frame)? => {
                 return self.follow(&value, steps, frame);
             }
-            "var" if let Some(variable) = module.variables.get(name) => {
-                if module.inputs.contains_key(name) || variable.node.body.has_attribute("default") {
-                    let value =
-                        self.cached(address, node, frame, |this| this.variable(variable))?;
-                    return self.follow(&value, steps, frame);
-                }
-                "has no default"
-            }
+            "var" if module.variables.contains_key(name) => "has no default",
             "data" => "comes from a data source",
             "ephemeral" => "comes from an ephemeral resource",
             "module" => "comes from another module",
             _ if let Some(resource) = self.scope.resources.get(&address) => {
                 return self.follow(resource, steps, frame);
             }
-            _ if module.resources().any(|each| (each.type_name(), each.name()) == (root, name)) => {
-                "is known only after apply"
-            }
+            _ if module.resource(&address).is_some() => "is known only after apply",
             _ => "is not declared",
         };
         let whole = names.join(".");
         let problem = || frame.source.problem(node, format!("{whole} {why}"));
         Ok(self.leave_open(whole.clone(), problem))
+    }
+
+    /// The value of `node` without a copy, if it is just a local or a variable that has one.
+    pub(crate) fn shared(
+        &mut self,
+        node: &Expression,
+        frame: &Frame,
+    ) -> Result<Option<Rc<Value>>, Problem> {
+        let Expression::Traversal(node) = node else { return Ok(None) };
+        match leading_names(node)[..] {
+            [root, name] if node.operators.len() == 1 && frame.lookup(root).is_none() => {
+                self.named(root, name, node, frame)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The value of the local or the variable `root.name`, if it has one.
+    fn named(
+        &mut self,
+        root: &str,
+        name: &str,
+        node: &Traversal,
+        frame: &Frame,
+    ) -> Result<Option<Rc<Value>>, Problem> {
+        let (module, address) = (self.module, format!("{root}.{name}"));
+        match root {
+            "local" if let Some(local) = module.locals.get(name) => {
+                let compute =
+                    |this: &mut Self| this.evaluate(&local.node, &Frame::new(&local.source));
+                self.cached(address, node, frame, compute).map(Some)
+            }
+            "var"
+                if let Some(variable) = module.variables.get(name)
+                    && (module.inputs.contains_key(name)
+                        || variable.node.body.has_attribute("default")) =>
+            {
+                self.cached(address, node, frame, |this| this.variable(variable)).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
     /// The value of a local or variable, which `compute` works out at its first use.
@@ -97,6 +132,10 @@ impl Evaluator<'_> {
         frame: &Frame,
     ) -> Result<Value, Problem> {
         while let [step, rest @ ..] = steps {
+            if let Some(origin) = self.stand_ins.in_scalar(value) {
+                let written: String = steps.iter().map(|it| frame.source.text_of(it)).collect();
+                return Ok(self.derive(&origin, &written, std::slice::from_ref(value)));
+            }
             let key = match step.value() {
                 _ if *value == Value::Unknown => break,
                 Operator::GetAttr(name) => Value::string(name),
@@ -111,7 +150,16 @@ impl Evaluator<'_> {
                         .within_limits(step, frame, |this| this.follow(&items, rest, frame));
                 }
             };
-            (value, steps) = (frame.at(step, element(value, &key))?, rest);
+            let found = element(value, &key);
+            let in_keys = || found.as_ref().err().and_then(|_| self.stand_ins.in_keys(value));
+            if let Some(origin) = self.stand_ins.in_scalar(&key).or_else(in_keys) {
+                let written: String = steps.iter().map(|it| frame.source.text_of(it)).collect();
+                return Ok(self.derive(&origin, &written, &[value.clone(), key]));
+            }
+            if found.is_err() && frame.at(step, self.is_sensitive(&key))? {
+                return Err(frame.source.problem(step, "there is nothing at this sensitive key"));
+            }
+            (value, steps) = (frame.at(step, found)?, rest);
         }
         Ok(value.clone())
     }

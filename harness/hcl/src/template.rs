@@ -103,9 +103,7 @@ impl Evaluator<'_> {
             }
             Directive::For(node) => {
                 let node = &node.for_expr;
-                let Some(entries) =
-                    self.evaluate_as(&node.collection_expr, frame, Value::entries)?
-                else {
+                let Some(entries) = self.entries(&node.collection_expr, frame)? else {
                     return Ok(vec![Value::Unknown]);
                 };
                 let key_name = node.key_var.as_ref().map_or("", |name| name.as_str());

@@ -100,7 +100,7 @@ fn what_has_no_value_is_open_at_its_place() {
     let evaluation = evaluate(&text).unwrap();
     let open: Vec<_> = evaluation.open.iter().map(|open| open.problem.to_string()).collect();
     assert_eq!(open[0], "main.tf:2:11: data.d.n.url comes from a data source");
-    assert_eq!(open[1], "main.tf:2:29: this call of the function `uuid` is not supported");
+    assert_eq!(open[1], "main.tf:2:29: uuid() gives a new value in every run");
     let partly = Value::Tuple(vec![Value::Unknown, Value::Unknown, 2.into()]);
     assert_eq!(evaluation.instances[0].body.get("a"), Some(&partly));
 
@@ -130,6 +130,7 @@ fn a_path_is_followed_through_jsonencode_and_locals() {
 #[test]
 fn errors_give_file_line_and_cause() {
     assert!(refusal("[1,,]", "").starts_with("main.tf:2:"));
+    assert!(refusal("{ a = 1, a = 2 }", "").contains("a key is written twice"));
     assert_eq!(refusal("1 + []", ""), "main.tf:2:7: a number is needed here, not a list");
     assert_eq!(refusal("t.made.arn", ""), "main.tf:2:13: there is no attribute or key `arn`");
     assert_eq!(
@@ -284,7 +285,7 @@ fn a_missing_repeated_or_unknown_provider_configuration_is_refused_with_help() {
         ("\nprovider \"pg\" { alias = \"a\" }", "p.tf:2:1: there is no"),
         ("provider \"pg\" {}\nprovider \"pg\" {}", "p.tf:2:1: the provider `pg` is configured"),
         ("variable \"v\" {}\nprovider \"pg\" { a = var.v }", "p.tf:2:21: var.v has no default"),
-        ("provider \"pg\" { a = uuid() }", "p.tf:1:21: this call of the function `uuid`"),
+        ("provider \"pg\" { a = uuid() }", "p.tf:1:21: uuid() gives a new value"),
     ] {
         let problem = provider(text).unwrap_err();
         assert!(problem.to_string().starts_with(start) && problem.help.is_some(), "{problem}");

@@ -95,7 +95,7 @@ impl Value {
         }
     }
 
-    fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
+    pub(crate) fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
         match self {
             Self::Tuple(items) | Self::List(_, items) | Self::Set(_, items) => {
                 Box::new(items.iter())

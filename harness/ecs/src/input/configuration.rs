@@ -3,6 +3,7 @@
 use super::json::Node;
 use super::outline::{Outline, Places, SpanIndexer};
 use super::skipped::Obstacle;
+use super::unread::{self, NEEDS_TOFU};
 use super::unresolved::Markers;
 use super::{Definition, Input, Kind, decode, evaluated};
 use crate::terraform;
@@ -12,7 +13,7 @@ use permadiff_hcl::text::{self, Place, Problem};
 use permadiff_hcl::{self as hcl, Files, Instance, Module, Resource, Scope};
 use serde_json::Value;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 /// A file's name and text.
@@ -41,17 +42,38 @@ pub fn parse_configuration(
     only: Option<&str>,
     (folder, reader): (&str, &dyn Files),
 ) -> Result<Input, Problem> {
+    let (unread, files): (Vec<_>, Vec<_>) =
+        files.iter().partition(|(name, bytes)| unread::is_unread(name, bytes));
     let mut texts = Vec::new();
     for (name, bytes) in files {
         texts.push((name.clone(), decode(bytes).map_err(|p| p.in_file(name))?.into_owned()));
     }
     let sources = texts.iter().map(|(name, text)| hcl::Source::new(name, text));
     let module = Rc::new(Module::parse(sources)?);
-    let configuration = Configuration { module: &module, texts: &texts, folder, reader };
+    let lines = texts.iter().map(|(name, text)| (name.as_str(), text.lines().collect())).collect();
+    let configuration = Configuration { module: &module, lines, folder, reader };
     let mut input = Input::new(Kind::Configuration);
+    let unsure = |problem: Problem| Err(Obstacle::Unsure(problem.help(NEEDS_TOFU)));
+    for (name, _) in &unread {
+        input.add(name, unsure(Problem::new("this kind of file is not read")));
+    }
+    for (address, problem) in module.unentered() {
+        if only.is_none() || problem.file.as_deref() == only {
+            input.add(&address, unsure(problem));
+        }
+    }
     for resource in module.resources().filter(|it| it.type_name() == terraform::RESOURCE_TYPE) {
         if only.is_some() && resource.problem(&[], "").file.as_deref() != only {
             continue;
+        }
+        if let Some((name, _)) = unread.first() {
+            let cause = format!("{name} may change it, and is not read");
+            input.add(&resource.address(), unsure(resource.problem(&[], cause)));
+            continue;
+        }
+        if resource.has_ignore_changes() {
+            let cause = format!("the ignore_changes of {} is not heeded", resource.address());
+            input.notes.push(resource.problem(&[], cause).to_string());
         }
         let instances = configuration
             .read(resource)
@@ -79,7 +101,8 @@ pub fn locked_version(bytes: &[u8]) -> Option<semver::Version> {
 
 struct Configuration<'a> {
     module: &'a Rc<Module>,
-    texts: &'a [Text],
+    /// The lines of each file, by its name.
+    lines: HashMap<&'a str, Vec<&'a str>>,
     folder: &'a str,
     reader: &'a dyn Files,
 }
@@ -97,7 +120,13 @@ impl Configuration<'_> {
         let markers = Markers::default();
         let stand_in = |name: &str| hcl::Value::String(markers.mark(name));
         let scope = Scope { files: &files, resources: &BTreeMap::new(), stand_in: &stand_in };
-        let evaluation = resource.evaluate(scope).map_err(|problem| markers.mention_in(problem))?;
+        let evaluation = resource.evaluate(scope).map_err(|problem| {
+            Problem { cause: markers.named(&problem.cause), ..problem }.help(NEEDS_TOFU)
+        })?;
+        // What a function gives may have any type, and may differ from run to run.
+        if let Some(call) = evaluation.open.iter().find(|open| open.name.ends_with("()")) {
+            return Err(call.problem.clone().help(NEEDS_TOFU));
+        }
         let secrets: Vec<Value> =
             evaluation.sensitive.iter().filter_map(hcl::Value::to_json).collect();
         let read = |Instance { address, body, .. }: &Instance| {
@@ -159,14 +188,13 @@ impl Configuration<'_> {
         included: &'a [Text],
     ) -> Option<(&'a str, usize)> {
         let length = text.lines().count();
-        let (file, source) =
-            self.texts.iter().find(|(name, _)| Some(name) == written.file.as_ref())?;
+        let (file, lines) = self.lines.get_key_value(written.file.as_deref()?)?;
         let line = written.place?.line;
-        let mut lines = source.lines().skip(line - 1);
+        let mut lines = lines.iter().skip(line - 1);
         let first = lines.next()?;
         if let Some((_, delimiter)) = first.split_once("<<") {
             let ends_there = lines.nth(length)?.trim() == delimiter.trim_start_matches('-').trim();
-            return ends_there.then_some((file.as_str(), line));
+            return ends_there.then_some((*file, line));
         }
         let [(name, template)] = included else { return None };
         let is_whole = !first.contains("jsonencode") && template.lines().count() == length;
@@ -182,3 +210,6 @@ fn scalars(value: &Value) -> Vec<String> {
     };
     nodes(value, &Schema::Any).iter().filter_map(|node| text(node.value)).collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -49,7 +49,7 @@ impl Places {
                 Some(outline.locate(steps))
             }
             (Self::Resource { module, address, .. }, _) => {
-                let resource = module.resources().find(|each| each.address() == *address)?;
+                let resource = module.resource(address)?;
                 locate_in(resource, &terraform::body_path(path))
             }
         }

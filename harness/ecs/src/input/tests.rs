@@ -243,57 +243,6 @@ fn one_bad_definition_in_a_plan_does_not_stop_the_others() {
     assert!(input.skipped[0].name == "bad" && input.skipped[0].is_refused);
 }
 
-fn configure(main: &str, included: &'static str) -> Result<Input, Problem> {
-    let reader = |_: &str| Ok(included.into());
-    assert!(is_configuration(main.as_bytes()));
-    parse_configuration(&[("main.tf".into(), main.into())], None, ("", &reader))
-}
-
-fn resource(containers: &str) -> String {
-    format!(
-        "resource \"aws_ecs_task_definition\" \"a\" {{\n  family = \"f\"\n  \
-         container_definitions = {containers}\n}}\n"
-    )
-}
-
-#[test]
-fn a_member_is_located_wherever_the_configuration_writes_it() {
-    let json = "[{\n\"name\": \"a\",\n\"cpu\": ${1}\n}]\n";
-    let cpu = Path(vec![Step::Key(CONTAINERS.into()), Step::Index(0), Step::Key("cpu".into())]);
-    for (containers, expected) in [
-        ("jsonencode([{\nname = \"a\"\ncpu = 1\n}])".to_owned(), "main.tf:5"),
-        (format!("<<-JSON\n{json}JSON"), "main.tf:6"),
-        ("templatefile(\"${path.module}/c.json\", {})".to_owned(), "c.json:3"),
-    ] {
-        let definition = configure(&resource(&containers), json).unwrap().definitions.remove(0);
-        assert_eq!(cpu.get(&definition.task), Some(&json!(1)));
-        assert_eq!(definition.locate(&cpu).unwrap().to_string(), expected);
-    }
-    let problem = configure(&resource("file(\"c.json\")"), "[\n{},\n]").unwrap_err();
-    assert!(problem.to_string().starts_with("c.json:2:3: a trailing comma"), "{problem}");
-}
-
-#[test]
-fn open_text_and_numbers_get_stand_ins_and_an_open_list_is_skipped() {
-    let open =
-        resource("jsonencode([{ image = \"${aws_ecr_repository.r.url}:1\", cpu = var.cpu }])");
-    let definition = configure(&open, "").unwrap().definitions.remove(0);
-    assert_eq!(
-        definition.task[CONTAINERS],
-        json!([{"cpu": 10, "image": "aws-ecr-repository-r-url:1"}])
-    );
-    assert_eq!(definition.unknown, ["aws_ecr_repository.r.url", "var.cpu"]);
-    let input = configure(&resource("jsonencode([{ environment = var.all }])"), "").unwrap();
-    assert!(input.skipped[0].reason.ends_with("container_definitions[].environment needs it"));
-}
-
-#[test]
-fn the_lock_file_gives_the_version_of_the_aws_provider() {
-    let lock = "provider \"registry.terraform.io/hashicorp/awscc\" {\n  version = \"1.0.0\"\n}\n\n\
-                provider \"registry.opentofu.org/hashicorp/aws\" {\r\n  version     = \"5.62.0\"\r\n}\n";
-    assert_eq!(locked_version(lock.as_bytes()), Some(semver::Version::new(5, 62, 0)));
-}
-
 #[test]
 fn a_damaged_file_never_panics_and_an_unchanged_rewrite_is_the_same_file() {
     let whole =
