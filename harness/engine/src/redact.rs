@@ -1,10 +1,13 @@
 //! Keeps secrets out of everything that is shown or saved as a report.
 
+mod scrub;
+
 use crate::diff::{Difference, Form};
 use crate::finding::Finding;
 use crate::path::{Node, Path, Step, nodes, within};
 use crate::schema::Schema;
 use crate::violation::Symptom;
+use scrub::{scrub, scrub_message};
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -77,7 +80,7 @@ impl<'a> Redactor<'a> {
 
     /// A message from the provider or the backend, which may quote anything that it was given.
     pub fn text(&self, text: &str) -> String {
-        scrub(text, self.numbers.keys())
+        scrub_message(text, self.numbers.keys())
     }
 
     /// Equal secrets stay equal and different ones different, so the result behaves the same.
@@ -195,44 +198,4 @@ fn scalar(value: &Value) -> Option<String> {
         Value::Number(number) => Some(number.to_string()),
         _ => None,
     }
-}
-
-/// `text` without `secrets`, whether they stand in it plainly or escaped as Go or JSON escapes them.
-fn scrub<'a>(text: &str, secrets: impl IntoIterator<Item = &'a String>) -> String {
-    let mut hidden = vec![false; text.len()];
-    let escapes = text.contains('\\');
-    for secret in
-        secrets.into_iter().filter(|secret| !secret.is_empty() && secret.len() <= text.len())
-    {
-        let mut spellings = vec![secret.clone()];
-        if escapes {
-            let json = escaped(secret);
-            let go = json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
-            spellings.extend([escaped(&json), escaped(&go), json, go]);
-        }
-        for (start, found) in
-            spellings.iter().flat_map(|spelling| text.match_indices(spelling.as_str()))
-        {
-            let end = start + found.len();
-            let in_word = text[..start].ends_with(char::is_alphanumeric)
-                || text[end..].starts_with(char::is_alphanumeric);
-            if secret.len() >= DISTINCTIVE || !in_word {
-                hidden[start..end].fill(true);
-            }
-        }
-    }
-    let mut scrubbed = String::new();
-    for (offset, character) in text.char_indices() {
-        if !hidden[offset] {
-            scrubbed.push(character);
-        } else if offset == 0 || !hidden[offset - 1] {
-            scrubbed += MASKED;
-        }
-    }
-    scrubbed
-}
-
-fn escaped(text: &str) -> String {
-    let quoted = Value::from(text).to_string();
-    quoted[1..quoted.len() - 1].to_owned()
 }
