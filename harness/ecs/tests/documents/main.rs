@@ -1,6 +1,7 @@
 //! The parts of the engine that need a full schema, tested on task definitions.
 
 mod diffs;
+mod fixes;
 mod ids;
 mod paths;
 mod redaction;

@@ -104,7 +104,8 @@ impl Trial<'_> {
     }
 
     /// `configuration` changed at its causes alone, if that converges as a new resource and the
-    /// backend stores the same for it.
+    /// backend stores the same for it. The one exception is a word in the wrong case that the
+    /// backend replaces by another word: the fix corrects its case, and so keeps what was meant.
     pub fn fix(&mut self, configuration: &Value) -> Result<Option<Value>, Fault> {
         let mut original = None;
         let mut candidate = configuration.clone();
@@ -112,13 +113,18 @@ impl Trial<'_> {
             let Some(applied) = unless_refused(self.driver.create(&candidate))? else { break };
             let stored = unless_refused(self.driver.stored(applied))?;
             let stored = stored.unwrap_or_else(|| self.driver.view(applied));
-            let original = original.get_or_insert_with(|| stored.clone());
-            if !self.stored_differences(original, &stored, &candidate).is_empty() {
+            let first = original.get_or_insert_with(|| stored.clone());
+            if !self.stored_differences(first, &stored, &candidate).is_empty() {
                 break;
             }
             match self.converge(&candidate, applied)? {
                 Convergence::Converged(_) if candidate != *configuration => {
                     return Ok(Some(candidate));
+                }
+                Convergence::Diff(_, Violation { causes, .. })
+                    if let Some(recased) = recased(&candidate, &causes, self.target.schema()) =>
+                {
+                    (candidate, original) = (recased, None);
                 }
                 Convergence::Diff(_, Violation { patched: Some(patched), causes, .. })
                     if self.can_read_backend() || !causes.iter().any(is_loss) =>
@@ -160,6 +166,23 @@ impl Trial<'_> {
         });
         differences
     }
+}
+
+/// `configuration` with the right case for each word among `causes` that came back as another.
+fn recased(configuration: &Value, causes: &[Difference], schema: &Schema) -> Option<Value> {
+    let mut recased = configuration.clone();
+    for cause in causes {
+        let place = cause.at.0.iter().fold(schema, |schema, step| step.schema_in(schema));
+        if let (Schema::Enum(words), Some(Value::String(sent))) = (place, &cause.before)
+            && let Some(meant) = words.iter().find(|word| word.eq_ignore_ascii_case(sent))
+            && !words.contains(sent)
+            && cause.after.as_ref().is_none_or(|back| back != meant)
+            && let Some(value) = cause.at.get_mut(&mut recased)
+        {
+            *value = meant.as_str().into();
+        }
+    }
+    (recased != *configuration).then_some(recased)
 }
 
 /// Whether the state has something else than was asked for, and not just another spelling of it.

@@ -149,7 +149,8 @@ fn has_unequal_ports(task: &Value) -> bool {
 }
 
 fn is_udp(mapping: &Value) -> bool {
-    mapping["protocol"] == "udp"
+    // What ECS makes of "UDP" is not known, so no refusal may rest on its being tcp.
+    text(&mapping["protocol"]).eq_ignore_ascii_case("udp")
 }
 
 fn reused_host_port(task: &Value) -> Option<String> {
