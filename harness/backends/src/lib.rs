@@ -60,6 +60,10 @@ pub trait AwsBackend: Registry {
     /// From now on, an emulator's failure fails only that call. This is for a caller that tests the
     /// backend itself, where no provider could be blamed for it.
     fn forgive_failures(&self) {}
+
+    /// From now on, the twin takes what only documentation or hearsay says that ECS refuses. This
+    /// is for a user's own definitions; [`permadiff_ecs::twin::warnings`] names what was waived.
+    fn waive_unconfirmed_refusals(&self) {}
 }
 
 /// A sandbox in which task definitions can be registered without a provider.

@@ -9,16 +9,22 @@ use permadiff_ecs::{definition_in, terraform};
 use permadiff_engine::schema::Schema;
 use permadiff_engine::{Backend, Fault, Fidelity, Sandbox, Twin, Variant};
 use serde_json::Value;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub struct TwinBackend {
     server: Server,
     sandboxes: AtomicU64,
+    is_lenient: AtomicBool,
 }
 
 impl TwinBackend {
     pub fn start() -> Result<Self> {
-        Ok(Self { server: Server::start(0)?, sandboxes: AtomicU64::new(0) })
+        let (sandboxes, is_lenient) = Default::default();
+        Ok(Self { server: Server::start(0)?, sandboxes, is_lenient })
+    }
+
+    fn variants(&self) -> &'static Variants {
+        if self.is_lenient.load(Ordering::Relaxed) { &Variants::LENIENT } else { &Variants::STRICT }
     }
 }
 
@@ -40,7 +46,7 @@ impl Backend for TwinBackend {
     }
 
     fn twin(&self, resource_type: &str) -> Option<&dyn Twin> {
-        (resource_type == terraform::RESOURCE_TYPE).then_some(&Variants)
+        (resource_type == terraform::RESOURCE_TYPE).then_some(self.variants())
     }
 
     fn is_throwaway(&self) -> bool {
@@ -57,7 +63,12 @@ impl Registry for TwinBackend {
 impl AwsBackend for TwinBackend {
     fn task_definitions(&self, variant: Variant) -> Box<dyn TaskDefinitions + '_> {
         let number = self.sandboxes.fetch_add(1, Ordering::Relaxed);
-        Box::new(self.server.scope(format!("t{number}-"), variant.into()))
+        let rules = self.variants().rules_of(variant);
+        Box::new(self.server.scope(format!("t{number}-"), rules))
+    }
+
+    fn waive_unconfirmed_refusals(&self) {
+        self.is_lenient.store(true, Ordering::Relaxed);
     }
 }
 
@@ -91,5 +102,19 @@ impl TaskDefinitions for Scope {
             definition["tags"] = tags.into();
         }
         Ok(definition)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_documented_limit_holds_until_it_is_waived() {
+        let request = permadiff_ecs::twin::rule("other-ranges").unwrap().example.request();
+        let twin = TwinBackend::start().unwrap();
+        assert!(twin.round_trip(&request, Variant::Usual).is_err());
+        twin.waive_unconfirmed_refusals();
+        assert!(twin.round_trip(&request, Variant::Usual).is_ok());
     }
 }

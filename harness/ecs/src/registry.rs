@@ -28,7 +28,7 @@ impl Backend for InProcess {
     }
 
     fn twin(&self, _: &str) -> Option<&dyn Twin> {
-        Some(&Variants)
+        Some(&Variants::STRICT)
     }
 }
 

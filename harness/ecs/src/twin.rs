@@ -45,6 +45,19 @@ pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     admit(request, rules).map(|(definition, _tags)| definition)
 }
 
+/// A sentence for each rule that `task` breaks and that [`Rules::lenient`] leaves out. A sentence
+/// may hold the name of a container or a volume.
+pub fn warnings(task: &Value) -> Vec<String> {
+    let Ok(task) = decode::decode(&TASK, &TASK.as_canonical(task)) else { return Vec::new() };
+    let lenient = Rules::default().lenient();
+    let warning = |rule: &Rule| {
+        let Action::Refuse(objection) = rule.action else { return None };
+        let Rule { id, confidence, .. } = rule;
+        Some(format!("ECS may refuse it ({id}, {confidence}): {}", objection(&task)?))
+    };
+    all_rules().filter(|rule| !lenient.has(rule.id)).filter_map(warning).collect()
+}
+
 /// Whether the twin accepts `task`, however it is spelled. This is half the work of [`register`].
 pub(crate) fn is_valid(task: &Value) -> bool {
     validate(&TASK.as_canonical(task), &Rules::default()).is_ok()

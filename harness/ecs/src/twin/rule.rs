@@ -8,6 +8,9 @@ use std::fmt;
 /// The ECS API model, whose text is the API reference.
 pub(super) const API: &str = "https://github.com/boto/botocore/blob/0e6e2404b85dc336dd2889814e089bde7d1a4c55/botocore/data/ecs/2014-11-13/service-2.json";
 
+/// A capture of calls to ECS in 2026, with what it refused.
+pub(super) const CAPTURE: &str = "https://github.com/radkawar/stackd/blob/9dc356f5e5cc49d2d334178a09c1398dd1c62617/testdata/aws/ecs/controls.json";
+
 /// How well a rule is supported, weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -24,6 +24,15 @@ impl Rules {
         })
     }
 
+    /// These rules without the refusals that nobody has seen ECS make. The documentation states
+    /// limits that ECS does not enforce, so a user's own definition is not held to them.
+    #[must_use]
+    pub fn lenient(&self) -> Self {
+        self.switch_off(|rule| {
+            rule.confidence < Confidence::Recorded && rule.effect() == Effect::Refuses
+        })
+    }
+
     /// These rules as they would be if `answer` were the truth.
     pub(crate) fn assuming(&self, answer: &Answer) -> Self {
         let assumed = self.assumed.with(answers().map(|other| other.id == answer.id));

@@ -97,6 +97,30 @@ fn sure_only_switches_off_unsure_rewrites_and_nothing_else() {
 }
 
 #[test]
+fn a_refusal_that_nobody_has_seen_can_be_a_warning_instead() {
+    for rule in all_rules().filter(|rule| rule.effect() == Effect::Refuses) {
+        let (request, is_seen) = (rule.example.request(), rule.confidence == Confidence::Recorded);
+        assert_eq!(
+            register(&request, &Rules::default().lenient()).is_err(),
+            is_seen,
+            "{}",
+            rule.id
+        );
+        assert_eq!(warnings(&request).iter().any(|it| it.contains(rule.id)), !is_seen);
+    }
+}
+
+#[test]
+fn fargate_takes_a_long_start_timeout_and_memory_limits_that_add_up_to_more() {
+    let container = |name| json!({"name": name, "image": "i", "memory": 400, "startTimeout": 300});
+    let request = json!({
+        "family": "f", "requiresCompatibilities": ["FARGATE"], "networkMode": "awsvpc",
+        "cpu": "256", "memory": "512", "containerDefinitions": [container("a"), container("b")]
+    });
+    assert_eq!(register(&request, &Rules::default()).err(), None);
+}
+
+#[test]
 fn a_stored_definition_is_stored_again_unchanged() {
     let examples = all_rules().map(|it| it.example).chain(answers().map(|it| it.example));
     for stored in examples.filter_map(|it| register(&it.request(), &Rules::default()).ok()) {

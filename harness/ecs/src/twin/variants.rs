@@ -5,7 +5,20 @@ use permadiff_engine::finding::Evidence;
 use permadiff_engine::{Twin, Variant};
 use serde_json::Value;
 
-pub struct Variants;
+pub struct Variants {
+    is_lenient: bool,
+}
+
+impl Variants {
+    pub const STRICT: Self = Self { is_lenient: false };
+    /// Each variant is [`Rules::lenient`]. Shrinking still keeps to every rule.
+    pub const LENIENT: Self = Self { is_lenient: true };
+
+    pub fn rules_of(&self, variant: Variant) -> Rules {
+        let rules = Rules::from(variant);
+        if self.is_lenient { rules.lenient() } else { rules }
+    }
+}
 
 impl Twin for Variants {
     fn rules(&self) -> Vec<(&'static str, Evidence)> {
@@ -18,7 +31,7 @@ impl Twin for Variants {
     }
 
     fn answer(&self, request: &Value, variant: Variant) -> Option<Value> {
-        super::register(request, &variant.into()).ok()
+        super::register(request, &self.rules_of(variant)).ok()
     }
 
     fn accepts(&self, task: &Value) -> bool {

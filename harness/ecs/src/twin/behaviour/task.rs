@@ -49,9 +49,13 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "role-name-expanded",
-        confidence: Unsure,
+        confidence: Recorded,
         summary: "A role's bare name becomes its ARN.",
-        sources: &["https://github.com/aws-actions/amazon-ecs-render-task-definition/issues/19"],
+        sources: &[
+            "https://github.com/hashicorp/terraform-provider-aws/issues/4735",
+            "https://github.com/aws/copilot-cli/pull/2887",
+            "https://github.com/aws-cloudformation/cloudformation-coverage-roadmap/issues/1468",
+        ],
         example: becomes(
             r#"{"taskRoleArn": "probe"}"#,
             r#"{"taskRoleArn": "arn:aws:iam::123456789012:role/probe"}"#,

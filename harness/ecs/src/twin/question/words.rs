@@ -1,4 +1,4 @@
-//! Open questions about how words are spelled: enum values, units, roles and users.
+//! Open questions about how words are spelled: enum values, units and users.
 
 use super::Step::{Amends, Overrules, Reads, Refuses};
 use super::{Answer, Question};
@@ -112,32 +112,20 @@ pub(super) const QUESTIONS: &[Question] = &[
     },
     Question {
         id: "loose-spellings",
-        summary: "Which loose spellings of sizes and roles does ECS take?",
-        guess: "Bare role names, and units in any case and spacing.",
-        answers: &[
-            Answer {
-                id: "role-name-refused",
-                summary: "A role that is not an ARN is refused.",
-                example: refused(r#"{"taskRoleArn": "probe"}"#),
-                step: Refuses(|task| {
-                    let mut roles =
-                        ["taskRoleArn", "executionRoleArn"].iter().map(|key| &task[key]);
-                    roles.any(|role| role.as_str().is_some_and(|role| !role.starts_with("arn:")))
-                }),
-            },
-            Answer {
-                id: "size-digits-rewritten",
-                summary: "A sign or leading zeros are dropped from a size.",
-                example: becomes(r#"{"cpu": "0256"}"#, r#"{"cpu": "256"}"#),
-                step: Amends(|task| {
-                    for (key, _) in size::UNITS {
-                        if let Ok(amount) = text(&task[key]).parse::<i32>() {
-                            task[key] = amount.to_string().into();
-                        }
+        summary: "Which loose spellings of sizes does ECS take?",
+        guess: "Units in any case and spacing.",
+        answers: &[Answer {
+            id: "size-digits-rewritten",
+            summary: "A sign or leading zeros are dropped from a size.",
+            example: becomes(r#"{"cpu": "0256"}"#, r#"{"cpu": "256"}"#),
+            step: Amends(|task| {
+                for (key, _) in size::UNITS {
+                    if let Ok(amount) = text(&task[key]).parse::<i32>() {
+                        task[key] = amount.to_string().into();
                     }
-                }),
-            },
-        ],
+                }
+            }),
+        }],
     },
 ];
 

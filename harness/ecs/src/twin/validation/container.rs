@@ -1,11 +1,11 @@
 //! Refusals about names, variables, secrets and how containers relate.
 
 use super::{when, when_container};
-use crate::twin::Confidence::{Documented, Recorded, Unsure};
+use crate::twin::Confidence::{Recorded, Unsure};
 use crate::twin::NAME_LIMIT;
 use crate::twin::example::refused;
 use crate::twin::rule::Action::Refuse;
-use crate::twin::rule::{API, Rule};
+use crate::twin::rule::{API, CAPTURE, Rule};
 use crate::twin::task::{across, container_named, containers, is_used, items, text};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -57,9 +57,9 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "essential-required",
-        confidence: Documented,
+        confidence: Recorded,
         summary: "A task in which no container is essential.",
-        sources: &[API],
+        sources: &[CAPTURE, API],
         example: refused(r#"{"app": {"essential": false}}"#),
         action: Refuse(|task| {
             let all = containers(task);

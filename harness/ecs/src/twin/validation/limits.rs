@@ -4,7 +4,7 @@ use super::{when, when_container};
 use crate::twin::Confidence::{Documented, Recorded};
 use crate::twin::example::refused;
 use crate::twin::rule::Action::Refuse;
-use crate::twin::rule::{API, Rule};
+use crate::twin::rule::{API, CAPTURE, Rule};
 use crate::twin::size;
 use crate::twin::task::{containers, has, number, requires};
 use crate::twin::walk::{self, Member};
@@ -30,9 +30,10 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "task-size-values",
-        confidence: Documented,
+        confidence: Recorded,
         summary: "Task sizes that are unreadable, out of range, or not a pair that Fargate offers.",
         sources: &[
+            CAPTURE,
             "https://github.com/awsdocs/amazon-ecs-developer-guide/blob/cf5e581179045c141716e76f394773250168d12c/doc_source/task-cpu-memory-error.md",
             API,
         ],
@@ -57,17 +58,28 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "memory-below-reservation",
         confidence: Documented,
-        summary: "A container's `memory` below its reservation, or the containers' above the task's.",
+        summary: "A container's `memory` below its reservation.",
         sources: &[API, "https://github.com/awsdocs/amazon-ecs-developer-guide/pull/242"],
         example: refused(r#"{"app": {"memory": 64, "memoryReservation": 128}}"#),
         action: Refuse(|task| {
             let broken = |container: &Value| {
                 (1..number(&container["memoryReservation"])).contains(&number(&container["memory"]))
             };
-            when_container(task, broken, "reserves more memory than its limit").or_else(|| {
-                let broken = size::memory(task)? < total(task, "memory");
-                when(broken, "The sum of the containers' 'memory' exceeds the task's.")
-            })
+            when_container(task, broken, "reserves more memory than its limit")
+        }),
+    },
+    Rule {
+        id: "memory-above-task",
+        confidence: Recorded,
+        summary: "One container whose `memory` is above the task's. Their sum may be.",
+        sources: &[
+            "https://github.com/pulumi/pulumi-awsx/issues/1220",
+            "https://github.com/pulumi/pulumi-awsx/issues/188",
+        ],
+        example: refused(r#"{"memory": "128", "app": {"memory": 256}}"#),
+        action: Refuse(|task| {
+            let most = size::memory(task)?;
+            when_container(task, |it| number(&it["memory"]) > most, "has more memory than the task")
         }),
     },
     Rule {
@@ -99,8 +111,8 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "other-ranges",
         confidence: Documented,
-        summary: "Any other number, or list's length, outside its documented range.",
-        sources: &[API],
+        summary: "Any other number, or list's length, outside its documented range. A `startTimeout` may exceed 120.",
+        sources: &[API, CAPTURE],
         example: refused(r#"{"app": {"linuxParameters": {"maxSwap": 64, "swappiness": 101}}}"#),
         action: Refuse(|task| {
             find_out_of_bounds(task, |member| !is_health_check(member))
@@ -166,13 +178,17 @@ fn out_of_bounds(member: Member, value: &Value) -> Option<String> {
 
 fn bad_fargate_timeout(task: &Value) -> Option<String> {
     let broken = |container: &Value| {
-        let mut timeouts = ["startTimeout", "stopTimeout"].iter().map(|key| &container[key]);
-        timeouts.any(|timeout| timeout.as_i64().is_some_and(|it| !(2..=120).contains(&it)))
+        container["startTimeout"].as_i64().is_some_and(|it| it < 2)
+            || container["stopTimeout"].as_i64().is_some_and(|it| !(2..=120).contains(&it))
     };
     if !requires(task, "FARGATE") {
         return None;
     }
-    when_container(task, broken, "needs timeouts from 2 to 120 on Fargate")
+    when_container(
+        task,
+        broken,
+        "needs timeouts of 2 or more on Fargate, and a stopTimeout up to 120",
+    )
 }
 
 fn bad_task_size(task: &Value) -> Option<String> {
