@@ -6,6 +6,7 @@
 //! This crate serves permadiff, and promises no stable API.
 
 mod body;
+pub mod edit;
 mod evaluator;
 pub mod examples;
 mod functions;

@@ -2,15 +2,24 @@
 
 mod address;
 mod block;
+mod document;
 mod file;
 mod folder;
+pub(crate) mod follow;
 mod json_syntax;
+pub(crate) mod leaves;
 mod lifecycle;
 mod load;
+mod locate;
 mod module;
+pub(crate) mod node;
 mod overrides;
+pub(crate) mod pairing;
+pub(crate) mod reference;
+pub(crate) mod string;
 #[cfg(test)]
 pub(crate) mod tests;
+pub(crate) mod uses;
 
 pub use address::{Address, Mode, ModuleStep};
 pub use block::{Attribute, Block};
@@ -22,6 +31,7 @@ pub use module::{Module, ModuleCall, ModuleId, Requirement};
 use crate::text::Problem;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 #[derive(Debug)]
 pub struct Tree {
@@ -29,6 +39,9 @@ pub struct Tree {
     modules: Vec<Module>,
     /// What `init` installed, by the names of the calls that lead to it, joined with dots.
     installed: HashMap<String, Result<ModuleId, Problem>>,
+    data_dir: PathBuf,
+    targets: follow::Targets,
+    uses: OnceLock<uses::Uses>,
 }
 
 impl Tree {
@@ -66,15 +79,27 @@ impl Tree {
 
     /// The module that the calls with these names lead to, from the root module.
     pub fn module_at<'a>(&self, calls: impl IntoIterator<Item = &'a str>) -> Option<&Module> {
-        let (mut module, mut key) = (self.root(), String::new());
-        for name in calls {
-            let call = module.calls.get(name)?;
+        self.walk(calls).1.map(|id| &self.modules[id.0])
+    }
+
+    /// The calls with these names, each with the module that it is written in, and the module
+    /// that they lead to. They end with the first whose module cannot be had.
+    fn walk<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> (Vec<(ModuleId, &Block)>, Option<ModuleId>) {
+        let (mut calls, mut id, mut key) = (Vec::new(), ModuleId(0), String::new());
+        for name in names {
+            let Some(call) = self.modules[id.0].calls.get(name) else { return (Vec::new(), None) };
+            calls.push((id, &call.block));
             key = load::child_key(&key, name);
             // `init` downloads a copy for each path that leads to a call.
-            let id = self.installed.get(&key).unwrap_or(&call.module);
-            module = &self.modules[id.as_ref().ok()?.0];
+            let Ok(next) = self.installed.get(&key).unwrap_or(&call.module) else {
+                return (calls, None);
+            };
+            id = *next;
         }
-        Some(module)
+        (calls, Some(id))
     }
 
     /// The module that declares the resource at `address`.

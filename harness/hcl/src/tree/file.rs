@@ -71,6 +71,22 @@ impl File {
         Place { file: self.path.clone(), line, column }
     }
 
+    pub(crate) fn line_start(&self, offset: usize) -> usize {
+        self.line_starts[self.line_starts.partition_point(|&start| start <= offset) - 1]
+    }
+
+    /// The white space that starts the line on which `offset` lies.
+    pub(crate) fn indent(&self, offset: usize) -> &str {
+        let line = &self.text[self.line_start(offset)..];
+        &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+
+    /// How the first line ends.
+    pub(crate) fn line_end(&self) -> &'static str {
+        let first = self.line_starts.get(1).map_or("", |&end| &self.text[..end]);
+        if first.ends_with("\r\n") { "\r\n" } else { "\n" }
+    }
+
     pub(crate) fn slice(&self, span: &Range<usize>) -> &str {
         self.text.get(span.clone()).unwrap_or_default()
     }

@@ -12,9 +12,9 @@ use jsonc_parser::{CollectOptions, ParseOptions};
 use std::sync::Arc;
 
 /// The limit that hcl-edit puts on native syntax.
-const MAX_DEPTH: usize = 64;
+pub(super) const MAX_DEPTH: usize = 64;
 
-const STRICT: ParseOptions = ParseOptions {
+pub(super) const STRICT: ParseOptions = ParseOptions {
     allow_comments: false,
     allow_loose_object_property_names: false,
     allow_trailing_commas: false,

@@ -31,7 +31,13 @@ pub(super) fn tree(folder: &Path, dialect: Dialect, data_dir: &Path) -> Result<T
     let mut loader = Loader {
         dialect,
         records: records(folder, data_dir),
-        tree: Tree { modules: Vec::new(), installed: HashMap::new() },
+        tree: Tree {
+            modules: Vec::new(),
+            installed: HashMap::new(),
+            data_dir: data_dir.to_owned(),
+            targets: Default::default(),
+            uses: Default::default(),
+        },
         read: HashMap::new(),
         callers: Vec::new(),
     };
