@@ -16,6 +16,7 @@ mod lines;
 mod literal;
 mod render;
 mod scan;
+mod style;
 #[cfg(test)]
 mod tests;
 

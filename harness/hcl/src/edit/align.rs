@@ -4,6 +4,9 @@ use super::scan::{Line, lines};
 use super::{Replacement, apply};
 use std::ops::Range;
 
+/// Text in a template may open any number of brackets.
+const MAX_LEVELS: usize = 256;
+
 #[derive(Clone, Copy)]
 enum Column {
     Indent,
@@ -104,7 +107,7 @@ fn indents(text: &str, lines: &[Line]) -> Vec<(Range<usize>, Vec<Replacement>)> 
         let rest = &text[line.start..];
         let code = rest.trim_start_matches([' ', '\t']);
         let range = line.start..line.start + rest.len() - code.len();
-        let indent = "  ".repeat(levels.len());
+        let indent = "  ".repeat(levels.len().min(MAX_LEVELS));
         let is_right =
             text[range.clone()] == indent || code.is_empty() || code.starts_with(['\r', '\n']);
         let padding = if is_right { Vec::new() } else { vec![Replacement { range, text: indent }] };

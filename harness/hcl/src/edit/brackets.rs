@@ -3,7 +3,7 @@
 use super::advice::Advice;
 use super::editor::{Context, Editor, Mark};
 use super::gap::Gap;
-use super::render::Style;
+use super::style::Style;
 use crate::tree::node::{Kind, Node, Syntax};
 use serde_json::Value;
 use std::ops::Range;

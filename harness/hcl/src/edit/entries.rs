@@ -5,7 +5,8 @@ use super::brackets::Slot;
 use super::compare::{Difference, differences};
 use super::editor::{Context, Editor};
 use super::lines::BodyChanges;
-use super::render::{self, Style};
+use super::render;
+use super::style::{Style, is_identifier};
 use crate::tree::node::{Entry, Keys, Kind, Node};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -52,7 +53,7 @@ impl Editor<'_> {
                 // An empty list is one way to say that an attribute is not set.
                 (None, Some(Value::Array(items)))
                     if items.is_empty() && before.get(key).is_none() => {}
-                (None, Some(_)) if !render::is_identifier(key) => {
+                (None, Some(_)) if !is_identifier(key) => {
                     return Err(Advice::at(node, Reason::Differs));
                 }
                 (None, Some(wanted)) => changes.attributes.push(render::attribute(key, wanted)),

@@ -3,7 +3,7 @@
 use super::advice::{Advice, Reason};
 use super::brackets::Slot;
 use super::editor::{Editor, Mark};
-use super::render::Style;
+use super::style::Style;
 use crate::tree::File;
 use crate::tree::node::{Entry, Kind, Node};
 use std::collections::HashSet;

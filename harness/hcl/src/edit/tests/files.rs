@@ -95,3 +95,11 @@ fn thousands_of_resources_in_one_file_are_all_edited() {
     let edit = |n| tree.edit(&address(&format!("t.n{n}")), &current, &wanted, &is_block).unwrap();
     assert!(combine((0..5000).flat_map(edit)).unwrap()[0].new_text == file("  a  = 1\n  bb = 2\n"));
 }
+
+#[test]
+fn new_json_is_indented_like_the_rest_of_its_file() {
+    let files = [("main.tf", &*resource(" a = file(\"a.json\") ")), ("a.json", "{\n\t\"x\": 1\n}")];
+    let wanted = json!({"a": text(json!({"x": 1, "y": {"z": 2}}))});
+    let edited = edit_files(&files, &json!({"a": text(json!({"x": 1}))}), &wanted);
+    assert_eq!(edited.unwrap(), ["{\n\t\"x\": 1,\n\t\"y\": {\n\t\t\"z\": 2\n\t}\n}"]);
+}
