@@ -210,7 +210,8 @@ impl<'a> Writer<'a> {
     fn repetition(&mut self, owner: &str) -> Option<Repeat> {
         let repeat = self.rewriter.program.repeat(self.scope, owner)?;
         let (start, end) = match repeat {
-            Repeat::Count => ("count = ", "\n"),
+            // A marker where it has no effect must not become billions of instances.
+            Repeat::Count => ("count = [for n in [", "] : n > 1000000 ? 1 : n][0]\n"),
             Repeat::ForEach => ("for_each = ", "\n"),
             Repeat::Enabled if owner.starts_with("module.") => ("lifecycle {\nenabled = ", "\n}\n"),
             Repeat::Enabled => ("count = ", " ? 1 : 0\n"),

@@ -7,8 +7,9 @@ mod shape;
 use crate::program::{Item, Node, Program};
 use crate::types::Type;
 use crate::usage::{Literal, Role, Step, Usage};
-use crate::worlds::Choice;
+use crate::worlds::{Choice, Pick};
 use permadiff_ecs::input::Markers;
+pub(crate) use scalar::varied;
 use serde_json::{Map, Value};
 use shape::Uses;
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,8 +29,6 @@ pub(crate) struct Maker<'a> {
     is_varied: bool,
     /// The names of the values from which something is computed.
     pub(crate) derived: BTreeSet<String>,
-    /// Whether a value was null or an empty text, which real use may rule out.
-    pub(crate) has_blank: bool,
 }
 
 /// A value, or a part of one, that is being made up.
@@ -48,7 +47,7 @@ type Made = Result<Value, String>;
 impl<'a> Maker<'a> {
     pub(crate) fn new(program: &'a Program<'a>, markers: &'a Markers) -> Self {
         let (choices, derived) = Default::default();
-        Self { program, markers, world: &[], choices, is_varied: false, derived, has_blank: false }
+        Self { program, markers, world: &[], choices, is_varied: false, derived }
     }
 
     pub(crate) fn in_world(self, choices: &[Choice], world: &'a [usize], is_varied: bool) -> Self {
@@ -89,13 +88,13 @@ impl<'a> Maker<'a> {
         let inferred = wanted.uses.settle(wanted.ty, &wanted.name);
         let name = &wanted.name;
         if let Some(operation) = wanted.uses.opaque() {
-            return Err(format!("{name} has no value, and what {operation} makes of it matters"));
+            let call = if operation.contains(' ') { "" } else { "()" };
+            return Err(format!("{name} has no value, and {operation}{call} needs it"));
         }
         if wanted.is_nullable
             && wanted.uses.has(&Role::Equals(Literal::Null))
-            && self.pick(name, &["is set", "= null"]) == 1
+            && self.pick(name, &[Pick::Set, Pick::Is(Literal::Null)]) == 1
         {
-            self.has_blank = true;
             return Ok(Value::Null);
         }
         let is_variable = matches!(wanted.node.item, Item::Variable(_));
@@ -135,7 +134,7 @@ impl<'a> Maker<'a> {
     }
 
     fn list(&mut self, wanted: &Wanted<'_>, item: &Type) -> Made {
-        if wanted.uses.counts_items() && self.pick(&wanted.name, &["has an item", "is empty"]) == 1
+        if wanted.uses.counts_items() && self.pick(&wanted.name, &[Pick::Filled, Pick::Empty]) == 1
         {
             return Ok(Value::Array(Vec::new()));
         }
@@ -156,7 +155,7 @@ impl<'a> Maker<'a> {
                 map.insert(name, self.value(part)?);
             }
         }
-        let options = ["has an entry", "has no other entry"];
+        let options = [Pick::Filled, Pick::Empty];
         if wanted.uses.counts_items() && self.pick(&wanted.name, &options) == 0 {
             let key = self.value(wanted.part(&Step::Key, &Type::String))?;
             let value = self.value(wanted.part(&Step::Any, item))?;
@@ -166,19 +165,18 @@ impl<'a> Maker<'a> {
     }
 
     fn is_there(&mut self, part: &Wanted<'_>) -> bool {
-        self.pick(&part.name, &["is set", "is not set"]) == 0
+        self.pick(&part.name, &[Pick::Set, Pick::Unset]) == 0
     }
 
     /// The index of the option that this world takes.
-    fn pick(&mut self, name: &str, options: &[impl AsRef<str>]) -> usize {
-        let options: Vec<String> = options.iter().map(|it| it.as_ref().to_owned()).collect();
+    fn pick(&mut self, name: &str, options: &[Pick]) -> usize {
         if options.len() < 2 {
             return 0;
         }
         match self.choices.iter().position(|it| it.name == name && it.options == options) {
             Some(index) => self.world.get(index).copied().unwrap_or(0),
             None => {
-                self.choices.push(Choice { name: name.to_owned(), options });
+                self.choices.push(Choice { name: name.to_owned(), options: options.to_vec() });
                 0
             }
         }
@@ -200,8 +198,6 @@ impl<'a> Wanted<'a> {
         Wanted { node: self.node, name, ty, uses: self.uses.under(step), is_nullable }
     }
 }
-
-pub(crate) use scalar::varied;
 
 /// How the user can supply the value of `node`.
 pub(crate) fn how_to_give(node: &Node) -> &'static str {

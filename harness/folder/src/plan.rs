@@ -53,12 +53,14 @@ pub(crate) struct Instance {
     pub(crate) sensitive: Value,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Failure {
     pub(crate) place: Option<Place>,
     pub(crate) summary: String,
     /// It may quote values.
     pub(crate) detail: String,
+    /// The variables that the failing expression reads.
+    pub(crate) variables: Vec<String>,
 }
 
 pub(crate) type Outcome = Result<Vec<Instance>, Failure>;
@@ -173,10 +175,13 @@ fn blame(diagnostic: &Value, cases: &BTreeMap<usize, Generated>) -> (Option<usiz
     let path = range["filename"].as_str().unwrap_or_default();
     let line = range["start"]["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
     let found = cases.iter().find_map(|(index, case)| Some((*index, case.files.get(path)?)));
+    let values = diagnostic["snippet"]["values"].as_array().into_iter().flatten();
+    let read = values.filter_map(|value| value["traversal"].as_str());
+    let variables = read.filter(|it| it.starts_with("var.")).map(str::to_owned).collect();
     let place = found.and_then(|(_, file)| file.place(line));
     (
         found.map(|(index, _)| index),
-        Failure { place, summary: text("summary"), detail: text("detail") },
+        Failure { place, summary: text("summary"), detail: text("detail"), variables },
     )
 }
 
@@ -186,11 +191,7 @@ fn instances(plan: &Value, index: usize) -> Outcome {
         let address = resource["address"].as_str().and_then(|it| it.strip_prefix(&start));
         let (Some(address), true) = (address, resource["name"] == CHECKED) else { continue };
         let change = &resource["change"];
-        let failure = |summary: &str| Failure {
-            place: None,
-            summary: summary.to_owned(),
-            detail: String::new(),
-        };
+        let failure = |summary: &str| Failure { summary: summary.to_owned(), ..Failure::default() };
         if holds_true(&change["after_unknown"]["input"]) {
             return Err(failure("A part of it is not known until apply"));
         }

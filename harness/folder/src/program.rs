@@ -5,6 +5,7 @@ mod node;
 use crate::code::{Code, Text, member_names};
 use crate::inputs::{Inputs, dot_if_empty, read_text};
 use crate::syntax;
+use crate::types::Type;
 pub(crate) use node::{Item, Node, Repeat, prefix};
 use permadiff_hcl::tree::{Block, Module, Place};
 use permadiff_hcl::{Step, Tree};
@@ -23,13 +24,14 @@ pub(crate) struct Program<'t> {
     /// The root module's folder, as an absolute path.
     pub(crate) folder: PathBuf,
     codes: RefCell<HashMap<Node, Option<Rc<Code>>>>,
+    types: RefCell<HashMap<Node, Rc<Type>>>,
 }
 
 impl<'t> Program<'t> {
     pub(crate) fn new(tree: &'t Tree, inputs: Inputs) -> Self {
         let folder = dot_if_empty(&tree.root().folder);
         let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-        Self { tree, inputs, folder, codes: RefCell::default() }
+        Self { tree, inputs, folder, codes: RefCell::default(), types: RefCell::default() }
     }
 
     pub(crate) fn module(&self, scope: &[String]) -> Option<&'t Module> {
@@ -50,6 +52,13 @@ impl<'t> Program<'t> {
 
     pub(crate) fn variable(&self, scope: &[String], name: &str) -> Option<&'t Block> {
         self.module(scope)?.variables.get(name)
+    }
+
+    /// The type that the value of `node` is converted to.
+    pub(crate) fn ty(&self, node: &Node) -> Rc<Type> {
+        let Item::Variable(name) = &node.item else { return Rc::new(Type::Any) };
+        let read = || Rc::new(self.variable(&node.scope, name).map_or(Type::Any, Type::of));
+        Rc::clone(self.types.borrow_mut().entry(node.clone()).or_insert_with(read))
     }
 
     pub(crate) fn repeat(&self, scope: &[String], owner: &str) -> Option<Repeat> {

@@ -6,7 +6,7 @@ mod failure;
 use crate::evaluation::{Evaluated, Evaluation, Recurring, Undecided};
 use crate::plan::Outcome;
 use crate::program::{Item, Program};
-use crate::trial::Trial;
+use crate::trial::{Attempt, Trial};
 use attempt::{Finding, Reader};
 
 /// `outcomes` yields one outcome for each case of `trial`, in their order.
@@ -22,12 +22,7 @@ pub(crate) fn report(
         let own: Vec<Outcome> = outcomes.by_ref().take(attempt.cases().count()).collect();
         results.push((attempt, reader.read(attempt, &own)));
     }
-    // Values with which the configuration itself fails are not the ones that it is used with.
-    let is_possible = |findings: &[Finding]| !findings.iter().any(Finding::rules_out_its_world);
-    let has_instances = |findings: &[Finding]| !findings.is_empty() && is_possible(findings);
-    if results.iter().any(|(_, findings)| has_instances(findings)) {
-        results.retain(|(_, findings)| is_possible(findings));
-    }
+    evaluation.notes.extend(drop_wrong_guesses(trial, &mut results));
 
     let tried: Vec<usize> = results.iter().flat_map(|(it, _)| it.worlds.clone()).collect();
     let mut groups: Vec<(Finding, Vec<usize>)> = Vec::new();
@@ -82,6 +77,32 @@ pub(crate) fn report(
         }
     }
     evaluation.notes.extend(what_was_tried(trial));
+}
+
+/// Drops the worlds that share a guess with which the configuration always fails, since it cannot
+/// be in use with that value. Gives a note on each such guess.
+fn drop_wrong_guesses(
+    trial: &Trial<'_>,
+    results: &mut Vec<(&Attempt<'_>, Vec<Finding>)>,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+
+    for (index, choice) in trial.worlds.choices.iter().enumerate() {
+        for (option, pick) in choice.options.iter().enumerate() {
+            let takes_it = |attempt: &Attempt<'_>| {
+                attempt.worlds.iter().all(|&world| trial.worlds.all[world][index] == option)
+            };
+            let (with, without): (Vec<_>, Vec<_>) = results.iter().partition(|it| takes_it(it.0));
+            let fails = |it: &&(_, Vec<Finding>)| it.1.iter().any(|it| it.may_come_from(pick));
+            let works = |it: &&(_, Vec<Finding>)| !it.1.is_empty() && !fails(it);
+            if !with.is_empty() && with.iter().all(fails) && without.iter().any(works) {
+                results.retain(|(attempt, _)| !takes_it(attempt));
+                let (address, name) = (trial.target.address(), &choice.name);
+                notes.push(format!("{address} is not valid if {name} {pick}, so that is left out"));
+            }
+        }
+    }
+    notes
 }
 
 fn what_was_tried(trial: &Trial<'_>) -> Option<String> {

@@ -111,6 +111,8 @@ fn result(function: &str, is_later: bool) -> String {
         ("uuid", true) => "b2b2b2b2-b2b2-42b2-b2b2-b2b2b2b2b2b2",
         ("bcrypt", false) => "$2a$10$aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
         ("bcrypt", true) => "$2a$10$bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
+        // This one is known in the plan, so its date alone is the same right after an apply.
+        ("plantimestamp", true) => "2001-02-03T17:38:49Z",
         (_, false) => "2001-02-03T04:05:06Z",
         (_, true) => "2098-11-24T17:38:49Z",
     })

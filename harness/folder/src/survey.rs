@@ -4,6 +4,7 @@ use crate::code::Scope;
 use crate::evaluation::Undecided;
 use crate::impure::reaching;
 use crate::program::{Program, prefix};
+use crate::syntax::IMPURE;
 use crate::trace::Reached;
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_hcl::tree::{Block, ModuleCall};
@@ -50,7 +51,7 @@ impl<'t> Survey<'t> {
     /// With `only`, what the root module's other files declare is left out.
     pub(crate) fn of(program: &Program<'t>, only: Option<&Path>, traces_calls: bool) -> Self {
         let (mut survey, mut scopes) = (Self::default(), vec![Scope::new()]);
-        let mut next = 0;
+        let (mut next, traces_calls) = (0, traces_calls && may_be_impure(program));
         while let Some(scope) = scopes.get(next).cloned() {
             next += 1;
             let Some(module) = program.module(&scope) else { continue };
@@ -90,6 +91,13 @@ impl<'t> Survey<'t> {
         }
         survey
     }
+}
+
+/// Most configurations call no impure function, and then no resource needs to be traced for one.
+fn may_be_impure(program: &Program<'_>) -> bool {
+    let mut files = program.tree.modules().iter().flat_map(|module| &module.files);
+    let words = || IMPURE.iter().chain(&["templatefile"]);
+    files.any(|file| words().any(|word| file.text().contains(word)))
 }
 
 fn one_line(problem: &permadiff_hcl::text::Problem) -> String {

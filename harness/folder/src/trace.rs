@@ -11,7 +11,7 @@ use crate::code::Code;
 use crate::known::Known;
 use crate::program::{Item, Node, Program};
 use crate::syntax::Expr;
-use crate::types::Type;
+
 use crate::usage::{Role, Step, Usage};
 pub(crate) use demand::Demand;
 use permadiff_hcl::tree::Place;
@@ -117,11 +117,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn answer(&mut self, node: &Node, demand: &Demand) {
-        let ty = match &node.item {
-            Item::Variable(name) => self.program.variable(&node.scope, name).map(Type::of),
-            _ => None,
-        };
-        let ty = ty.unwrap_or(Type::Any);
+        let ty = self.program.ty(node);
         if self.slice.nodes.insert(node.clone()) {
             self.ask(node.clone(), Demand::new(Role::Exists));
             for Usage { path, role } in ty.requirements() {

@@ -27,8 +27,6 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Attempt<'a> {
     /// The worlds that give these values.
     pub(crate) worlds: Vec<usize>,
-    /// Whether one of them is null or an empty text.
-    pub(crate) has_blank: bool,
     pub(crate) base: Case<'a>,
     /// With other digits in the named values, from which something is computed.
     pub(crate) varied: Option<(Case<'a>, BTreeSet<String>)>,
@@ -101,13 +99,7 @@ impl<'a> Trial<'a> {
             }
             let later =
                 groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
-            attempts.push(Attempt {
-                worlds: vec![index],
-                has_blank: first.has_blank,
-                base,
-                varied,
-                later,
-            });
+            attempts.push(Attempt { worlds: vec![index], base, varied, later });
         }
         Ok(Self { target, slice, markers, worlds, attempts })
     }

@@ -1,6 +1,8 @@
 //! The combinations of made-up values that are tried.
 
+use crate::usage::Literal;
 use std::collections::BTreeSet;
+use std::fmt;
 
 /// Up to this many combinations, all are tried.
 const MAX_EXHAUSTIVE: usize = 16;
@@ -12,8 +14,42 @@ const MAX_CHOICES: usize = 64;
 #[derive(Clone, Debug)]
 pub(crate) struct Choice {
     pub(crate) name: String,
-    /// What can be said of it, such as `= true` or `is empty`.
-    pub(crate) options: Vec<String>,
+    pub(crate) options: Vec<Pick>,
+}
+
+/// One thing that a made-up value may be.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Pick {
+    Is(Literal),
+    /// None of the literals that it is compared with.
+    Other,
+    Set,
+    Unset,
+    Filled,
+    Empty,
+}
+
+impl Pick {
+    /// Whether the value is missing in some way, which real use may well rule out.
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Is(literal) => literal.is_blank() || *literal == Literal::number(0),
+            _ => matches!(self, Self::Unset | Self::Empty),
+        }
+    }
+}
+
+impl fmt::Display for Pick {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Is(literal) => write!(f, "= {literal}"),
+            Self::Other => f.write_str("has another value"),
+            Self::Set => f.write_str("is set"),
+            Self::Unset => f.write_str("is not set"),
+            Self::Filled => f.write_str("is not empty"),
+            Self::Empty => f.write_str("is empty"),
+        }
+    }
 }
 
 /// The index of an option for each choice.
@@ -102,7 +138,7 @@ mod tests {
     use super::*;
 
     fn switches(count: usize) -> Vec<Choice> {
-        let options = vec!["= true".to_owned(), "= false".to_owned()];
+        let options = Vec::from([true, false].map(|it| Pick::Is(Literal::Bool(it))));
         (0..count).map(|n| Choice { name: format!("var.s{n}"), options: options.clone() }).collect()
     }
 

@@ -12,8 +12,8 @@ fn last_word(name: &str) -> &str {
 pub(super) fn is_always_set(node: &Node) -> bool {
     match &node.item {
         Item::Attribute { owner, name } => {
-            !owner.starts_with("module.")
-                && ["arn", "id", "name", "region", "partition"].contains(&last_word(name))
+            let is_identifier = ["arn", "id", "name", "region"].contains(&last_word(name));
+            owner.starts_with("random_") || (is_identifier && !owner.starts_with("module."))
         }
         item => *item == Item::Workspace,
     }

@@ -4,7 +4,8 @@ use super::{Maker, Wanted, plausible};
 use crate::code::Text;
 use crate::syntax::{self, Expr, Reference};
 use crate::types::Type;
-use crate::usage::{Literal, Role};
+use crate::usage::{Kind, Literal, Role};
+use crate::worlds::Pick;
 use permadiff_hcl::tree::Block;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -26,9 +27,8 @@ impl Maker<'_> {
         // A string that is a condition holds "true" or "false".
         let is_switch = *ty == Type::Bool || wanted.uses.roles().any(is_condition);
         if is_switch {
-            let is_false =
-                wanted.uses.is_live() && self.pick(&wanted.name, &["= true", "= false"]) == 1;
-            return Value::Bool(!is_false);
+            let options = [true, false].map(|it| Pick::Is(Literal::Bool(it)));
+            return Value::Bool(!wanted.uses.is_live() || self.pick(&wanted.name, &options) == 0);
         }
         literals.retain(|literal| match literal {
             Literal::Null => false,
@@ -36,32 +36,24 @@ impl Maker<'_> {
             Literal::Number(_) => true,
             _ => *ty != Type::Number,
         });
-        let mut candidates: Vec<Option<Literal>> = literals.into_iter().rev().map(Some).collect();
-        if !is_covered || candidates.is_empty() {
-            candidates.insert(0, None);
+        let mut options: Vec<Pick> = literals.into_iter().rev().map(Pick::Is).collect();
+        if !is_covered || options.is_empty() {
+            options.insert(0, Pick::Other);
         }
-        let label = |candidate: &Option<Literal>| match candidate {
-            Some(literal) => format!("= {literal}"),
-            None => "has another value".to_owned(),
-        };
-        let options: Vec<String> = candidates.iter().map(label).collect();
-        let is_compared = options.len() > 1;
-        match candidates.swap_remove(self.pick(&wanted.name, &options)) {
-            None => self.open(wanted, ty, is_compared),
-            Some(Literal::Text(text)) => {
-                self.has_blank |= text.is_empty();
-                text.into()
-            }
-            Some(other) => serde_json::from_str(&other.to_string()).unwrap_or_default(),
+        match &options[self.pick(&wanted.name, &options)] {
+            Pick::Is(Literal::Text(text)) => text.as_str().into(),
+            Pick::Is(other) => serde_json::from_str(&other.to_string()).unwrap_or_default(),
+            _ => self.open(wanted, ty, &options),
         }
     }
 
-    /// A value that equals nothing in the files.
-    fn open(&mut self, wanted: &Wanted<'_>, ty: &Type, is_compared: bool) -> Value {
+    /// A value that equals none of the `others`.
+    fn open(&mut self, wanted: &Wanted<'_>, ty: &Type, others: &[Pick]) -> Value {
         let name = &wanted.name;
         let is_derived = wanted.uses.has(&Role::Derived);
         let usual = plausible::usual(wanted.node, name);
-        if let Some(usual) = usual.filter(|_| !is_compared && *ty != Type::Number) {
+        let is_taken = |text: &str| others.contains(&Pick::Is(Literal::Text(text.to_owned())));
+        if let Some(usual) = usual.filter(|usual| !is_taken(usual) && *ty != Type::Number) {
             return usual.into();
         }
         let marker = self.markers.mark(name);
@@ -83,7 +75,7 @@ impl Maker<'_> {
 }
 
 fn is_condition(role: &Role) -> bool {
-    matches!(role, Role::Truth | Role::Is(crate::usage::Kind::Bool))
+    matches!(role, Role::Truth | Role::Is(Kind::Bool))
 }
 
 /// A marker with every digit changed, so that nothing computed from it stays the same.

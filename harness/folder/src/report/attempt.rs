@@ -8,6 +8,7 @@ use crate::program::{Node, Program, Repeat};
 use crate::rewrite::Case;
 use crate::trace::Reached;
 use crate::trial::{Attempt, Trial};
+use crate::worlds::Pick;
 use permadiff_ecs::input::{self, Definition};
 use permadiff_hcl::Step;
 use permadiff_hcl::tree::{IgnoreChanges, Place};
@@ -17,12 +18,19 @@ use std::collections::BTreeSet;
 pub(super) enum Finding {
     Definition { definition: Box<Definition>, body: Value, notes: Vec<String> },
     Recurring { address: String, path: AttributePath, function: String, place: Place },
-    Undecided { address: String, reason: String, is_refused: bool, is_impossible: bool },
+    Undecided { address: String, reason: String, is_refused: bool, is_of_the_values: bool },
 }
 
 impl Finding {
-    pub(super) fn rules_out_its_world(&self) -> bool {
-        matches!(self, Self::Undecided { is_impossible: true, .. })
+    /// Whether this may be nothing but the effect of having guessed `pick`.
+    pub(super) fn may_come_from(&self, pick: &Pick) -> bool {
+        match self {
+            Self::Undecided { is_refused: true, .. } => pick.is_blank(),
+            Self::Undecided { is_of_the_values: true, .. } => {
+                pick.is_blank() || *pick == Pick::Other
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {
@@ -51,12 +59,12 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub(super) fn read(&self, attempt: &Attempt<'_>, outcomes: &[Outcome]) -> Vec<Finding> {
         let target = self.trial.target;
-        let undecided = |reason, is_impossible| {
+        let undecided = |reason, is_of_the_values| {
             vec![Finding::Undecided {
                 address: target.address(),
                 reason,
                 is_refused: false,
-                is_impossible,
+                is_of_the_values,
             }]
         };
         let all = match outcomes.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() {
@@ -82,7 +90,7 @@ impl Reader<'_> {
             }
             if target.is_definition() {
                 let varied = varied.map(|(instances, names)| (&instances[index], names));
-                findings.push(self.definition(address, instance, varied, attempt.has_blank));
+                findings.push(self.definition(address, instance, varied));
             }
         }
         findings
@@ -139,7 +147,6 @@ impl Reader<'_> {
         address: String,
         instance: &Instance,
         varied: Option<(&Instance, &BTreeSet<String>)>,
-        has_blank: bool,
     ) -> Finding {
         let Trial { markers, target, slice, .. } = self.trial;
         let undecided = |mut reason: String, is_refused: bool| {
@@ -147,8 +154,13 @@ impl Reader<'_> {
             if let Some(node) = named.filter(|_| !is_refused) {
                 reason = format!("{reason}; {}", how_to_give(node));
             }
-            let is_impossible = is_refused && has_blank;
-            Finding::Undecided { address: address.clone(), reason, is_refused, is_impossible }
+
+            Finding::Undecided {
+                address: address.clone(),
+                reason,
+                is_refused,
+                is_of_the_values: false,
+            }
         };
         let mut body = instance.body.clone();
         if let Some((other, names)) = varied {
@@ -180,7 +192,7 @@ impl Reader<'_> {
     }
 
     /// The made-up values that have an effect.
-    pub(super) fn live(&self) -> impl Iterator<Item = &Node> {
+    fn live(&self) -> impl Iterator<Item = &Node> {
         let made_up = self.trial.slice.made_up.iter();
         made_up.filter(|(_, uses)| uses.iter().any(|it| !it.role.is_inert())).map(|(node, _)| node)
     }

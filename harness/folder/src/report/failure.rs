@@ -1,7 +1,7 @@
 //! An error of `tofu` or `terraform`, as the reason why a resource is undecided.
 
 use super::attempt::Reader;
-use crate::made_up::how_to_give;
+
 use crate::plan::Failure;
 use crate::program::{Item, Node};
 
@@ -24,12 +24,18 @@ pub(super) fn reason(reader: &Reader<'_>, failure: &Failure) -> String {
         let words: Vec<&str> = detail.trim_end_matches('.').split_whitespace().collect();
         reason += &format!(": {}", words.join(" "));
     }
-    let open = trial.slice.made_up.keys().filter(|node| program.code(node).is_none());
-    let open: Vec<&Node> = open.take(MAX_NAMES).collect();
-    if let Some(first) = open.first() {
-        let names = open.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-        reason += &format!(", with no value for {names}; {}", how_to_give(first));
+    if !failure.variables.is_empty() {
+        reason += &format!("; it reads {}", failure.variables.join(", "));
     }
+    let open = trial.slice.made_up.keys().filter(|node| program.code(node).is_none());
+    let mut names: Vec<String> = open.take(MAX_NAMES + 1).map(ToString::to_string).collect();
+    if let Some(last) = names.get_mut(MAX_NAMES) {
+        *last = "others".to_owned();
+    }
+    if !names.is_empty() {
+        reason += &format!("; values are made up for {}", names.join(", "));
+    }
+    reason += "; give variables with --var or --var-file, or check a saved plan";
     trial.markers.named(&reason)
 }
 

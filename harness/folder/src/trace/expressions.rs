@@ -148,7 +148,7 @@ impl Tracer<'_> {
             let role = match (operator, other.unwrap_or_default()) {
                 _ if demand.is_attempt() => Role::Presence,
                 (Operator::Logic, _) => Role::Truth,
-                (Operator::Arithmetic, _) => demand.derived("arithmetic").role,
+                (Operator::Arithmetic, _) => demand.derived("a calculation").role,
                 // The idiom that strips the nulls from a map takes no made-up value for one.
                 (Operator::Equality, Known::Literal(Literal::Null))
                     if matches!(operand, Expr::Bound(_)) && env.is_in_loop() =>
@@ -160,7 +160,7 @@ impl Tracer<'_> {
                 (Operator::Equality, Known::Object(it)) if it.is_empty() => Role::Size,
                 (_, Known::Literal(Literal::Number(bound))) => {
                     match (bound.as_str(), (operator == Operator::Above) == (position == 0)) {
-                        ("0", true) | ("1", false) => none_or_one(),
+                        ("0", true) | ("1", false) => Role::Equals(Literal::number(0)),
                         _ => Role::Opaque("a comparison".to_owned()),
                     }
                 }
@@ -207,9 +207,4 @@ impl Tracer<'_> {
             }
         }
     }
-}
-
-/// The role of a number of which it only matters whether it is zero.
-pub(super) fn none_or_one() -> Role {
-    Role::Among(vec![Literal::number(1), Literal::number(0)])
 }

@@ -1,10 +1,9 @@
 //! Where each kind of reference leads.
 
-use super::expressions::none_or_one;
 use super::{Demand, Env, Tracer};
 use crate::program::{Item, Node, Repeat, prefix};
 use crate::syntax::Reference;
-use crate::usage::{Role, Step};
+use crate::usage::{Literal, Role, Step};
 
 impl Tracer<'_> {
     pub(super) fn reference(&mut self, env: Env<'_>, reference: &Reference, demand: &Demand) {
@@ -38,7 +37,9 @@ impl Tracer<'_> {
     pub(super) fn repetition(&mut self, scope: &[String], owner: &str, demand: &Demand) {
         let wanted = match self.program.repeat(scope, owner) {
             None => Demand::new(Role::Exists),
-            Some(Repeat::Count) => demand.operand(none_or_one()),
+            Some(Repeat::Count) => {
+                demand.operand(Role::Among(vec![Literal::number(1), Literal::number(0)]))
+            }
             Some(Repeat::Enabled) => demand.operand(Role::Truth),
             Some(Repeat::ForEach) => demand.operand(Role::Nullness).within(Step::Any),
         };
