@@ -39,7 +39,7 @@ fn obstacle(program: &Program<'_>, target: &Target<'_>) -> Option<String> {
         return Some(format!("it is in {}", target.block.file.path().display()));
     }
     let mut tracer = Tracer::effects(program);
-    trial::ask_for(&mut tracer, target, |name| Demand::attribute(name));
+    trial::ask_for(&mut tracer, target, Demand::attribute);
     let nodes = tracer.finish().nodes;
     if let Some(node) = nodes.iter().find(|node| !node.scope.is_empty()) {
         return Some(format!("it depends on module.{}", node.scope[0]));

@@ -51,6 +51,8 @@ pub(crate) struct Instance {
     pub(crate) body: Value,
     /// In the form of a plan's `after_sensitive`.
     pub(crate) sensitive: Value,
+/// Likewise, of its `after_unknown`.
+pub(crate) unknown: Value,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -88,7 +90,7 @@ pub(crate) fn plan(
         let generated: BTreeMap<usize, Generated> = batch.iter().map(generated).collect();
         match run(&generated, runner)? {
             Ok(plan) => {
-                outcomes.extend(batch.iter().map(|&index| (index, instances(&plan, index))));
+                outcomes.extend(batch.iter().map(|&index| (index, instances(&plan, index, cases[index]))));
             }
             Err(diagnostics) => {
                 // A failed plan is not saved, so the cases that are not to blame run again.
@@ -170,7 +172,10 @@ fn write(folder: &Path, cases: &BTreeMap<usize, Generated>) -> Result<()> {
 }
 
 fn blame(diagnostic: &Value, cases: &BTreeMap<usize, Generated>) -> (Option<usize>, Failure) {
-    let text = |key: &str| diagnostic[key].as_str().unwrap_or_default().to_owned();
+    let text = |key: &str| {
+let text = diagnostic[key].as_str().unwrap_or_default().to_owned();
+cases.keys().fold(text, |text, &index| text.replace(&format!("module.{}.", name(index)), ""))
+};
     let range = &diagnostic["range"];
     let path = range["filename"].as_str().unwrap_or_default();
     let line = range["start"]["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
@@ -185,20 +190,22 @@ fn blame(diagnostic: &Value, cases: &BTreeMap<usize, Generated>) -> (Option<usiz
     )
 }
 
-fn instances(plan: &Value, index: usize) -> Outcome {
+fn instances(plan: &Value, index: usize, case: &Case<'_>) -> Outcome {
     let (start, mut instances) = (format!("module.{}.", name(index)), Vec::new());
     for resource in plan["resource_changes"].as_array().into_iter().flatten() {
         let address = resource["address"].as_str().and_then(|it| it.strip_prefix(&start));
         let (Some(address), true) = (address, resource["name"] == CHECKED) else { continue };
         let change = &resource["change"];
         let failure = |summary: &str| Failure { summary: summary.to_owned(), ..Failure::default() };
-        if holds_true(&change["after_unknown"]["input"]) {
+        let unknown = change["after_unknown"]["input"].clone();
+if holds_true(&unknown) && !case.is_unknown {
             return Err(failure("A part of it is not known until apply"));
         }
         instances.push(Instance {
             address: Address::parse(address).map_err(|_| failure("Its address cannot be read"))?,
             body: change["after"]["input"].clone(),
             sensitive: change["after_sensitive"]["input"].clone(),
+unknown,
         });
     }
     Ok(instances)

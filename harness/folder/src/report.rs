@@ -2,12 +2,15 @@
 
 mod attempt;
 mod failure;
+mod finding;
+mod recurring;
 
 use crate::evaluation::{Evaluated, Evaluation, Recurring, Undecided};
 use crate::plan::Outcome;
 use crate::program::{Item, Program};
 use crate::trial::{Attempt, Trial};
-use attempt::{Finding, Reader};
+use attempt::Reader;
+use finding::Finding;
 
 /// `outcomes` yields one outcome for each case of `trial`, in their order.
 pub(crate) fn report(

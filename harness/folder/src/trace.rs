@@ -10,7 +10,7 @@ mod templates;
 use crate::code::Code;
 use crate::known::Known;
 use crate::program::{Item, Node, Program};
-use crate::syntax::Expr;
+use crate::syntax::{Expr, IMPURE};
 
 use crate::usage::{Role, Step, Usage};
 pub(crate) use demand::Demand;
@@ -56,7 +56,9 @@ pub(crate) struct Tracer<'a> {
     slice: Slice,
     seen: HashSet<(Node, Demand)>,
     pending: Vec<(Node, Demand)>,
-    visits: usize,
+    /// The expressions that have been asked to exist, by their address in memory.
+included: HashSet<*const Expr>,
+visits: usize,
     depth: usize,
 }
 
@@ -86,8 +88,8 @@ impl<'a> Tracer<'a> {
 
     /// For only what has an effect.
     pub(crate) fn effects(program: &'a Program<'a>) -> Self {
-        let (slice, seen, pending) = Default::default();
-        Self { program, is_complete: false, slice, seen, pending, visits: 0, depth: 0 }
+        let (slice, seen, pending, included) = Default::default();
+        Self { program, is_complete: false, slice, seen, pending, included, visits: 0, depth: 0 }
     }
 
     /// Asks for all that decides which instances of the resource `owner` there are.
@@ -149,14 +151,36 @@ impl<'a> Tracer<'a> {
         if self.visits > MAX_VISITS || self.depth > MAX_DEPTH {
             return self.obstruct("its expressions are too many or too deep to trace".to_owned());
         }
-        if self.is_complete || !demand.role.is_inert() {
-            self.depth += 1;
-            self.expression(env, expr, demand);
-            self.depth -= 1;
-        }
+        if !self.is_complete && demand.role.is_inert() {
+    return;
+}
+self.depth += 1;
+if demand.path.is_empty() && demand.role == Role::Exists {
+    // A template is visited anew for each set of variables that it is given.
+    if env.is_in_template() || self.included.insert(expr) {
+        self.include(env, expr);
+    }
+} else {
+    self.expression(env, expr, demand);
+}
+self.depth -= 1;
     }
 
-    fn make_up(&mut self, node: &Node, demand: &Demand) {
+    /// Terraform evaluates all of an expression, also the parts that its value does not need.
+fn include(&mut self, env: Env<'_>, expr: &Expr) {
+    let exists = Demand::new(Role::Exists);
+    self.expression(env, expr, &exists);
+    let operands = match expr {
+        Expr::Index(base, _) => std::slice::from_ref(&**base),
+        Expr::Conditional(parts) => &parts[..],
+        Expr::Operation(_, operands) => operands,
+        Expr::Call(call) if !IMPURE.contains(&call.name.as_str()) => &call.arguments,
+        _ => &[],
+    };
+    operands.iter().for_each(|operand| self.visit(env, operand, &exists));
+}
+
+fn make_up(&mut self, node: &Node, demand: &Demand) {
         let usage = Usage { path: demand.path.clone(), role: demand.role.clone() };
         self.slice.made_up.entry(node.clone()).or_default().insert(usage);
     }
@@ -171,7 +195,11 @@ impl<'a> Tracer<'a> {
 }
 
 impl Env<'_> {
-    fn is_in_loop(self) -> bool {
+    fn is_in_template(self) -> bool {
+    std::iter::successors(self.binding, |it| it.outer).any(|binding| binding.name.is_none())
+}
+
+fn is_in_loop(self) -> bool {
         self.binding.is_some_and(|binding| binding.name.is_some())
     }
 }

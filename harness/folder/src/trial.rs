@@ -30,7 +30,7 @@ pub(crate) struct Attempt<'a> {
     pub(crate) base: Case<'a>,
     /// With other digits in the named values, from which something is computed.
     pub(crate) varied: Option<(Case<'a>, BTreeSet<String>)>,
-    /// With other results of impure calls.
+    /// With other results of impure calls, and last with unknown ones.
     pub(crate) later: Vec<Case<'a>>,
 }
 
@@ -91,14 +91,14 @@ impl<'a> Trial<'a> {
                 continue;
             }
             let (scope, owner) = (&target.scope[..], target.owner);
-            let base = Case { slice, scope, owner, values, later: BTreeSet::new() };
+            let base = Case { slice, scope, owner, values, later: BTreeSet::new(), is_unknown: false };
             let mut varied = None;
             if target.is_definition() && !first.derived.is_empty() {
                 let values = maker(true).values(&slice.made_up)?;
                 varied = Some((Case { values, ..base.clone() }, first.derived));
             }
-            let later =
-                groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
+            let mut later: Vec<_> = groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
+if !later.is_empty() { later.push(Case { is_unknown: true, ..base.clone() }); }
             attempts.push(Attempt { worlds: vec![index], base, varied, later });
         }
         Ok(Self { target, slice, markers, worlds, attempts })

@@ -269,3 +269,19 @@ fn one_file_is_checked_with_the_values_of_the_others() {
     let settings = Settings { only: Some(folder.0.path().join("a.tf")), ..Settings::default() };
     assert_eq!(values(&run_with(&folder, &settings), "/cpu"), ["512"]);
 }
+
+#[test]
+#[ignore = "needs tofu"]
+fn a_value_that_is_unknown_in_every_plan_recurs_even_if_it_comes_out_the_same() {
+    let evaluation = run("resource \"a_b\" \"c\" { x = timestamp() != \"\" ? 1 : 2 }");
+    assert_eq!(evaluation.recurring[0].path.to_string(), "x");
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn a_made_up_value_that_has_no_effect_is_tried_once() {
+    let others = "variable \"n\" { type = number }\nresource \"a_b\" \"c\" { count = var.n }";
+    let evaluation = run(&(task("a", "cpu = { a = 256, b = a_b.c[*].id }.a", "") + others));
+    assert_eq!(values(&evaluation, "/cpu"), ["256"]);
+    assert!(evaluation.definitions[0].definition.unknown.is_empty());
+}

@@ -1,55 +1,16 @@
 //! What the cases of one world say about each instance of a resource.
 
 use super::failure;
-use crate::difference::{AttributePath, decoded, differences, encoded, get_mut};
+use super::recurring::recurring;
+use super::finding::Finding;
+use crate::difference::{decoded, differences, encoded, get_mut};
 use crate::made_up::{how_to_give, varied};
-use crate::plan::{Instance, Outcome, holds_true};
+use crate::plan::{Instance, Outcome};
 use crate::program::{Node, Program, Repeat};
-use crate::rewrite::Case;
-use crate::trace::Reached;
 use crate::trial::{Attempt, Trial};
-use crate::worlds::Pick;
-use permadiff_ecs::input::{self, Definition};
-use permadiff_hcl::Step;
-use permadiff_hcl::tree::{IgnoreChanges, Place};
+use permadiff_ecs::input;
 use serde_json::Value;
 use std::collections::BTreeSet;
-
-pub(super) enum Finding {
-    Definition { definition: Box<Definition>, body: Value, notes: Vec<String> },
-    Recurring { address: String, path: AttributePath, function: String, place: Place },
-    Undecided { address: String, reason: String, is_refused: bool, is_of_the_values: bool },
-}
-
-impl Finding {
-    /// Whether this may be nothing but the effect of having guessed `pick`.
-    pub(super) fn may_come_from(&self, pick: &Pick) -> bool {
-        match self {
-            Self::Undecided { is_refused: true, .. } => pick.is_blank(),
-            Self::Undecided { is_of_the_values: true, .. } => {
-                pick.is_blank() || *pick == Pick::Other
-            }
-            _ => false,
-        }
-    }
-
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Definition { definition: a, .. }, Self::Definition { definition: b, .. }) => {
-                (&a.name, &a.task, &a.sensitive) == (&b.name, &b.task, &b.sensitive)
-            }
-            (
-                Self::Recurring { address, path, place, .. },
-                Self::Recurring { address: a, path: p, place: at, .. },
-            ) => (address, path, place) == (a, p, at),
-            (
-                Self::Undecided { address, reason, .. },
-                Self::Undecided { address: a, reason: r, .. },
-            ) => (address, reason) == (a, r),
-            _ => false,
-        }
-    }
-}
 
 pub(super) struct Reader<'a> {
     pub(super) program: &'a Program<'a>,
@@ -85,9 +46,8 @@ impl Reader<'_> {
         let mut findings = Vec::new();
         for (index, instance) in base.iter().enumerate() {
             let address = self.address(instance);
-            for (case, later) in attempt.later.iter().zip(others) {
-                findings.extend(self.recurring(&address, instance, case, &later[index]));
-            }
+            let later = attempt.later.iter().zip(others).map(|(case, all)| (case, &all[index]));
+findings.extend(recurring(target, &address, instance, later));
             if target.is_definition() {
                 let varied = varied.map(|(instances, names)| (&instances[index], names));
                 findings.push(self.definition(address, instance, varied));
@@ -104,42 +64,6 @@ impl Reader<'_> {
             address.key = None;
         }
         self.trial.markers.named(&address.to_string())
-    }
-
-    fn recurring(
-        &self,
-        address: &str,
-        now: &Instance,
-        case: &Case<'_>,
-        later: &Instance,
-    ) -> Vec<Finding> {
-        let target = self.trial.target;
-        let ignored = target.block.ignore_changes();
-        let [before, after] =
-            [now, later].map(|instance| without(decoded(&instance.body), &ignored));
-        let mut findings = Vec::new();
-        for mut path in differences(&before, &after) {
-            let is_cause = |it: &&Reached| {
-                case.later.contains(&it.site) && it.demand.landing.first() == path.first()
-            };
-            let shared = |it: &&Reached| {
-                it.demand.landing.iter().zip(&path).take_while(|(a, b)| a == b).count()
-            };
-            let Some(cause) = target.impure.iter().filter(is_cause).max_by_key(shared) else {
-                continue;
-            };
-            // The keys within a sensitive value are secret too, unless the files spell them.
-            if matches!(path.first(), Some(Step::Key(name)) if holds_true(&now.sensitive[name])) {
-                path.clone_from(&cause.demand.landing);
-            }
-            findings.push(Finding::Recurring {
-                address: address.to_owned(),
-                path: AttributePath(path),
-                function: cause.function.clone(),
-                place: cause.place.clone(),
-            });
-        }
-        findings
     }
 
     fn definition(
@@ -227,13 +151,4 @@ impl Reader<'_> {
         }
         Ok(encoded(marked))
     }
-}
-
-/// `body` with what `ignore_changes` names blanked out.
-fn without(mut body: Value, ignored: &IgnoreChanges) -> Value {
-    let IgnoreChanges::Paths(paths) = ignored else { return Value::Null };
-    for path in paths {
-        get_mut(&mut body, path).map(Value::take);
-    }
-    body
 }

@@ -27,10 +27,11 @@ impl Tracer<'_> {
         if IMPURE.contains(&name) {
             return self.impure(env, call, demand);
         }
-        if demand.is_whole() && demand.role.is_inert() {
-            arguments.iter().for_each(|argument| self.visit(env, argument, demand));
-        }
+        
         match (name, arguments) {
+            ("tonumber" | "tobool", [inner]) if demand.is_attempt() => {
+                self.visit(env, inner, &demand.opaque(name))
+            }
             (_, [inner]) if is_in(TRANSPARENT, name) => self.visit(env, inner, demand),
             ("merge", _) => {
                 self.each_argument(env, call, &Demand::kind(Kind::Map));
@@ -171,7 +172,7 @@ impl Tracer<'_> {
     /// The call is replaced as a whole, so its arguments are not needed.
     fn impure(&mut self, env: Env<'_>, call: &Call, demand: &Demand) {
         let has_effect = match &demand.role {
-            Role::Equals(other) => !other.is_blank(),
+            Role::Equals(other) => *other != Literal::Null,
             role => role.is_deep(),
         };
         if has_effect && let Some(place) = env.code.source.place(call.offset) {
