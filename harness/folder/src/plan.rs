@@ -51,8 +51,8 @@ pub(crate) struct Instance {
     pub(crate) body: Value,
     /// In the form of a plan's `after_sensitive`.
     pub(crate) sensitive: Value,
-/// Likewise, of its `after_unknown`.
-pub(crate) unknown: Value,
+    /// Likewise, of its `after_unknown`.
+    pub(crate) unknown: Value,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -90,7 +90,9 @@ pub(crate) fn plan(
         let generated: BTreeMap<usize, Generated> = batch.iter().map(generated).collect();
         match run(&generated, runner)? {
             Ok(plan) => {
-                outcomes.extend(batch.iter().map(|&index| (index, instances(&plan, index, cases[index]))));
+                outcomes.extend(
+                    batch.iter().map(|&index| (index, instances(&plan, index, cases[index]))),
+                );
             }
             Err(diagnostics) => {
                 // A failed plan is not saved, so the cases that are not to blame run again.
@@ -173,9 +175,11 @@ fn write(folder: &Path, cases: &BTreeMap<usize, Generated>) -> Result<()> {
 
 fn blame(diagnostic: &Value, cases: &BTreeMap<usize, Generated>) -> (Option<usize>, Failure) {
     let text = |key: &str| {
-let text = diagnostic[key].as_str().unwrap_or_default().to_owned();
-cases.keys().fold(text, |text, &index| text.replace(&format!("module.{}.", name(index)), ""))
-};
+        let text = diagnostic[key].as_str().unwrap_or_default().to_owned();
+        cases
+            .keys()
+            .fold(text, |text, &index| text.replace(&format!("module.{}.", name(index)), ""))
+    };
     let range = &diagnostic["range"];
     let path = range["filename"].as_str().unwrap_or_default();
     let line = range["start"]["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
@@ -198,14 +202,14 @@ fn instances(plan: &Value, index: usize, case: &Case<'_>) -> Outcome {
         let change = &resource["change"];
         let failure = |summary: &str| Failure { summary: summary.to_owned(), ..Failure::default() };
         let unknown = change["after_unknown"]["input"].clone();
-if holds_true(&unknown) && !case.is_unknown {
+        if holds_true(&unknown) && !case.is_unknown {
             return Err(failure("A part of it is not known until apply"));
         }
         instances.push(Instance {
             address: Address::parse(address).map_err(|_| failure("Its address cannot be read"))?,
             body: change["after"]["input"].clone(),
             sensitive: change["after_sensitive"]["input"].clone(),
-unknown,
+            unknown,
         });
     }
     Ok(instances)

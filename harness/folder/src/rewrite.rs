@@ -17,8 +17,8 @@ pub(crate) struct Case<'a> {
     pub(crate) values: BTreeMap<Node, Value>,
     /// The impure calls that give their second result.
     pub(crate) later: BTreeSet<Site>,
-/// Whether the impure calls are unknown instead, as they are in a real plan.
-pub(crate) is_unknown: bool,
+    /// Whether the impure calls are unknown instead, as they are in a real plan.
+    pub(crate) is_unknown: bool,
 }
 
 pub(crate) struct Rewriter<'a> {
@@ -53,8 +53,10 @@ impl Rewriter<'_> {
             text += &match spot {
                 Spot::Reference(reference) => (self.reference(&code.scope, reference))
                     .unwrap_or_else(|| slice(span.clone()).to_owned()),
-                Spot::Impure(function) if self.case.is_unknown && function != "plantimestamp" => "timestamp()".to_owned(),
-Spot::Impure(function) => {
+                Spot::Impure(function) if self.case.is_unknown && function != "plantimestamp" => {
+                    "timestamp()".to_owned()
+                }
+                Spot::Impure(function) => {
                     result(function, self.case.later.contains(&(node.clone(), span.start)))
                 }
                 Spot::File(call) => {

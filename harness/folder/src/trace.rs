@@ -57,8 +57,8 @@ pub(crate) struct Tracer<'a> {
     seen: HashSet<(Node, Demand)>,
     pending: Vec<(Node, Demand)>,
     /// The expressions that have been asked to exist, by their address in memory.
-included: HashSet<*const Expr>,
-visits: usize,
+    included: HashSet<*const Expr>,
+    visits: usize,
     depth: usize,
 }
 
@@ -152,35 +152,35 @@ impl<'a> Tracer<'a> {
             return self.obstruct("its expressions are too many or too deep to trace".to_owned());
         }
         if !self.is_complete && demand.role.is_inert() {
-    return;
-}
-self.depth += 1;
-if demand.path.is_empty() && demand.role == Role::Exists {
-    // A template is visited anew for each set of variables that it is given.
-    if env.is_in_template() || self.included.insert(expr) {
-        self.include(env, expr);
-    }
-} else {
-    self.expression(env, expr, demand);
-}
-self.depth -= 1;
+            return;
+        }
+        self.depth += 1;
+        if demand.path.is_empty() && demand.role == Role::Exists {
+            // A template is visited anew for each set of variables that it is given.
+            if env.is_in_template() || self.included.insert(expr) {
+                self.include(env, expr);
+            }
+        } else {
+            self.expression(env, expr, demand);
+        }
+        self.depth -= 1;
     }
 
     /// Terraform evaluates all of an expression, also the parts that its value does not need.
-fn include(&mut self, env: Env<'_>, expr: &Expr) {
-    let exists = Demand::new(Role::Exists);
-    self.expression(env, expr, &exists);
-    let operands = match expr {
-        Expr::Index(base, _) => std::slice::from_ref(&**base),
-        Expr::Conditional(parts) => &parts[..],
-        Expr::Operation(_, operands) => operands,
-        Expr::Call(call) if !IMPURE.contains(&call.name.as_str()) => &call.arguments,
-        _ => &[],
-    };
-    operands.iter().for_each(|operand| self.visit(env, operand, &exists));
-}
+    fn include(&mut self, env: Env<'_>, expr: &Expr) {
+        let exists = Demand::new(Role::Exists);
+        self.expression(env, expr, &exists);
+        let operands = match expr {
+            Expr::Index(base, _) => std::slice::from_ref(&**base),
+            Expr::Conditional(parts) => &parts[..],
+            Expr::Operation(_, operands) => operands,
+            Expr::Call(call) if !IMPURE.contains(&call.name.as_str()) => &call.arguments,
+            _ => &[],
+        };
+        operands.iter().for_each(|operand| self.visit(env, operand, &exists));
+    }
 
-fn make_up(&mut self, node: &Node, demand: &Demand) {
+    fn make_up(&mut self, node: &Node, demand: &Demand) {
         let usage = Usage { path: demand.path.clone(), role: demand.role.clone() };
         self.slice.made_up.entry(node.clone()).or_default().insert(usage);
     }
@@ -196,10 +196,10 @@ fn make_up(&mut self, node: &Node, demand: &Demand) {
 
 impl Env<'_> {
     fn is_in_template(self) -> bool {
-    std::iter::successors(self.binding, |it| it.outer).any(|binding| binding.name.is_none())
-}
+        std::iter::successors(self.binding, |it| it.outer).any(|binding| binding.name.is_none())
+    }
 
-fn is_in_loop(self) -> bool {
+    fn is_in_loop(self) -> bool {
         self.binding.is_some_and(|binding| binding.name.is_some())
     }
 }

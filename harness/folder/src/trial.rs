@@ -91,14 +91,18 @@ impl<'a> Trial<'a> {
                 continue;
             }
             let (scope, owner) = (&target.scope[..], target.owner);
-            let base = Case { slice, scope, owner, values, later: BTreeSet::new(), is_unknown: false };
+            let base =
+                Case { slice, scope, owner, values, later: BTreeSet::new(), is_unknown: false };
             let mut varied = None;
             if target.is_definition() && !first.derived.is_empty() {
                 let values = maker(true).values(&slice.made_up)?;
                 varied = Some((Case { values, ..base.clone() }, first.derived));
             }
-            let mut later: Vec<_> = groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
-if !later.is_empty() { later.push(Case { is_unknown: true, ..base.clone() }); }
+            let mut later: Vec<_> =
+                groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
+            if !later.is_empty() {
+                later.push(Case { is_unknown: true, ..base.clone() });
+            }
             attempts.push(Attempt { worlds: vec![index], base, varied, later });
         }
         Ok(Self { target, slice, markers, worlds, attempts })

@@ -57,8 +57,8 @@ impl Uses {
                     || self.0.iter().any(|it| matches!(it.path.first(), Some(Step::Index(_))))
                     || (name.ends_with('s') && (is_spread || self.has(&Role::Size)))
                     || self.starts_with(&Step::Splat)
-|| ["_ids", ".ids", "_arns", ".arns"].iter().any(|end| name.ends_with(end))
-}
+                    || ["_ids", ".ids", "_arns", ".arns"].iter().any(|end| name.ends_with(end))
+            }
             _ => false,
         };
         if !is_list {

@@ -1,8 +1,8 @@
 //! What the cases of one world say about each instance of a resource.
 
 use super::failure;
-use super::recurring::recurring;
 use super::finding::Finding;
+use super::recurring::recurring;
 use crate::difference::{decoded, differences, encoded, get_mut};
 use crate::made_up::{how_to_give, varied};
 use crate::plan::{Instance, Outcome};
@@ -47,7 +47,7 @@ impl Reader<'_> {
         for (index, instance) in base.iter().enumerate() {
             let address = self.address(instance);
             let later = attempt.later.iter().zip(others).map(|(case, all)| (case, &all[index]));
-findings.extend(recurring(target, &address, instance, later));
+            findings.extend(recurring(target, &address, instance, later));
             if target.is_definition() {
                 let varied = varied.map(|(instances, names)| (&instances[index], names));
                 findings.push(self.definition(address, instance, varied));

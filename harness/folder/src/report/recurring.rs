@@ -26,16 +26,24 @@ pub(super) fn recurring<'a>(
             let unknown = without(later.unknown.clone(), &ignored);
             for call in target.impure.iter().filter(|it| it.function != "plantimestamp") {
                 let landing = &call.demand.landing;
-                if is_marked(&unknown, landing) && found.iter().all(|(path, _)| path.first() != landing.first()) {
+                if is_marked(&unknown, landing)
+                    && found.iter().all(|(path, _)| path.first() != landing.first())
+                {
                     found.push((landing.clone(), call));
                 }
             }
             continue;
         }
         for path in differences(&before, &without(decoded(&later.body), &ignored)) {
-            let is_cause = |it: &&Reached| case.later.contains(&it.site) && it.demand.landing.first() == path.first();
-            let shared = |it: &&Reached| it.demand.landing.iter().zip(&path).take_while(|(a, b)| a == b).count();
-            let Some(call) = target.impure.iter().filter(is_cause).max_by_key(shared) else { continue };
+            let is_cause = |it: &&Reached| {
+                case.later.contains(&it.site) && it.demand.landing.first() == path.first()
+            };
+            let shared = |it: &&Reached| {
+                it.demand.landing.iter().zip(&path).take_while(|(a, b)| a == b).count()
+            };
+            let Some(call) = target.impure.iter().filter(is_cause).max_by_key(shared) else {
+                continue;
+            };
             // The keys within a sensitive value are secret too, unless the files spell them.
             let is_secret = is_marked(&now.sensitive, &path);
             found.push((if is_secret { call.demand.landing.clone() } else { path }, call));

@@ -185,7 +185,9 @@ impl Tracer<'_> {
         self.visit(env, collection, &demand.operand(Role::Nullness).within(it.step.clone()));
         if let Some(condition) = &it.condition {
             demand.is_conditional = true;
-if demand.role == Role::Exists { self.visit(inner, condition, &Demand::new(Role::Exists)); }
+            if demand.role == Role::Exists {
+                self.visit(inner, condition, &Demand::new(Role::Exists));
+            }
             self.visit(inner, condition, &demand.operand(Role::Truth));
         }
         if it.key.is_some() {

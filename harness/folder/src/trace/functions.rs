@@ -27,7 +27,7 @@ impl Tracer<'_> {
         if IMPURE.contains(&name) {
             return self.impure(env, call, demand);
         }
-        
+
         match (name, arguments) {
             ("tonumber" | "tobool", [inner]) if demand.is_attempt() => {
                 self.visit(env, inner, &demand.opaque(name))
