@@ -51,14 +51,18 @@ pub(crate) struct Instance {
     pub(crate) body: Value,
     /// In the form of a plan's `after_sensitive`.
     pub(crate) sensitive: Value,
+    /// Likewise, of its `after_unknown`.
+    pub(crate) unknown: Value,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Failure {
     pub(crate) place: Option<Place>,
     pub(crate) summary: String,
     /// It may quote values.
     pub(crate) detail: String,
+    /// The variables that the failing expression reads.
+    pub(crate) variables: Vec<String>,
 }
 
 pub(crate) type Outcome = Result<Vec<Instance>, Failure>;
@@ -86,7 +90,9 @@ pub(crate) fn plan(
         let generated: BTreeMap<usize, Generated> = batch.iter().map(generated).collect();
         match run(&generated, runner)? {
             Ok(plan) => {
-                outcomes.extend(batch.iter().map(|&index| (index, instances(&plan, index))));
+                outcomes.extend(
+                    batch.iter().map(|&index| (index, instances(&plan, index, cases[index]))),
+                );
             }
             Err(diagnostics) => {
                 // A failed plan is not saved, so the cases that are not to blame run again.
@@ -168,36 +174,42 @@ fn write(folder: &Path, cases: &BTreeMap<usize, Generated>) -> Result<()> {
 }
 
 fn blame(diagnostic: &Value, cases: &BTreeMap<usize, Generated>) -> (Option<usize>, Failure) {
-    let text = |key: &str| diagnostic[key].as_str().unwrap_or_default().to_owned();
+    let text = |key: &str| {
+        let text = diagnostic[key].as_str().unwrap_or_default().to_owned();
+        cases
+            .keys()
+            .fold(text, |text, &index| text.replace(&format!("module.{}.", name(index)), ""))
+    };
     let range = &diagnostic["range"];
     let path = range["filename"].as_str().unwrap_or_default();
     let line = range["start"]["line"].as_u64().and_then(|line| line.try_into().ok()).unwrap_or(0);
     let found = cases.iter().find_map(|(index, case)| Some((*index, case.files.get(path)?)));
+    let values = diagnostic["snippet"]["values"].as_array().into_iter().flatten();
+    let read = values.filter_map(|value| value["traversal"].as_str());
+    let variables = read.filter(|it| it.starts_with("var.")).map(str::to_owned).collect();
     let place = found.and_then(|(_, file)| file.place(line));
     (
         found.map(|(index, _)| index),
-        Failure { place, summary: text("summary"), detail: text("detail") },
+        Failure { place, summary: text("summary"), detail: text("detail"), variables },
     )
 }
 
-fn instances(plan: &Value, index: usize) -> Outcome {
+fn instances(plan: &Value, index: usize, case: &Case<'_>) -> Outcome {
     let (start, mut instances) = (format!("module.{}.", name(index)), Vec::new());
     for resource in plan["resource_changes"].as_array().into_iter().flatten() {
         let address = resource["address"].as_str().and_then(|it| it.strip_prefix(&start));
         let (Some(address), true) = (address, resource["name"] == CHECKED) else { continue };
         let change = &resource["change"];
-        let failure = |summary: &str| Failure {
-            place: None,
-            summary: summary.to_owned(),
-            detail: String::new(),
-        };
-        if holds_true(&change["after_unknown"]["input"]) {
+        let failure = |summary: &str| Failure { summary: summary.to_owned(), ..Failure::default() };
+        let unknown = change["after_unknown"]["input"].clone();
+        if holds_true(&unknown) && !case.is_unknown {
             return Err(failure("A part of it is not known until apply"));
         }
         instances.push(Instance {
             address: Address::parse(address).map_err(|_| failure("Its address cannot be read"))?,
             body: change["after"]["input"].clone(),
             sensitive: change["after_sensitive"]["input"].clone(),
+            unknown,
         });
     }
     Ok(instances)

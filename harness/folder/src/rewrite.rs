@@ -17,6 +17,8 @@ pub(crate) struct Case<'a> {
     pub(crate) values: BTreeMap<Node, Value>,
     /// The impure calls that give their second result.
     pub(crate) later: BTreeSet<Site>,
+    /// Whether the impure calls are unknown instead, as they are in a real plan.
+    pub(crate) is_unknown: bool,
 }
 
 pub(crate) struct Rewriter<'a> {
@@ -51,6 +53,9 @@ impl Rewriter<'_> {
             text += &match spot {
                 Spot::Reference(reference) => (self.reference(&code.scope, reference))
                     .unwrap_or_else(|| slice(span.clone()).to_owned()),
+                Spot::Impure(function) if self.case.is_unknown && function != "plantimestamp" => {
+                    "timestamp()".to_owned()
+                }
                 Spot::Impure(function) => {
                     result(function, self.case.later.contains(&(node.clone(), span.start)))
                 }
@@ -111,6 +116,8 @@ fn result(function: &str, is_later: bool) -> String {
         ("uuid", true) => "b2b2b2b2-b2b2-42b2-b2b2-b2b2b2b2b2b2",
         ("bcrypt", false) => "$2a$10$aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
         ("bcrypt", true) => "$2a$10$bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
+        // This one is known in the plan, so its date alone is the same right after an apply.
+        ("plantimestamp", true) => "2001-02-03T17:38:49Z",
         (_, false) => "2001-02-03T04:05:06Z",
         (_, true) => "2098-11-24T17:38:49Z",
     })

@@ -10,8 +10,8 @@ mod templates;
 use crate::code::Code;
 use crate::known::Known;
 use crate::program::{Item, Node, Program};
-use crate::syntax::Expr;
-use crate::types::Type;
+use crate::syntax::{Expr, IMPURE};
+
 use crate::usage::{Role, Step, Usage};
 pub(crate) use demand::Demand;
 use permadiff_hcl::tree::Place;
@@ -56,6 +56,8 @@ pub(crate) struct Tracer<'a> {
     slice: Slice,
     seen: HashSet<(Node, Demand)>,
     pending: Vec<(Node, Demand)>,
+    /// The expressions that have been asked to exist, by their address in memory.
+    included: HashSet<*const Expr>,
     visits: usize,
     depth: usize,
 }
@@ -86,8 +88,8 @@ impl<'a> Tracer<'a> {
 
     /// For only what has an effect.
     pub(crate) fn effects(program: &'a Program<'a>) -> Self {
-        let (slice, seen, pending) = Default::default();
-        Self { program, is_complete: false, slice, seen, pending, visits: 0, depth: 0 }
+        let (slice, seen, pending, included) = Default::default();
+        Self { program, is_complete: false, slice, seen, pending, included, visits: 0, depth: 0 }
     }
 
     /// Asks for all that decides which instances of the resource `owner` there are.
@@ -117,11 +119,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn answer(&mut self, node: &Node, demand: &Demand) {
-        let ty = match &node.item {
-            Item::Variable(name) => self.program.variable(&node.scope, name).map(Type::of),
-            _ => None,
-        };
-        let ty = ty.unwrap_or(Type::Any);
+        let ty = self.program.ty(node);
         if self.slice.nodes.insert(node.clone()) {
             self.ask(node.clone(), Demand::new(Role::Exists));
             for Usage { path, role } in ty.requirements() {
@@ -153,11 +151,33 @@ impl<'a> Tracer<'a> {
         if self.visits > MAX_VISITS || self.depth > MAX_DEPTH {
             return self.obstruct("its expressions are too many or too deep to trace".to_owned());
         }
-        if self.is_complete || !demand.role.is_inert() {
-            self.depth += 1;
-            self.expression(env, expr, demand);
-            self.depth -= 1;
+        if !self.is_complete && demand.role.is_inert() {
+            return;
         }
+        self.depth += 1;
+        if demand.path.is_empty() && demand.role == Role::Exists {
+            // A template is visited anew for each set of variables that it is given.
+            if env.is_in_template() || self.included.insert(expr) {
+                self.include(env, expr);
+            }
+        } else {
+            self.expression(env, expr, demand);
+        }
+        self.depth -= 1;
+    }
+
+    /// Terraform evaluates all of an expression, also the parts that its value does not need.
+    fn include(&mut self, env: Env<'_>, expr: &Expr) {
+        let exists = Demand::new(Role::Exists);
+        self.expression(env, expr, &exists);
+        let operands = match expr {
+            Expr::Index(base, _) => std::slice::from_ref(&**base),
+            Expr::Conditional(parts) => &parts[..],
+            Expr::Operation(_, operands) => operands,
+            Expr::Call(call) if !IMPURE.contains(&call.name.as_str()) => &call.arguments,
+            _ => &[],
+        };
+        operands.iter().for_each(|operand| self.visit(env, operand, &exists));
     }
 
     fn make_up(&mut self, node: &Node, demand: &Demand) {
@@ -175,6 +195,10 @@ impl<'a> Tracer<'a> {
 }
 
 impl Env<'_> {
+    fn is_in_template(self) -> bool {
+        std::iter::successors(self.binding, |it| it.outer).any(|binding| binding.name.is_none())
+    }
+
     fn is_in_loop(self) -> bool {
         self.binding.is_some_and(|binding| binding.name.is_some())
     }

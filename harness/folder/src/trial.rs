@@ -27,12 +27,10 @@ pub(crate) struct Trial<'a> {
 pub(crate) struct Attempt<'a> {
     /// The worlds that give these values.
     pub(crate) worlds: Vec<usize>,
-    /// Whether one of them is null or an empty text.
-    pub(crate) has_blank: bool,
     pub(crate) base: Case<'a>,
     /// With other digits in the named values, from which something is computed.
     pub(crate) varied: Option<(Case<'a>, BTreeSet<String>)>,
-    /// With other results of impure calls.
+    /// With other results of impure calls, and last with unknown ones.
     pub(crate) later: Vec<Case<'a>>,
 }
 
@@ -93,21 +91,19 @@ impl<'a> Trial<'a> {
                 continue;
             }
             let (scope, owner) = (&target.scope[..], target.owner);
-            let base = Case { slice, scope, owner, values, later: BTreeSet::new() };
+            let base =
+                Case { slice, scope, owner, values, later: BTreeSet::new(), is_unknown: false };
             let mut varied = None;
             if target.is_definition() && !first.derived.is_empty() {
                 let values = maker(true).values(&slice.made_up)?;
                 varied = Some((Case { values, ..base.clone() }, first.derived));
             }
-            let later =
+            let mut later: Vec<_> =
                 groups.iter().map(|it| Case { later: it.clone(), ..base.clone() }).collect();
-            attempts.push(Attempt {
-                worlds: vec![index],
-                has_blank: first.has_blank,
-                base,
-                varied,
-                later,
-            });
+            if !later.is_empty() {
+                later.push(Case { is_unknown: true, ..base.clone() });
+            }
+            attempts.push(Attempt { worlds: vec![index], base, varied, later });
         }
         Ok(Self { target, slice, markers, worlds, attempts })
     }

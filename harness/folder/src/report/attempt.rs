@@ -1,47 +1,16 @@
 //! What the cases of one world say about each instance of a resource.
 
 use super::failure;
-use crate::difference::{AttributePath, decoded, differences, encoded, get_mut};
+use super::finding::Finding;
+use super::recurring::recurring;
+use crate::difference::{decoded, differences, encoded, get_mut};
 use crate::made_up::{how_to_give, varied};
-use crate::plan::{Instance, Outcome, holds_true};
+use crate::plan::{Instance, Outcome};
 use crate::program::{Node, Program, Repeat};
-use crate::rewrite::Case;
-use crate::trace::Reached;
 use crate::trial::{Attempt, Trial};
-use permadiff_ecs::input::{self, Definition};
-use permadiff_hcl::Step;
-use permadiff_hcl::tree::{IgnoreChanges, Place};
+use permadiff_ecs::input;
 use serde_json::Value;
 use std::collections::BTreeSet;
-
-pub(super) enum Finding {
-    Definition { definition: Box<Definition>, body: Value, notes: Vec<String> },
-    Recurring { address: String, path: AttributePath, function: String, place: Place },
-    Undecided { address: String, reason: String, is_refused: bool, is_impossible: bool },
-}
-
-impl Finding {
-    pub(super) fn rules_out_its_world(&self) -> bool {
-        matches!(self, Self::Undecided { is_impossible: true, .. })
-    }
-
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Definition { definition: a, .. }, Self::Definition { definition: b, .. }) => {
-                (&a.name, &a.task, &a.sensitive) == (&b.name, &b.task, &b.sensitive)
-            }
-            (
-                Self::Recurring { address, path, place, .. },
-                Self::Recurring { address: a, path: p, place: at, .. },
-            ) => (address, path, place) == (a, p, at),
-            (
-                Self::Undecided { address, reason, .. },
-                Self::Undecided { address: a, reason: r, .. },
-            ) => (address, reason) == (a, r),
-            _ => false,
-        }
-    }
-}
 
 pub(super) struct Reader<'a> {
     pub(super) program: &'a Program<'a>,
@@ -51,12 +20,12 @@ pub(super) struct Reader<'a> {
 impl Reader<'_> {
     pub(super) fn read(&self, attempt: &Attempt<'_>, outcomes: &[Outcome]) -> Vec<Finding> {
         let target = self.trial.target;
-        let undecided = |reason, is_impossible| {
+        let undecided = |reason, is_of_the_values| {
             vec![Finding::Undecided {
                 address: target.address(),
                 reason,
                 is_refused: false,
-                is_impossible,
+                is_of_the_values,
             }]
         };
         let all = match outcomes.iter().map(Result::as_ref).collect::<Result<Vec<_>, _>>() {
@@ -77,12 +46,11 @@ impl Reader<'_> {
         let mut findings = Vec::new();
         for (index, instance) in base.iter().enumerate() {
             let address = self.address(instance);
-            for (case, later) in attempt.later.iter().zip(others) {
-                findings.extend(self.recurring(&address, instance, case, &later[index]));
-            }
+            let later = attempt.later.iter().zip(others).map(|(case, all)| (case, &all[index]));
+            findings.extend(recurring(target, &address, instance, later));
             if target.is_definition() {
                 let varied = varied.map(|(instances, names)| (&instances[index], names));
-                findings.push(self.definition(address, instance, varied, attempt.has_blank));
+                findings.push(self.definition(address, instance, varied));
             }
         }
         findings
@@ -98,48 +66,11 @@ impl Reader<'_> {
         self.trial.markers.named(&address.to_string())
     }
 
-    fn recurring(
-        &self,
-        address: &str,
-        now: &Instance,
-        case: &Case<'_>,
-        later: &Instance,
-    ) -> Vec<Finding> {
-        let target = self.trial.target;
-        let ignored = target.block.ignore_changes();
-        let [before, after] =
-            [now, later].map(|instance| without(decoded(&instance.body), &ignored));
-        let mut findings = Vec::new();
-        for mut path in differences(&before, &after) {
-            let is_cause = |it: &&Reached| {
-                case.later.contains(&it.site) && it.demand.landing.first() == path.first()
-            };
-            let shared = |it: &&Reached| {
-                it.demand.landing.iter().zip(&path).take_while(|(a, b)| a == b).count()
-            };
-            let Some(cause) = target.impure.iter().filter(is_cause).max_by_key(shared) else {
-                continue;
-            };
-            // The keys within a sensitive value are secret too, unless the files spell them.
-            if matches!(path.first(), Some(Step::Key(name)) if holds_true(&now.sensitive[name])) {
-                path.clone_from(&cause.demand.landing);
-            }
-            findings.push(Finding::Recurring {
-                address: address.to_owned(),
-                path: AttributePath(path),
-                function: cause.function.clone(),
-                place: cause.place.clone(),
-            });
-        }
-        findings
-    }
-
     fn definition(
         &self,
         address: String,
         instance: &Instance,
         varied: Option<(&Instance, &BTreeSet<String>)>,
-        has_blank: bool,
     ) -> Finding {
         let Trial { markers, target, slice, .. } = self.trial;
         let undecided = |mut reason: String, is_refused: bool| {
@@ -147,8 +78,13 @@ impl Reader<'_> {
             if let Some(node) = named.filter(|_| !is_refused) {
                 reason = format!("{reason}; {}", how_to_give(node));
             }
-            let is_impossible = is_refused && has_blank;
-            Finding::Undecided { address: address.clone(), reason, is_refused, is_impossible }
+
+            Finding::Undecided {
+                address: address.clone(),
+                reason,
+                is_refused,
+                is_of_the_values: false,
+            }
         };
         let mut body = instance.body.clone();
         if let Some((other, names)) = varied {
@@ -180,7 +116,7 @@ impl Reader<'_> {
     }
 
     /// The made-up values that have an effect.
-    pub(super) fn live(&self) -> impl Iterator<Item = &Node> {
+    fn live(&self) -> impl Iterator<Item = &Node> {
         let made_up = self.trial.slice.made_up.iter();
         made_up.filter(|(_, uses)| uses.iter().any(|it| !it.role.is_inert())).map(|(node, _)| node)
     }
@@ -215,13 +151,4 @@ impl Reader<'_> {
         }
         Ok(encoded(marked))
     }
-}
-
-/// `body` with what `ignore_changes` names blanked out.
-fn without(mut body: Value, ignored: &IgnoreChanges) -> Value {
-    let IgnoreChanges::Paths(paths) = ignored else { return Value::Null };
-    for path in paths {
-        get_mut(&mut body, path).map(Value::take);
-    }
-    body
 }
