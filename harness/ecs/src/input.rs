@@ -6,6 +6,7 @@ mod context;
 mod document;
 mod evaluated;
 mod json;
+mod kind;
 mod layout;
 mod outline;
 mod placeholder;
@@ -23,6 +24,7 @@ mod vet;
 
 pub use configuration::{is_configuration, locked_version, parse_configuration};
 pub use evaluated::evaluated;
+pub use kind::Kind;
 pub use outline::Location;
 pub use recording::parse_recording;
 pub use skipped::Skipped;
@@ -36,7 +38,6 @@ use permadiff_engine::redact::Redactor;
 use permadiff_hcl::text::{self, Problem};
 use serde_json::Value;
 use skipped::Obstacle;
-use std::fmt;
 
 pub const MAX_FILE_BYTES: usize = 512 << 20;
 /// The most bytes that one definition may take up. ECS itself accepts 64 KiB.
@@ -47,63 +48,6 @@ pub const CONTAINERS: &str = "containerDefinitions";
 
 /// Words that only a plan printed for people holds.
 const PRINTED_PLAN: &str = " will perform the following actions";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Container,
-    /// A `container_definitions` list.
-    Containers,
-    /// A RegisterTaskDefinition request, or the console's export.
-    Request,
-    /// The output of `aws ecs describe-task-definition`.
-    Description,
-    /// `.tf` files.
-    Configuration,
-    /// The output of `terraform show -json` for a saved plan.
-    Plan,
-    /// The output of `pulumi preview --json`.
-    PulumiPreview,
-    /// The output of `pulumi stack export`.
-    PulumiStack,
-}
-
-impl Kind {
-    /// Whether the file is one definition as JSON, which [`rewrite()`] can change.
-    pub fn is_document(self) -> bool {
-        self.is_partial() || matches!(self, Self::Request | Self::Description)
-    }
-
-    /// Whether the file holds containers alone, which need [`Self::complete`] to be registered.
-    pub fn is_partial(self) -> bool {
-        matches!(self, Self::Container | Self::Containers)
-    }
-
-    /// `task`, from a file of this kind, in a form that ECS can register. If the file holds only
-    /// containers, they get the network `mode` and stand-ins for the rest of the task. The
-    /// stand-ins also suit the containers in `beside`, so that two versions of a list differ in
-    /// nothing else.
-    pub fn complete(self, task: &Value, beside: Option<&Value>, mode: Option<&str>) -> Value {
-        if !self.is_partial() {
-            return task.clone();
-        }
-        context::complete(task, beside, self == Self::Container, mode)
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Container => "one container",
-            Self::Containers => "a list of containers",
-            Self::Request => "a task definition",
-            Self::Description => "a described task definition",
-            Self::Configuration => "a Terraform configuration",
-            Self::Plan => "a Terraform plan",
-            Self::PulumiPreview => "a Pulumi preview",
-            Self::PulumiStack => "a Pulumi stack",
-        })
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Input {
