@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use permadiff::internal::{Program, RunningProvider, Setup, Workspace};
-use permadiff_benches::{Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned};
+use permadiff_benches::{short_configuration, Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned};
 use permadiff_ecs::terraform;
 use serde_json::json;
 use std::time::{Duration, Instant};
@@ -109,11 +109,7 @@ fn tofu_seconds(repeats: u64) -> Result<[f64; 3]> {
         resources.push(terraform::to_hcl(&name, &task));
     }
     let provider = targets.provider().ok_or("no provider")?;
-    // The provider is slow to validate a long list of endpoints, and tofu is not to pay for that.
-    let mut config = provider.configuration().clone();
-    let twin = config["endpoints"][0]["ecs"].clone();
-    config["endpoints"] = json!([{"ecs": twin, "sts": twin, "iam": twin}]);
-    let (binary, config) = (&provider.installed().binary, &config);
+    let (binary, config) = (&provider.installed().binary, &short_configuration(provider));
     let time = |resources: &[String], environment| {
         let setup = Setup { name: "aws", binary, config, environment };
         eprintln!("{} with {} resources", program.name(), resources.len());

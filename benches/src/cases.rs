@@ -2,7 +2,7 @@
 
 use crate::Result;
 use arbitrary::Unstructured;
-use permadiff::internal::{ProviderChoice, Targets};
+use permadiff::internal::{RunningProvider, ProviderChoice, Targets};
 use permadiff_ecs::generate;
 use permadiff_engine::generate::bytes;
 use permadiff_engine::laws::Trial;
@@ -35,4 +35,13 @@ pub fn accepted(targets: &Targets, count: usize) -> Result<Vec<Value>> {
 /// The pinned provider, started on the twin.
 pub fn pinned() -> Result<Targets> {
     Ok(Targets::on_twin(&ProviderChoice::default().into())?)
+}
+
+/// The configuration of `provider` for tofu. The provider is slow to validate a long list of
+/// endpoints, and tofu is not to pay for that.
+pub fn short_configuration(provider: &RunningProvider) -> Value {
+    let mut configuration = provider.configuration().clone();
+    let twin = configuration["endpoints"][0]["ecs"].clone();
+    configuration["endpoints"] = serde_json::json!([{"ecs": twin, "sts": twin, "iam": twin}]);
+    configuration
 }

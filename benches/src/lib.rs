@@ -6,7 +6,7 @@ mod cases;
 mod command;
 mod fuzzing;
 
-pub use cases::{SEED, accepted, generated, pinned};
+pub use cases::{SEED, accepted, generated, pinned, short_configuration};
 pub use command::Permadiff;
 pub use fuzzing::{Fuzzing, Reading};
 

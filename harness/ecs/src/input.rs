@@ -61,7 +61,7 @@ pub struct Input {
 }
 
 impl Input {
-    fn new(kind: Kind) -> Self {
+    pub fn new(kind: Kind) -> Self {
         let (definitions, skipped, notes) = Default::default();
         Self { kind, definitions, skipped, notes, provider_version: None }
     }

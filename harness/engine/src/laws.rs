@@ -6,7 +6,7 @@ mod edits;
 mod inherited;
 mod stability;
 
-pub use cause::printed;
+pub use cause::{fewest, printed};
 pub use converges::Convergence;
 pub(crate) use converges::MOST_PATCHES;
 pub use edits::Edit;

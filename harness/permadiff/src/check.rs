@@ -1,49 +1,53 @@
-//! Why one of the user's own task definitions never settles.
+//! Why a user's own resources never settle: in a plan, a Terraform folder or a task definition.
 
+mod accept;
+mod deliver;
 mod duplicates;
 mod edit;
+mod entry;
 mod examine;
 mod findings;
-pub(crate) mod fix;
+mod fix;
+mod folder;
+mod markdown;
+mod outcome;
 mod plan;
-pub(crate) mod render;
+mod render;
+mod sarif;
+mod session;
+mod subject;
+mod user_task;
+mod wording;
 
-pub(crate) use examine::Checker;
+pub(crate) use outcome::Outcome;
+pub(crate) use session::{Session, Settings};
+pub(crate) use subject::{Loading, Subject};
 
-use permadiff_ecs::TASK;
-use permadiff_ecs::input::{CONTAINERS, Definition, Kind, Location};
-use permadiff_engine::diff::Difference;
-use permadiff_engine::path::{Path, Step, nodes, within};
-use serde_json::Value;
+use crate::format::diagnosis::Diagnosis;
+use crate::format::resource::CheckedResource;
+use examine::Checker;
+use fix::Fix;
+use permadiff_common::terminal::{self, inert};
+use user_task::UserTask;
 
-pub(crate) struct UserTask<'a> {
-    pub(crate) file: &'a str,
-    pub(crate) kind: Kind,
-    pub(crate) definition: &'a Definition,
-    /// The request as it is registered, with any stand-ins.
-    pub(crate) task: Value,
+/// All that is known of one resource.
+#[derive(Default)]
+struct Verdict {
+    /// `None` for a task definition that its plan leaves as it is.
+    resource: Option<CheckedResource>,
+    /// For a task definition: what applying it to the backend has shown.
+    diagnosis: Option<Diagnosis>,
+    /// Whether a provider has judged it, or the plan leaves no doubt.
+    is_checked: bool,
+    /// Whether the user writes it in HCL, whose names differ from those of ECS.
+    is_in_hcl: bool,
+    /// Whether it comes from the file that `--edit` names.
+    is_edited: bool,
+    /// What leaves a planned change undecided even if no provider needs to judge it.
+    doubt: Option<String>,
+    fix: Fix,
 }
 
-impl UserTask<'_> {
-    /// Whether `path` leads to something of the user's, as against a stand-in.
-    fn owns(&self, path: &Path) -> bool {
-        match &path.0[..] {
-            _ if !self.kind.is_partial() => true,
-            [_, Step::Index(1..), ..] if self.kind == Kind::Container => false,
-            [Step::Key(member), ..] => member == CONTAINERS,
-            _ => true,
-        }
-    }
-
-    /// Where the file writes what `difference` is about. A difference may come from a plan, whose
-    /// lists are in the provider's order, so its names count for more than its indices.
-    fn locate(&self, difference: &Difference) -> Option<Location> {
-        let place = |path: &Path| path.place(&self.task, &TASK);
-        if place(&difference.at) == difference.place {
-            return self.definition.locate(&difference.at);
-        }
-        let mut around = nodes(&self.task, &TASK).into_iter().map(|node| node.path);
-        let nearest = around.rfind(|path| within(&difference.place, &place(path)));
-        self.definition.locate(&nearest.unwrap_or_default())
-    }
+pub(crate) fn note(text: &str) {
+    terminal::note(format_args!("note: {}", inert(text)));
 }

@@ -12,6 +12,7 @@ mod workspace;
 pub(crate) use blame::Rejection;
 pub(crate) use names::without_prefixes;
 pub use provider::{RunningProvider, Start};
+pub(crate) use schema::of_resource as resource_schema;
 pub(crate) use tofu::ThroughTofu;
 pub use workspace::AttachedWorkspace;
 

@@ -12,6 +12,7 @@ pub mod known;
 pub mod manifest;
 mod outcome;
 mod report;
+pub mod resource;
 mod shard;
 mod symptom;
 

@@ -1,10 +1,19 @@
 //! Reads users' files, and standard input, within the limits.
 
+pub(crate) mod lock;
+pub(crate) mod plan;
+pub(crate) mod walk;
+
 use permadiff_common::{Error, Result};
 use permadiff_ecs::input::{self, Definition, Input, Kind, MAX_FILE_BYTES};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+
+/// The source address of the provider that has task definitions.
+pub(crate) const AWS: &str = "hashicorp/aws";
+
+const STDIN: &str = "<stdin>";
 
 pub struct Loaded {
     /// What to call it in messages.
@@ -30,49 +39,62 @@ pub fn is_stdin(path: &Path) -> bool {
 
 /// The task definitions at `path`: a file, a folder of `.tf` files, or `-` for standard input.
 pub fn load(path: &Path) -> Result<Loaded> {
+    let mut loaded = if is_folder(path) { load_folder(path)? } else { parse(path, &read(path)?)? };
+    let input = &mut loaded.input;
+    if matches!(input.kind, Kind::Configuration | Kind::Plan) && input.provider_version.is_none() {
+        input.provider_version = lock::locked_versions(folder_of(path))?.remove(AWS);
+    }
+    Ok(loaded)
+}
+
+pub(crate) fn is_folder(path: &Path) -> bool {
+    !is_stdin(path) && path.is_dir()
+}
+
+/// `path` if it is a folder, and else the folder that it lies in.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    if is_folder(path) { path } else { path.parent().unwrap_or(path) }
+}
+
+/// Whether the file at `path`, which holds `bytes`, is a part of a Terraform configuration.
+pub(crate) fn is_configuration(path: &Path, bytes: &[u8]) -> bool {
+    let name = path.to_string_lossy();
+    [".tf", ".tofu", ".tf.json", ".tofu.json"].iter().any(|end| name.ends_with(end))
+        || input::is_configuration(bytes)
+}
+
+pub(crate) fn load_folder(folder: &Path) -> Result<Loaded> {
+    let input = configuration(&files_in(folder)?, None, folder)?;
+    Ok(Loaded { name: name_of(folder), document: None, input })
+}
+
+/// The task definitions in the file at `path`, which holds `bytes`.
+pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Loaded> {
     let name = name_of(path);
-    let is_folder = !is_stdin(path) && path.is_dir();
-    let folder = if is_folder { path } else { path.parent().unwrap_or(path) };
-    let mut document = None;
-    let mut input = if is_folder {
-        configuration(&files_in(folder)?, None, folder)?
-    } else {
-        let bytes = read(path)?;
-        if path.extension().is_some_and(|it| it == "tf") || input::is_configuration(&bytes) {
-            one_of_a_configuration((name.clone(), bytes), folder)?
-        } else {
-            let input = input::parse(&name, &bytes)?;
-            document = input.kind.is_document().then_some(bytes);
-            input
-        }
-    };
-    let lock = folder.join(".terraform.lock.hcl");
-    let may_be_locked = matches!(input.kind, Kind::Configuration | Kind::Plan);
-    if may_be_locked && input.provider_version.is_none() && lock.is_file() {
-        input.provider_version = input::locked_version(&read(&lock)?);
+    if path.extension().is_some_and(|it| it == "tf") || input::is_configuration(bytes) {
+        let input = one_of_a_configuration((name.clone(), bytes.to_vec()), folder_of(path))?;
+        return Ok(Loaded { name, document: None, input });
     }
-    Ok(Loaded { name, document, input })
+    let input = input::parse(&name, bytes)?;
+    Ok(Loaded { name, document: input.kind.is_document().then(|| bytes.to_vec()), input })
 }
 
-fn name_of(path: &Path) -> String {
-    if is_stdin(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+pub(crate) fn name_of(path: &Path) -> String {
+    if is_stdin(path) { STDIN.to_owned() } else { path.display().to_string() }
 }
 
-/// One `.tf` file. The rest of its folder is read only if the file does not stand alone.
+/// One `.tf` file, with the values that the rest of its folder gives it. If the folder does not
+/// load as a whole, the file is read with the folder's values files alone.
 fn one_of_a_configuration(file: (String, Vec<u8>), folder: &Path) -> Result<Input> {
+    let name = file.0.clone();
     let mut files = vec![file];
-    let alone = configuration(&files, None, folder);
-    let is_whole = |input: &Input| input.definitions.iter().all(|it| it.unknown.is_empty());
-    if alone.as_ref().is_ok_and(is_whole) {
-        return alone;
+    if name != STDIN {
+        files.extend(files_in(folder).unwrap_or_default().into_iter().filter(|it| it.0 != name));
     }
-    let name = files[0].0.clone();
-    let others = files_in(folder).unwrap_or_default();
-    files.extend(others.into_iter().filter(|(other, _)| *other != name));
-    match (configuration(&files, Some(&name), folder), alone) {
-        (Err(_), Ok(input)) => Ok(input),
-        (together, _) => together,
-    }
+    configuration(&files, Some(&name), folder).or_else(|together| {
+        files.retain(|(other, _)| *other == name || other.ends_with(".tfvars"));
+        configuration(&files, None, folder).map_err(|_| together)
+    })
 }
 
 fn configuration(files: &[(String, Vec<u8>)], only: Option<&str>, folder: &Path) -> Result<Input> {

@@ -10,6 +10,7 @@ mod check;
 mod cli;
 mod compare;
 mod driver;
+mod explain;
 mod format;
 mod fuzz;
 mod hints;

@@ -3,12 +3,15 @@
 mod binary;
 mod cache;
 mod conda;
+mod constraint;
 mod plugins;
 mod registry;
 mod remote;
 mod spec;
+mod wanted;
 
 pub use spec::{Address, PINNED, ProviderSpec, Release};
+pub(crate) use wanted::Wanted;
 
 use cache::Cache;
 use permadiff_common::terminal;

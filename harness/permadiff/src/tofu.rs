@@ -51,6 +51,20 @@ impl Program {
         self.name
     }
 
+    /// Runs it in `folder`, which is also its home. It sees nothing but `environment`.
+    pub(crate) fn run_in(
+        &self,
+        folder: &Path,
+        arguments: &[&str],
+        environment: &[(&str, &str)],
+    ) -> Result<process::Ended> {
+        let mut command = Command::new(&self.path);
+        command.args(arguments).current_dir(folder).env_clear().env("HOME", folder);
+        command.envs(environment.iter().copied());
+        let label = format!("{} {}", self.name, arguments.first().unwrap_or(&""));
+        process::run_to_end(command, &label, Urgency::Interruptible)
+    }
+
     /// The same program, with a record of what it prints from now on.
     pub fn recording(&self) -> (Self, Transcript) {
         let transcript = Transcript::default();

@@ -27,6 +27,17 @@ impl Block {
         self.convert_members(body)
     }
 
+    pub(crate) fn require_nothing(&mut self) {
+        for attribute in self.attributes.values_mut() {
+            attribute.optional |= std::mem::take(&mut attribute.required);
+            attribute.nested.iter_mut().for_each(|nested| nested.block.require_nothing());
+        }
+        for nested in self.blocks.values_mut() {
+            nested.min_items = 0;
+            nested.block.require_nothing();
+        }
+    }
+
     fn convert_members(&self, body: &Json) -> Converted {
         let mut members = BTreeMap::new();
         for (name, schema) in &self.attributes {

@@ -22,7 +22,7 @@ pub struct Resource {
     pub(crate) kind: Arc<Kind>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Kind {
     pub(crate) name: String,
     pub(crate) schema: Schema,
@@ -39,6 +39,15 @@ impl Resource {
 
     pub fn schema(&self) -> &Schema {
         &self.kind.schema
+    }
+
+    /// The same type, for configurations that may lack a required attribute or block. One that is
+    /// rebuilt from a plan does, since a plan holds no write-only value.
+    #[must_use]
+    pub fn requiring_nothing(&self) -> Self {
+        let mut kind = Kind::clone(&self.kind);
+        kind.schema.block.require_nothing();
+        Self { supervisor: Arc::clone(&self.supervisor), kind: Arc::new(kind) }
     }
 
     /// Checks a configuration against the schema, then has the provider check it.

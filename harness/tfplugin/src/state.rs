@@ -28,6 +28,12 @@ pub(crate) struct Opaque {
 }
 
 impl State {
+    /// The same state, to be planned from as it is. A saved plan holds states that were just read.
+    #[must_use]
+    pub fn as_refreshed(self) -> Self {
+        Self { refreshed: true, ..self }
+    }
+
     /// The attributes as a state file holds them.
     pub fn stored_json(&self) -> String {
         stored(&self.value)

@@ -94,7 +94,7 @@ impl Trial<'_> {
         let mut empties = |chosen: &[usize]| {
             let blended = blend(configuration, other, schema, chosen);
             match unless_failed(self.plan_for(law, &blended, state))? {
-                Some(None) => return Ok(true),
+                Some(None) => return Ok::<_, Fault>(true),
                 Some(Some(plan))
                     if printed(&plan, model).len() < printed(&shortest, model).len() =>
                 {
@@ -160,11 +160,11 @@ pub(super) fn shown_by(plan: &Plan, law: Law, symptom: Symptom, model: &dyn Mode
 /// A subset of `candidates`, none of it spare, that empties the plan together with `base`.
 /// All of `candidates` with `base` must empty it, and `base` alone must not. Halving takes about
 /// log n plans for each cause.
-fn fewest(
+pub fn fewest<E>(
     base: &[usize],
     candidates: &[usize],
-    empties: &mut impl FnMut(&[usize]) -> Result<bool, Fault>,
-) -> Result<Vec<usize>, Fault> {
+    empties: &mut impl FnMut(&[usize]) -> Result<bool, E>,
+) -> Result<Vec<usize>, E> {
     if candidates.len() <= 1 {
         return Ok(candidates.to_vec());
     }
@@ -189,7 +189,7 @@ mod tests {
     fn halving_finds_exactly_the_differences_that_matter() {
         let all: Vec<usize> = (0..40).collect();
         for needed in [vec![0], vec![39], vec![3, 4, 31]] {
-            let mut empties = |chosen: &[usize]| Ok(needed.iter().all(|n| chosen.contains(n)));
+            let mut empties = |chosen: &[usize]| Ok::<_, Fault>(needed.iter().all(|n| chosen.contains(n)));
             assert_eq!(fewest(&[], &all, &mut empties).unwrap(), needed);
         }
     }

@@ -10,6 +10,11 @@ use permadiff_engine::finding::Evidence;
 use permadiff_engine::path::{Path, Step, nodes};
 use serde_json::Value;
 
+pub(super) struct Kept {
+    pub(super) sentence: String,
+    pub(super) is_guess: bool,
+}
+
 /// A sentence on the entry that outlives `dropped`, if the two differ. `causes` are all that is
 /// dropped.
 pub(super) fn kept(
@@ -17,7 +22,7 @@ pub(super) fn kept(
     dropped: &Difference,
     causes: &[Difference],
     fidelity: Fidelity,
-) -> Option<String> {
+) -> Option<Kept> {
     let (list, &Step::Index(index)) = dropped.at.split_last()? else { return None };
     if dropped.form != Form::Repeated {
         return None;
@@ -47,8 +52,10 @@ pub(super) fn kept(
         } else {
             "a plan has lost their order: check the configuration to see which is kept"
         };
-        return Some(format!("the values differ, and {which}"));
+        let sentence = format!("the values differ, and {which}");
+        return Some(Kept { sentence, is_guess: !state_agrees });
     }
+    let mut is_guess = false;
     let sureness = match fidelity {
         _ if state_agrees => "your state agrees".to_owned(),
         Fidelity::Cloud => "seen on AWS".to_owned(),
@@ -61,11 +68,13 @@ pub(super) fn kept(
             let deciding =
                 rewrites.filter(|rule| under(&Rules::default().without(rule.id)) != usual);
             let weakest = deciding.min_by_key(|rule| Evidence::from(rule.confidence))?;
+            is_guess = Evidence::from(weakest.confidence) == Evidence::Unsure;
             format!("{} ({})", weakest.confidence, weakest.id)
         }
     };
     let which = if other > index { "later" } else { "earlier" };
-    let location = user_task.definition.locate(&list.join(Step::Index(other)));
+    let location = user_task.locate_path(&list.join(Step::Index(other)));
     let location = location.map(|location| format!(", at {location},")).unwrap_or_default();
-    Some(format!("the values differ, and the {which} one{location} is kept: {sureness}"))
+    let sentence = format!("the values differ, and the {which} one{location} is kept: {sureness}");
+    Some(Kept { sentence, is_guess })
 }

@@ -8,6 +8,7 @@ use crate::targets::Targets;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::TASK;
 use permadiff_ecs::input::Action;
+use permadiff_ecs::terraform::in_terraform_names;
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::{Difference, diff};
 use permadiff_engine::examine::examine;
@@ -19,22 +20,26 @@ use permadiff_engine::violation::Signature;
 use permadiff_engine::{Fault, Target, unless_refused};
 use serde_json::Value;
 
-pub(crate) struct Checker<'a> {
+pub(super) struct Checker<'a> {
     pub(super) targets: &'a Targets,
     pub(super) target: Target<'a>,
     /// Where scenarios are saved.
     pub(super) folder: &'a OutputFolder,
     /// The findings shrunk so far, each with what led to it. A plan often repeats one mistake.
-    pub(super) known: Vec<(Signature, ReportedFinding)>,
+    pub(super) known: &'a mut Vec<(Signature, ReportedFinding)>,
 }
 
 impl<'a> Checker<'a> {
-    pub(crate) fn new(targets: &'a Targets, folder: &'a OutputFolder) -> Self {
-        Self { targets, target: targets.task_definition(), folder, known: Vec::new() }
+    pub(super) fn new(
+        targets: &'a Targets,
+        folder: &'a OutputFolder,
+        known: &'a mut Vec<(Signature, ReportedFinding)>,
+    ) -> Self {
+        Self { targets, target: targets.task_definition(), folder, known }
     }
 
     /// Checks `user_task`, and then the edit that leads from it to `edit`.
-    pub(crate) fn check(
+    pub(super) fn check(
         &mut self,
         user_task: &UserTask,
         edit: Option<&UserTask>,
@@ -70,8 +75,12 @@ impl<'a> Checker<'a> {
             diagnosis.remarks.push("your own plan for it is empty, so it was not applied".into());
             return Ok(diagnosis);
         }
-        let examination =
-            examine(self.target, &Case::new(user_task.task.clone()), &[Law::Converges])?;
+        let case = Case::new(user_task.task.clone());
+        let mut examination = examine(self.target, &case, &[Law::Converges])?;
+        // A provider that stalls or is killed once is the machine's doing.
+        if examination.violations.iter().any(|(_, it)| it.law == Law::Survives) {
+            examination = examine(self.target, &case, &[Law::Converges])?;
+        }
         if let Some(reason) = &examination.refusal {
             diagnosis.status = Status::Refused;
             diagnosis.refusal = Some(refusal(user_task, &redactor.text(reason)));
@@ -145,20 +154,14 @@ impl<'a> Checker<'a> {
         let sorted = plan::sort(self.target, (&user_task.task, view), state, causes)?;
         if let Action::Replace(forcing) = action {
             let told = || causes.iter().chain(&sorted.edits).chain(&sorted.unexplained);
-            let untold = forcing.iter().filter(|member| !told().any(|it| within(&it.path, member)));
-            for member in untold {
-                diagnosis.remarks.push(if definition.unknown.contains(member) {
-                    format!("{member} forces the replacement, and is not known until apply")
-                } else {
-                    format!(
-                        "{member} forces the replacement in your plan, with no edit and nothing that \
-                         recurs here: if another provider version made the plan, give it with --provider"
-                    )
-                });
-            }
-            if forcing.is_empty() {
-                diagnosis.remarks.push("no attribute forces the replacement: it was asked for, or the resource is tainted".into());
-            }
+            let untold = forcing.iter().find(|member| !told().any(|it| within(&it.path, member)));
+            diagnosis.doubt = untold.map(|member| {
+                let member = in_terraform_names(member);
+                format!(
+                    "{member} forces the replacement in your plan, with no edit and nothing that \
+                     recurs here: if another provider version made the plan, give it with --provider"
+                )
+            });
         }
         let mut redactor = redactor.clone();
         redactor.learn(state);
@@ -172,7 +175,7 @@ impl<'a> Checker<'a> {
 
 fn refusal(user_task: &UserTask, reason: &str) -> String {
     let definition = user_task.definition;
-    let place = match (&definition.name, definition.locate(&Path::default())) {
+    let place = match (&definition.name, user_task.locate_path(&Path::default())) {
         (Some(name), Some(location)) => format!("{location}: {name}"),
         (Some(name), None) => format!("{}: {name}", user_task.file),
         (None, _) => format!("{}: this definition", user_task.file),

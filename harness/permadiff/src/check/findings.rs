@@ -4,9 +4,10 @@ use super::{Checker, UserTask, duplicates};
 use crate::format::diagnosis::{Diagnosis, LocatedCause};
 use crate::format::{ReportedEvidence, ReportedFinding};
 use permadiff_ecs::TASK;
+use permadiff_ecs::terraform::in_terraform_names;
 use permadiff_engine::Fault;
 use permadiff_engine::case::Case;
-use permadiff_engine::diff::{Difference, diff};
+use permadiff_engine::diff::{Change, Difference, diff};
 use permadiff_engine::finding::Finding;
 use permadiff_engine::investigate::{Investigator, weigh};
 use permadiff_engine::law::Law;
@@ -25,6 +26,14 @@ impl Checker<'_> {
     ) -> Result<(), Fault> {
         let mut open = violation.causes.clone();
         open.retain(|cause| user_task.owns(&cause.at));
+        let had_causes = !open.is_empty();
+        for ignored in open.extract_if(.., |cause| user_task.ignores(&cause.at)) {
+            let place = in_terraform_names(&redactor.difference(&ignored).place);
+            diagnosis.remarks.push(format!("ignore_changes hides a perpetual diff at {place}"));
+        }
+        if had_causes && open.is_empty() && violation.law != Law::Survives {
+            return Ok(());
+        }
         let is_one = matches!(violation.symptom, Symptom::Failure(_) | Symptom::EchoedDefaults);
         for signature in violation.signatures() {
             if !is_one && !open.iter().any(|cause| follows(cause, &signature)) {
@@ -40,20 +49,21 @@ impl Checker<'_> {
                 causes.clone_from(&finding.causes);
             }
             finding.causes = causes.iter().map(|cause| redactor.difference(cause)).collect();
-            if violation.law == Law::Converges && state_agrees(user_task, &causes) {
-                (finding.evidence, finding.open_questions) = (ReportedEvidence::Aws, Vec::new());
-                let remark =
-                    "the evidence of AWS is your own state, which holds what the twin predicts";
-                if !diagnosis.remarks.iter().any(|said| said == remark) {
-                    diagnosis.remarks.push(remark.to_owned());
-                }
+            if violation.law == Law::Converges && state_shows(user_task, &finding, &causes) {
+                (finding.evidence, finding.open_questions) = (ReportedEvidence::State, Vec::new());
             }
-            diagnosis.causes.extend(causes.iter().map(|cause| LocatedCause {
-                finding: finding.id.clone(),
-                difference: redactor.difference(cause),
-                location: user_task.locate(cause).map(|location| location.to_string()),
-                kept: duplicates::kept(user_task, cause, &causes, self.target.backend.fidelity()),
-            }));
+            diagnosis.is_fix_a_guess |= finding.evidence == ReportedEvidence::Unsure;
+            for cause in &causes {
+                let fidelity = self.target.backend.fidelity();
+                let kept = duplicates::kept(user_task, cause, &causes, fidelity);
+                diagnosis.is_fix_a_guess |= kept.as_ref().is_some_and(|it| it.is_guess);
+                diagnosis.causes.push(LocatedCause {
+                    finding: finding.id.clone(),
+                    difference: redactor.difference(cause),
+                    location: user_task.locate(cause),
+                    kept: kept.map(|it| it.sentence),
+                });
+            }
             diagnosis.findings.push(finding);
         }
         Ok(())
@@ -117,9 +127,14 @@ fn follows(cause: &Difference, signature: &Signature) -> bool {
     matches!(signature, Signature::Cause(_, signature) if *signature == cause.kind())
 }
 
-/// Whether real ECS did the same to this definition, as the user's state shows.
-fn state_agrees(user_task: &UserTask, causes: &[Difference]) -> bool {
+/// Whether the user's state shows what the twin predicts. A value that only the state holds may be
+/// one that the user has just deleted, so it backs no guess unless the change is known to recur.
+fn state_shows(user_task: &UserTask, finding: &ReportedFinding, causes: &[Difference]) -> bool {
     let Some(state) = &user_task.definition.state else { return false };
+    let may_be_deleted = causes.iter().any(|cause| cause.change == Change::Added);
+    if may_be_deleted && !finding.is_firm() && !user_task.is_applied {
+        return false;
+    }
     let seen = diff(&user_task.task, state, &TASK);
     causes.iter().all(|cause| seen.iter().any(|other| cause.is_same_change(other)))
 }

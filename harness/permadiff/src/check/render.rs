@@ -1,44 +1,93 @@
-//! Diagnoses for a terminal.
+//! A check for a terminal.
 
-use crate::format::Report;
+use super::entry::with_terraform_names;
+use super::wording::{self as words, names, noise};
+use super::{Outcome, Verdict};
 use crate::format::ReportedFinding;
 use crate::format::diagnosis::{Diagnosis, LocatedCause, Status};
+use crate::format::resource::{self, CheckedResource};
 use crate::report;
 use crate::report::wording::{self, Row};
 use console::style;
 use permadiff_common::terminal::inert;
-use permadiff_engine::diff::{Change, Difference, Form};
+use permadiff_engine::diff::{Change, Difference};
 use permadiff_engine::law::Law;
 use permadiff_engine::violation::Symptom;
+use std::collections::BTreeSet;
 
-/// A block for each definition and symptom, then a line that sums them up.
-pub(crate) fn render(diagnoses: &[Diagnosis], report: &Report) -> String {
-    let mut parts: Vec<String> = diagnoses.iter().flat_map(blocks).collect();
-    parts.push(summary(diagnoses, report));
+/// A block for each resource and symptom, then a line that sums them up.
+pub(super) fn render(outcome: &Outcome) -> String {
+    let files: BTreeSet<&str> = outcome.resources().map(|it| it.file.as_str()).collect();
+    let blocks = |verdict| blocks(verdict, files.len() > 1);
+    let mut parts: Vec<String> = outcome.verdicts.iter().flat_map(blocks).collect();
+    parts.push(summary(outcome));
     parts.join("\n\n")
 }
 
-fn blocks(diagnosis: &Diagnosis) -> Vec<String> {
-    let title = diagnosis.name.as_ref().unwrap_or(&diagnosis.file);
+fn blocks(verdict: &Verdict, names_file: bool) -> Vec<String> {
+    let Some(resource) = &verdict.resource else { return Vec::new() };
+    let mut title = resource.address.clone();
+    if names_file && resource.file != resource.address {
+        title += &format!(" in {}", resource.file);
+    }
+    let is_planned = resource.action.is_some() && resource.provider.is_some();
+    let is_open = match resource.status {
+        resource::Status::Unsettled | resource::Status::Undecided => true,
+        resource::Status::Changes => is_planned,
+        resource::Status::Settles => false,
+    };
+    match &verdict.diagnosis {
+        Some(diagnosis) if diagnosis.refusal.is_some() => Vec::new(),
+        Some(diagnosis) if !is_open || diagnosis.findings.iter().any(|it| !it.advisory) => {
+            let mut shown = diagnosis.clone();
+            if verdict.is_in_hcl {
+                rename(&mut shown);
+            }
+            definition_blocks(&shown, resource, &title)
+        }
+        _ => vec![resource_block(resource, &title, &words::rows(resource))],
+    }
+}
+
+fn resource_block(resource: &CheckedResource, title: &str, rows: &[Row]) -> String {
+    let (kind, sentence) = words::headline(resource);
+    let kind = match resource.status {
+        resource::Status::Unsettled => style(kind).red(),
+        resource::Status::Undecided => style(kind).yellow(),
+        resource::Status::Changes => style(kind),
+        resource::Status::Settles => style(kind).green(),
+    };
+    report::titled(kind, &format!("{title} {sentence}"), rows)
+}
+
+fn rename(diagnosis: &mut Diagnosis) {
+    let Diagnosis { causes, noise, fix, edits, unexplained, rewrites, findings, .. } = diagnosis;
+    let lists = [noise, fix, unexplained, rewrites].into_iter().chain(edits);
+    let lists = lists.chain(findings.iter_mut().map(|finding| &mut finding.causes));
+    for difference in lists.flatten().chain(causes.iter_mut().map(|it| &mut it.difference)) {
+        *difference = with_terraform_names(difference);
+    }
+}
+
+/// The blocks for what applying a task definition has shown.
+fn definition_blocks(diagnosis: &Diagnosis, resource: &CheckedResource, title: &str) -> Vec<String> {
     let mut findings: Vec<&ReportedFinding> = diagnosis.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.advisory, finding.law, finding.harm()));
     let mut groups = findings.chunk_by(|one, other| one.symptom == other.symptom).peekable();
     let mut closing = closing_rows(diagnosis);
+    let traced = resource.causes.iter().filter(|cause| cause.origin.is_some());
+    closing.extend(traced.flat_map(|cause| words::cause_rows(resource, cause)));
+    closing.extend(words::known(resource));
     let mut blocks = Vec::new();
     if diagnosis.status == Status::Settles && findings.iter().all(|finding| finding.advisory) {
-        let sentence = format!("{title} plans empty once applied");
-        blocks.push(report::titled(
-            style("settles").green(),
-            &sentence,
-            &std::mem::take(&mut closing),
-        ));
+        blocks.push(resource_block(resource, title, &std::mem::take(&mut closing)));
     }
     while let Some(group) = groups.next() {
         let mut rows = rows(diagnosis, group);
         if groups.peek().is_none() {
             rows.append(&mut closing);
         }
-        let named = ReportedFinding { resource_type: title.clone(), ..group[0].clone() };
+        let named = ReportedFinding { resource_type: title.to_owned(), ..group[0].clone() };
         blocks.push(report::block(&named, &rows));
     }
     blocks
@@ -63,7 +112,7 @@ fn rows(diagnosis: &Diagnosis, group: &[&ReportedFinding]) -> Vec<Row> {
         }
     }
     if group[0].law == Law::Converges {
-        rows.extend(noise(diagnosis));
+        rows.extend(noise(&diagnosis.noise));
         rows.extend(diagnosis.fix.iter().map(|step| ("fix", wording::instruction(step))));
         let verdict = match diagnosis.fixed {
             Some(_) => "(checked: the plan is then empty, and ECS stores the same)",
@@ -80,16 +129,11 @@ fn rows(diagnosis: &Diagnosis, group: &[&ReportedFinding]) -> Vec<Row> {
     rows
 }
 
-fn noise(diagnosis: &Diagnosis) -> Option<Row> {
-    let harmless = wording::harmless(diagnosis.noise.len())?;
-    Some(("noise", format!("{harmless}: {}", names(&diagnosis.noise))))
-}
-
 /// The rows that are about the definition, and not about a finding.
 fn closing_rows(diagnosis: &Diagnosis) -> Vec<Row> {
     let mut rows = Vec::new();
     if diagnosis.status == Status::Settles {
-        rows.extend(noise(diagnosis));
+        rows.extend(noise(&diagnosis.noise));
     }
     rows.extend(diagnosis.rewrites.iter().map(|it| ("rewrite", wording::made_by("ECS", it))));
     if let Some(edits) = &diagnosis.edits {
@@ -118,24 +162,35 @@ fn plan_line(edit: &Difference) -> String {
     }
 }
 
-/// The last name in the path of each difference, once: enough to know them in a plan.
-fn names(differences: &[Difference]) -> String {
-    let mut names: Vec<String> = Vec::new();
-    for difference in differences {
-        let last = difference.path.rsplit('.').next().unwrap_or_default().trim_end_matches("[]");
-        let name = match (difference.change, difference.form) {
-            (Change::Reordered, _) => format!("the order of {last}"),
-            (_, Form::Respelled) => "the case of keys".to_owned(),
-            _ => last.to_owned(),
-        };
-        if !names.contains(&name) {
-            names.push(name);
-        }
+fn summary(outcome: &Outcome) -> String {
+    let report = outcome.report();
+    let is_definition = |verdict: &Verdict| {
+        let is_decided = |it: &Diagnosis| it.status != Status::Undecided;
+        verdict.diagnosis.as_ref().is_some_and(is_decided)
+            && verdict.resource.as_ref().is_some_and(|it| it.action.is_none() && it.known.is_none())
+    };
+    let mut totals = if !outcome.verdicts.is_empty() && outcome.verdicts.iter().all(is_definition) {
+        definition_totals(&Vec::from_iter(outcome.diagnoses()))
+    } else {
+        words::totals(outcome.resources())
+    };
+    if let count @ 1.. = outcome.errors.len() + outcome.gaps.len() {
+        totals += &format!(", and {} not checked in full", wording::counted(count, "input"));
     }
-    names.join(", ")
+    let mut text = style(totals).bold().to_string();
+    if !outcome.settings.is_empty() {
+        text += &format!(": checked with {} on {}", inert(&report.provider), inert(&report.backend));
+    } else if outcome.resources().any(|it| it.provider.is_some()) {
+        text += &format!(": checked with {}", inert(&report.provider));
+    }
+    let is_edit = |it: &CheckedResource| it.status == resource::Status::Changes && !it.causes.is_empty();
+    if outcome.resources().any(is_edit) {
+        text += "\nOne plan cannot tell an edit from a perpetual diff. --applied or --previous can.";
+    }
+    text
 }
 
-fn summary(diagnoses: &[Diagnosis], report: &Report) -> String {
+fn definition_totals(diagnoses: &[&Diagnosis]) -> String {
     let count = |status| diagnoses.iter().filter(|it| it.status == status).count();
     let mut totals = match (count(Status::Settles), diagnoses.len()) {
         (1, 1) => "the definition settles".to_owned(),
@@ -151,6 +206,5 @@ fn summary(diagnoses: &[Diagnosis], report: &Report) -> String {
     {
         totals += ", but the edit is mishandled";
     }
-    let (provider, backend) = (inert(&report.provider), inert(&report.backend));
-    format!("{}: checked with {provider} on {backend}", style(totals).bold())
+    totals
 }

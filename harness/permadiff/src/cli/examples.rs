@@ -29,6 +29,8 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
     (
         "check",
         &[
+            ("Learn why the plan after an apply is not empty", "check plan.json --applied"),
+            ("Check a Terraform folder before it is applied", "check infra --var-file prod.tfvars"),
             ("Learn why a task definition is replaced on every apply", "check task.json"),
             ("Correct it in place", "check task.json --fix --write"),
             ("See whether an edit is planned as it should be", "check old.json --edit new.json"),

@@ -2,7 +2,7 @@
 
 use super::options;
 use crate::format::{Engine, Outcome, Report, Status};
-use crate::report::{OutputFolder, STILL_GOING, common};
+use crate::report::{OutputFolder, REPORT_JSON, STILL_GOING, common};
 use crate::run::{Job, Overrides, Runner, Scenario, Settings, discover};
 use permadiff_common::{Error, Exit, Result, interrupt, terminal};
 use permadiff_engine::campaign::as_finished;
@@ -58,9 +58,14 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let known = args.known.load()?;
     let out = OutputFolder::create(&args.output.out)?;
     let strict = args.output.strict;
+    // An earlier run's report stays until this run has judged something.
+    let has_earlier = args.output.out.join(REPORT_JSON).exists();
+    let save = |report: &Report| {
+        if has_earlier && report.stats.cases == 0 { Ok(()) } else { out.save_report(report) }
+    };
     let checkpoint = |outcomes: &[Outcome]| {
         let unfinished = Some(STILL_GOING.into());
-        out.save_report(&Report { strict, unfinished, ..report_of(outcomes.to_vec(), start) })
+        save(&Report { strict, unfinished, ..report_of(outcomes.to_vec(), start) })
     };
     checkpoint(&outcomes)?;
     let runner =
@@ -87,7 +92,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     })?;
 
     let report = Report { strict, image: runner.servers(), ..report_of(outcomes, start) };
-    out.save_report(&report)?;
+    save(&report)?;
     if args.output.json {
         report.print(true)?
     } else {

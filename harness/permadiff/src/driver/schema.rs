@@ -3,7 +3,7 @@
 use permadiff_engine::schema::{Attribute, Computed, Requirement, Schema};
 use permadiff_tfplugin::{self as plugin, Block, Nested, Nesting, Type};
 
-pub(super) fn of_resource(block: &Block) -> Schema {
+pub(crate) fn of_resource(block: &Block) -> Schema {
     let mut attributes = attributes(block);
     // The legacy SDK declares every resource's `id` as optional, though it cannot be set.
     for id in attributes.iter_mut().filter(|it| it.name == "id" && it.computed == Computed::IfUnset)

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// What became of one definition. Every value in it is masked, but for `fixed`.
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Diagnosis {
     pub file: String,
     /// Its address, in a file that can hold several.
@@ -37,6 +37,12 @@ pub struct Diagnosis {
     /// The whole request after the fix, with its real values.
     #[serde(skip)]
     pub fixed: Option<Value>,
+    /// Whether the fix rests on a rule of the twin that is unsure.
+    #[serde(skip)]
+    pub is_fix_a_guess: bool,
+    /// What the user's plan forces that nothing here accounts for.
+    #[serde(skip)]
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -49,9 +55,11 @@ pub enum Status {
     Unsettled,
     /// It cannot be applied.
     Refused,
+    /// It cannot be told. Its entry in `resources` says why.
+    Undecided,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct LocatedCause {
     /// The id of its finding.
     pub finding: String,

@@ -100,7 +100,7 @@ pub struct ReportedSides {
     pub noise: Vec<Difference>,
 }
 
-/// [`Evidence`], in the same order.
+/// [`Evidence`], in the same order, and the user's own state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ReportedEvidence {
@@ -110,6 +110,7 @@ pub enum ReportedEvidence {
     Recorded,
     ProviderOnly,
     Server,
+    State,
     Aws,
 }
 

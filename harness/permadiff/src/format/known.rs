@@ -3,7 +3,11 @@
 //! People write in this file, so it is changed as text and never written out afresh.
 
 use crate::format::{Acceptance, ReportedEvidence, ReportedFinding};
+use crate::format::resource::{CheckedResource, block_address};
+use permadiff_engine::diff::Difference;
 use permadiff_engine::law::Law;
+use permadiff_engine::path::within;
+use std::path::Path;
 use permadiff_hcl::text::Problem;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -37,6 +41,36 @@ pub struct Entry {
     pub reason: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub link: Option<String>,
+}
+
+/// A cause that `check` finds in a user's own resource.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CauseEntry {
+    /// Without instance keys, it stands for every instance.
+    pub address: String,
+    /// The attribute, with all that lies inside it. Without one, the whole resource is accepted.
+    pub path: Option<String>,
+    /// The file or folder that is checked, since several stacks may have one address.
+    pub file: Option<String>,
+    pub reason: String,
+    pub link: Option<String>,
+}
+
+impl CauseEntry {
+    /// Whether it accepts `cause` in `resource`, or with no `cause` the resource as a whole.
+    pub fn accepts(&self, resource: &CheckedResource, cause: Option<&Difference>) -> bool {
+        let is_at = |path: &String| {
+            cause.is_some_and(|it| within(&it.path, path) || within(&it.place, path))
+        };
+        (self.address == resource.address || self.address == block_address(&resource.address))
+            && self.file.as_ref().is_none_or(|file| Path::new(&resource.file).ends_with(file))
+            && self.path.as_ref().is_none_or(is_at)
+    }
+
+    pub fn acceptance(&self) -> Acceptance {
+        Acceptance { reason: self.reason.clone(), link: self.link.clone() }
+    }
 }
 
 /// Two bugs can have one id, so a doubtful finding that was accepted must not excuse a firmer one.
@@ -84,6 +118,7 @@ impl Entry {
 pub struct KnownList {
     text: String,
     entries: Vec<Entry>,
+    causes: Vec<CauseEntry>,
 }
 
 #[derive(Deserialize)]
@@ -98,11 +133,14 @@ struct Document {
     _version: i64,
     #[serde(default)]
     known: Vec<Spanned<Entry>>,
+    #[serde(default)]
+    cause: Vec<CauseEntry>,
 }
 
 impl Default for KnownList {
     fn default() -> Self {
-        Self { text: format!("{PREAMBLE}format_version = {FORMAT_VERSION}\n"), entries: Vec::new() }
+        let text = format!("{PREAMBLE}format_version = {FORMAT_VERSION}\n");
+        Self { text, entries: Vec::new(), causes: Vec::new() }
     }
 }
 
@@ -124,7 +162,8 @@ impl KnownList {
             return Err(Problem::at(text, version.span().start, cause));
         }
         let mut entries: Vec<Entry> = Vec::new();
-        for entry in toml::from_str::<Document>(text).map_err(problem)?.known {
+        let document = toml::from_str::<Document>(text).map_err(problem)?;
+        for entry in document.known {
             let (start, entry) = (entry.span().start, entry.into_inner());
             let is_same = |other: &Entry| {
                 (&other.id, &other.symptom) == (&entry.id, &entry.symptom)
@@ -141,7 +180,7 @@ impl KnownList {
             }
             entries.push(entry);
         }
-        Ok(Self { text: text.to_owned(), entries })
+        Ok(Self { text: text.to_owned(), entries, causes: document.cause })
     }
 
     pub fn text(&self) -> &str {
@@ -150,6 +189,10 @@ impl KnownList {
 
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    pub fn causes(&self) -> &[CauseEntry] {
+        &self.causes
     }
 
     /// Why `finding` is accepted, if it is. If several entries accept it, the one whose evidence is

@@ -5,7 +5,7 @@ use hcl::{Expression, TemplateExpr};
 use std::path::{Path, PathBuf};
 
 /// Under any other host, the same namespace and name are another provider.
-const PUBLIC_HOSTS: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
+pub(super) const PUBLIC_HOSTS: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
 
 /// What the plugin folders hold for this platform, in `HOST/NAMESPACE/NAME/VERSION/OS_ARCH/`.
 pub(super) fn installed() -> Vec<Installed> {

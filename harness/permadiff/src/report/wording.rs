@@ -3,7 +3,7 @@
 mod edits;
 mod values;
 
-pub(crate) use values::{counted, some_of, value};
+pub(crate) use values::{contrast, counted, some_of, value};
 
 use crate::format::group::Behaviour;
 use crate::format::{ReportedEvidence, ReportedFinding};
@@ -288,18 +288,25 @@ pub(crate) fn reference(finding: &ReportedFinding) -> Option<String> {
     })
 }
 
-pub(crate) fn evidence(finding: &ReportedFinding) -> String {
-    let label = match finding.evidence {
+pub(crate) fn evidence_label(evidence: ReportedEvidence) -> &'static str {
+    match evidence {
         ReportedEvidence::Unsure => "unsure",
         ReportedEvidence::Emulator => "seen on an emulator; not run on AWS",
         ReportedEvidence::Documented => "documented by AWS",
         ReportedEvidence::Recorded => "recorded on AWS",
+        ReportedEvidence::ProviderOnly => "provider only: holds on any backend",
+        ReportedEvidence::Server => "seen on a real server",
+        ReportedEvidence::State => "seen in your state",
+        ReportedEvidence::Aws => "seen on AWS",
+    }
+}
+
+pub(crate) fn evidence(finding: &ReportedFinding) -> String {
+    let label = match finding.evidence {
         ReportedEvidence::ProviderOnly if finding.is_of_task_definition() => {
             "provider only: needs no rule of the twin"
         }
-        ReportedEvidence::ProviderOnly => "provider only: holds on any backend",
-        ReportedEvidence::Server => "seen on a real server",
-        ReportedEvidence::Aws => "seen on AWS",
+        evidence => evidence_label(evidence),
     };
     let mut line = label.to_owned();
     if !finding.rules.is_empty() {

@@ -9,7 +9,7 @@ use rustix::process::{
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
@@ -29,10 +29,30 @@ pub(super) enum Urgency {
     Cleanup,
 }
 
+/// A run that has come to its own end.
+pub(crate) struct Ended {
+    pub(crate) status: ExitStatus,
+    pub(crate) output: String,
+    pub(crate) errors: String,
+}
+
 /// Runs `command`, which messages call `label`, and gives its standard output.
 pub(super) fn run(command: Command, label: &str, urgency: Urgency) -> Result<String, Failure> {
+    let Ended { status, output, errors } = run_to_end(command, label, urgency)?;
+    let errors = match (status.success(), errors.trim()) {
+        // OpenTofu exits with 0 after a plan that it cannot print, such as one on an unknown state.
+        (true, errors) if errors.contains(UNPRINTABLE) => format!("Error: {errors}"),
+        (true, _) => return Ok(output),
+        (false, "") => status.to_string(),
+        (false, errors) => errors.to_owned(),
+    };
+    Err(Failure::Reported { command: label.to_owned(), errors })
+}
+
+/// Like [`run`], but a command that merely exits with a failure is no error.
+pub(super) fn run_to_end(command: Command, label: &str, urgency: Urgency) -> Result<Ended, Error> {
     let interrupted = || urgency == Urgency::Interruptible && interrupt::requested();
-    let broken = |cause: &str| Failure::Broken(Error::Environment(format!("`{label}` {cause}")));
+    let broken = |cause: &str| Error::Environment(format!("`{label}` {cause}"));
     if interrupted() {
         return Err(broken("was interrupted"));
     }
@@ -40,15 +60,14 @@ pub(super) fn run(command: Command, label: &str, urgency: Urgency) -> Result<Str
     let overdue = || Instant::now() > deadline;
     match supervise(command, || interrupted() || overdue()) {
         Err(cause) => Err(broken(&format!("could not run: {cause}"))),
-        Ok(Ok(output)) => Ok(output),
-        Ok(Err(_)) if interrupted() => Err(broken("was interrupted")),
-        Ok(Err(_)) if overdue() => Err(broken(&format!("did not end within {TIME_LIMIT:?}"))),
-        Ok(Err(errors)) => Err(Failure::Reported { command: label.to_owned(), errors }),
+        Ok(ended) if ended.status.success() => Ok(ended),
+        Ok(_) if interrupted() => Err(broken("was interrupted")),
+        Ok(_) if overdue() => Err(broken(&format!("did not end within {TIME_LIMIT:?}"))),
+        Ok(ended) => Ok(ended),
     }
 }
 
-/// Standard output if the command succeeds, and else standard error.
-fn supervise(mut command: Command, stop: impl Fn() -> bool) -> io::Result<Result<String, String>> {
+fn supervise(mut command: Command, stop: impl Fn() -> bool) -> io::Result<Ended> {
     // Files, unlike pipes, need no reader while the child runs.
     let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
@@ -63,14 +82,7 @@ fn supervise(mut command: Command, stop: impl Fn() -> bool) -> io::Result<Result
     }
     // The child is not reaped yet, so the group's id is still its own. The group may be empty.
     let _ = kill_process_group(pid, Signal::KILL);
-    let status = child.wait()?;
-    Ok(match (status.success(), text_of(errors)?.trim()) {
-        // OpenTofu exits with 0 after a plan that it cannot print, such as one on an unknown state.
-        (true, errors) if errors.contains(UNPRINTABLE) => Err(format!("Error: {errors}")),
-        (true, _) => Ok(text_of(output)?),
-        (false, "") => Err(status.to_string()),
-        (false, errors) => Err(errors.to_owned()),
-    })
+    Ok(Ended { status: child.wait()?, output: text_of(output)?, errors: text_of(errors)? })
 }
 
 fn wait_until(pid: Pid, give_up: impl Fn() -> bool) {
@@ -109,6 +121,6 @@ mod tests {
 
     #[test]
     fn a_run_that_is_told_to_stop_ends_as_a_failure() {
-        assert!(supervise(shell("exec sleep 600"), || true).unwrap().is_err());
+        assert!(!supervise(shell("exec sleep 600"), || true).unwrap().status.success());
     }
 }

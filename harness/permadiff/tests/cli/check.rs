@@ -1,5 +1,9 @@
 //! `permadiff check`.
 
+mod folders;
+mod plans;
+mod pull_request;
+mod saved;
 mod shop;
 mod with_tofu;
 
@@ -139,7 +143,7 @@ fn a_value_that_was_just_deleted_is_an_edit_and_one_that_recurs_is_a_cause() {
         .stdout_has(r#"- containerDefinitions[proxy].user = "0""#)
         .stdout_has("~ containerDefinitions[proxy].environment[UPSTREAM].value = \"(masked")
         .stdout_has("1 other difference in the plan is harmless: volumesFrom")
-        .stdout_has("seen on AWS");
+        .stdout_has("seen in your state");
     assert_hidden(SECRET, &sandbox, &outcome);
 
     sandbox.write("plan.json", plan(&state, &FIRELENS.hidden(), true));
@@ -167,7 +171,7 @@ fn a_pulumi_stack_is_judged_with_the_terraform_provider_and_says_so() {
     let outcome = check_weakly(&sandbox, &["stack.json", "--json"]).exits(1);
     let report = outcome.stderr_has("the Terraform provider that Pulumi wraps").json();
     assert_eq!(causes(&report["definitions"][0]), FIRELENS.causes);
-    assert_eq!(report["findings"][0]["evidence"], "aws");
+    assert_eq!(report["findings"][0]["evidence"], "state");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// A module may use only those before it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "format",
     "input",
     "hints",
@@ -17,6 +17,7 @@ const LAYERS: [&str; 17] = [
     "fuzz",
     "cases",
     "compare",
+    "explain",
     "check",
     "bisect",
     "repro",

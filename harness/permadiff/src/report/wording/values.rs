@@ -22,7 +22,7 @@ pub(crate) fn value(value: &Option<Value>) -> String {
 }
 
 /// Both sides of `difference`. Long strings are cut around the place where they start to differ.
-pub(super) fn contrast(difference: &Difference) -> (String, String) {
+pub(crate) fn contrast(difference: &Difference) -> (String, String) {
     let (Some(Value::String(old)), Some(Value::String(new))) =
         (&difference.before, &difference.after)
     else {
