@@ -1,6 +1,8 @@
 //! `check` on a saved plan beside the real `tofu`, and on plans of growing size.
 
-use permadiff::internal::{Program, ProviderChoice, Refresh, RunningProvider, Setup, Targets, Workspace};
+use permadiff::internal::{
+    Program, ProviderChoice, Refresh, RunningProvider, Setup, Targets, Workspace,
+};
 use permadiff_benches::{Permadiff, Result, short_configuration};
 use procfs::process::Process;
 use serde_json::{Value, json};
@@ -49,7 +51,8 @@ fn main() -> Result<()> {
     println!("tofu plans 1 resource in {tofu:.1} s, and check explains 100 in {ours:.1} s");
     println!("ratio: {:.2} (target: below 1)", ours / tofu);
 
-    let [(few, little), (many, much)] = [check(&permadiff, &plan, 5)?, check(&permadiff, &plan, 50)?];
+    let [(few, little), (many, much)] =
+        [check(&permadiff, &plan, 5)?, check(&permadiff, &plan, 50)?];
     println!("500 resources: {few:.1} s, {little:.0} MiB; 5,000: {many:.1} s, {much:.0} MiB");
     println!("ratios: time {:.1}, memory {:.1} (target: at most 10)", many / few, much / little);
     Ok(())
@@ -60,7 +63,9 @@ fn edit(workspace: &Workspace, count: usize) -> Result<()> {
     let (mut text, mut resources) = (String::new(), Vec::new());
     for (index, (kind, attribute, old, new)) in kinds().iter().cycle().take(count).enumerate() {
         let name = format!("r{index}");
-        text += &format!("resource \"{kind}\" \"{name}\" {{\n  name = \"{name}\"\n  {attribute} = {new}\n}}\n");
+        text += &format!(
+            "resource \"{kind}\" \"{name}\" {{\n  name = \"{name}\"\n  {attribute} = {new}\n}}\n"
+        );
         let attributes = json!({"id": name, "name": name, "region": "us-east-1", *attribute: old});
         resources.push(json!({
             "mode": "managed", "type": kind, "name": name, "instances": [{"attributes": attributes}],
@@ -78,7 +83,8 @@ fn check(permadiff: &Permadiff, plan: &Value, copies: usize) -> Result<(f64, f64
     let changes = plan["resource_changes"].as_array().ok_or("the plan changes nothing")?;
     let copied = (0..copies).flat_map(|copy| {
         changes.iter().cloned().map(move |mut change| {
-            change["address"] = format!("{}[{copy}]", change["address"].as_str().unwrap_or("")).into();
+            change["address"] =
+                format!("{}[{copy}]", change["address"].as_str().unwrap_or("")).into();
             change
         })
     });

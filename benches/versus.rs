@@ -2,7 +2,9 @@
 
 use clap::Parser;
 use permadiff::internal::{Program, RunningProvider, Setup, Workspace};
-use permadiff_benches::{short_configuration, Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned};
+use permadiff_benches::{
+    Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned, short_configuration,
+};
 use permadiff_ecs::terraform;
 use serde_json::json;
 use std::time::{Duration, Instant};

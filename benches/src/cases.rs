@@ -2,7 +2,7 @@
 
 use crate::Result;
 use arbitrary::Unstructured;
-use permadiff::internal::{RunningProvider, ProviderChoice, Targets};
+use permadiff::internal::{ProviderChoice, RunningProvider, Targets};
 use permadiff_ecs::generate;
 use permadiff_engine::generate::bytes;
 use permadiff_engine::laws::Trial;

@@ -22,7 +22,7 @@ mod unread;
 mod unresolved;
 mod vet;
 
-pub use configuration::{is_configuration, locked_version, parse_configuration};
+pub use configuration::{is_configuration, parse_configuration};
 pub use evaluated::evaluated;
 pub use kind::Kind;
 pub use outline::Location;

@@ -16,6 +16,7 @@ mod operators;
 mod outline;
 mod provider;
 mod reference;
+mod repeated_keys;
 mod resource;
 mod stand_ins;
 mod step;

@@ -60,7 +60,7 @@ impl Source {
         }
         parser(&self.text).map_err(|error| {
             let offset = error.location().offset();
-            if !error.message().contains("redefined object key") {
+            if !crate::repeated_keys::is_repeat(&error) {
                 return self.problem_at(offset, error.message());
             }
             self.problem_at(offset, "a key is written twice in one object, which is not read here")
@@ -94,7 +94,7 @@ impl Module {
     pub fn parse(sources: impl IntoIterator<Item = Source>) -> Result<Self, Problem> {
         let mut module = Self::default();
         for source in sources {
-            let body = source.parse(hcl_edit::parser::parse_body)?;
+            let body = source.parse(crate::repeated_keys::parse_body)?;
             module.add(&Rc::new(source), body)?;
         }
         let mut addresses = HashMap::new();
@@ -228,7 +228,7 @@ impl Module {
     /// The text of `source` with its `terraform` and `provider` blocks blanked out. All else
     /// keeps its line.
     pub fn without_settings(source: &Source) -> Result<String, Problem> {
-        let body = source.parse(hcl_edit::parser::parse_body)?;
+        let body = source.parse(crate::repeated_keys::parse_body)?;
         let settings = body.get_blocks("terraform").chain(body.get_blocks("provider"));
         let mut text = source.text.clone();
         for span in settings.filter_map(Span::span) {

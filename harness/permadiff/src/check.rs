@@ -18,6 +18,7 @@ mod session;
 mod subject;
 mod user_task;
 mod wording;
+mod worlds;
 
 pub(crate) use outcome::Outcome;
 pub(crate) use session::{Session, Settings};
@@ -45,6 +46,8 @@ struct Verdict {
     is_edited: bool,
     /// What leaves a planned change undecided even if no provider needs to judge it.
     doubt: Option<String>,
+    /// A condition such as `var.x = true`, if other made-up values give another definition.
+    when: Option<String>,
     fix: Fix,
 }
 

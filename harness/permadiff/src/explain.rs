@@ -78,7 +78,9 @@ pub(crate) fn explain(question: Question, planners: &mut Planners) -> Result<Vec
             Action::Create | Action::Delete => {
                 explained.insert(index, explainer.whole_resource(resource, action));
             }
-            _ => by_provider.entry(resource.provider()).or_default().push((index, resource, action)),
+            _ => {
+                by_provider.entry(resource.provider()).or_default().push((index, resource, action))
+            }
         }
     }
     for (provider, changes) in by_provider {
@@ -119,15 +121,21 @@ impl Explainer<'_> {
         let Question { plan, tree, .. } = self.question;
         let deletion = plan.drift.get(&resource.address).filter(|it| it.does("delete"));
         let is_ignored = |owner: &ResourceChange, name: &str| {
-            Source::of(tree, &owner.address).is_some_and(|it| it.ignored().touches(&[name.to_owned()]))
+            Source::of(tree, &owner.address)
+                .is_some_and(|it| it.ignored().touches(&[name.to_owned()]))
         };
         let rival = deletion.filter(|_| action == Action::Create).and_then(|deletion| {
-            let owner = self.reader.rivals.owner_of(resource, &deletion.before.value().ok()?, is_ignored);
+            let owner =
+                self.reader.rivals.owner_of(resource, &deletion.before.value().ok()?, is_ignored);
             owner.map(|it| it.address.as_str()).or(self.recurrence.rival_of(&resource.address))
         });
         entry.reason = match rival {
-            Some(rival) => Some(format!("{rival} manages this too, and its apply deletes it: set it in one place")),
-            None if deletion.is_some() => Some("it has been deleted since the last apply".to_owned()),
+            Some(rival) => Some(format!(
+                "{rival} manages this too, and its apply deletes it: set it in one place"
+            )),
+            None if deletion.is_some() => {
+                Some("it has been deleted since the last apply".to_owned())
+            }
             None if resource.is_deposed() => Some("it is left over from a replacement".to_owned()),
             None => None,
         };
@@ -137,7 +145,12 @@ impl Explainer<'_> {
     }
 
     /// A resource that is updated or replaced.
-    fn attributes(&self, resource: &ResourceChange, action: Action, planner: &Planner) -> Explained {
+    fn attributes(
+        &self,
+        resource: &ResourceChange,
+        action: Action,
+        planner: &Planner,
+    ) -> Explained {
         let mut entry = self.entry(resource, action);
         let planner = planner.of_type(&resource.resource_type);
         let schema = planner.as_ref().map_or(&Schema::Any, |it| &it.schema);
@@ -151,7 +164,8 @@ impl Explainer<'_> {
         for cause in &mut sorted.causes {
             cause.origin = cause.origin.take().or_else(|| reading.origin(&cause.difference));
             let in_source = source.as_ref();
-            cause.location = in_source.map(|it| it.locate(&cause.difference.at, &reading.sides.asked));
+            cause.location =
+                in_source.map(|it| it.locate(&cause.difference.at, &reading.sides.asked));
         }
         self.recurrence.mark(&reading, source.as_ref(), &mut sorted.causes);
 
@@ -179,7 +193,8 @@ impl Explainer<'_> {
         let masked = |it| reading.mask.difference(it);
         entry.noise = sorted.noise.iter().map(masked).collect();
         for cause in &sorted.causes {
-            let difference = reading.mask.difference(&causes::narrowed(&cause.difference, &reading));
+            let difference =
+                reading.mask.difference(&causes::narrowed(&cause.difference, &reading));
             entry.causes.push(Cause { difference, ..cause.clone() });
         }
         Explained { resource: entry, correction, doubt: origins::doubt(&sorted.causes) }
@@ -204,7 +219,11 @@ fn add_fix(
     // Taking over the state's value would undo an edit, and would put a secret into a file.
     let is_writable = |it: &Cause| it.recurs && !reading.mask.hides(&it.difference);
     let current = reading.sides.asked.clone();
-    causes.iter().all(is_writable).then(|| Correction { schema: Arc::clone(&planner.schema), current, wanted })
+    causes.iter().all(is_writable).then(|| Correction {
+        schema: Arc::clone(&planner.schema),
+        current,
+        wanted,
+    })
 }
 
 /// Why `resource` is replaced, if no attribute is the reason.

@@ -5,7 +5,7 @@ pub(crate) mod plan;
 pub(crate) mod walk;
 
 use permadiff_common::{Error, Result};
-use permadiff_ecs::input::{self, Definition, Input, Kind, MAX_FILE_BYTES};
+use permadiff_ecs::input::{self, Definition, Input, Kind, MAX_FILE_BYTES, Skipped};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -44,6 +44,14 @@ pub fn load(path: &Path) -> Result<Loaded> {
     if matches!(input.kind, Kind::Configuration | Kind::Plan) && input.provider_version.is_none() {
         input.provider_version = lock::locked_versions(folder_of(path))?.remove(AWS);
     }
+    if let Some(Skipped { name, reason, .. }) =
+        input.skipped.first().filter(|_| input.definitions.is_empty())
+    {
+        return Err(Error::Usage(format!("{name} cannot be read: {reason}")));
+    }
+    let passed_over =
+        input.skipped.iter().map(|it| format!("{} is passed over: {}", it.name, it.reason));
+    input.notes.extend(passed_over);
     Ok(loaded)
 }
 
@@ -92,7 +100,7 @@ fn one_of_a_configuration(file: (String, Vec<u8>), folder: &Path) -> Result<Inpu
         files.extend(files_in(folder).unwrap_or_default().into_iter().filter(|it| it.0 != name));
     }
     configuration(&files, Some(&name), folder).or_else(|together| {
-        files.retain(|(other, _)| *other == name || other.ends_with(".tfvars"));
+        files.retain(|(other, _)| *other == name || other.contains(".tfvars"));
         configuration(&files, None, folder).map_err(|_| together)
     })
 }
@@ -110,8 +118,7 @@ fn files_in(folder: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     for entry in Path::new(".").join(folder).read_dir().map_err(failed)? {
         let name = entry.map_err(failed)?.file_name().to_string_lossy().into_owned();
         let is_automatic = name.ends_with(".auto.tfvars");
-        let is_loaded = is_automatic || name.ends_with(".tf") || name == "terraform.tfvars";
-        if is_loaded && !name.starts_with('.') && folder.join(&name).is_file() {
+        if input::is_loaded(&name) && folder.join(&name).is_file() {
             names.push((is_automatic, name));
         }
     }

@@ -73,6 +73,8 @@ pub struct Choice {
     pub upgrade_from: Option<ProviderSpec>,
     pub call_timeout: Duration,
     pub is_interruptible: bool,
+    /// Whether the twin takes what only documentation says that ECS refuses.
+    pub is_lenient: bool,
     /// For cases that are generated from the provider's schema: the hints. Other work gets the
     /// built-in ones.
     pub explored_with: Option<Arc<Hints>>,
@@ -89,6 +91,7 @@ impl From<ProviderChoice> for Choice {
             upgrade_from: None,
             call_timeout: CALL_TIMEOUT,
             is_interruptible: true,
+            is_lenient: false,
             explored_with: None,
         }
     }
@@ -118,6 +121,9 @@ impl Targets {
             planner: choice.planner,
             ..Manifest::new("")
         };
+        if let (StartedBackend::Aws(aws), true) = (backend, choice.is_lenient) {
+            aws.waive_unconfirmed_refusals();
+        }
         let (under_test, version) = match (&choice.provider, backend) {
             (ProviderChoice::Real(spec), _) if choice.without.is_empty() => {
                 let (any, call_timeout, is_interruptible) =
@@ -154,7 +160,7 @@ impl Targets {
                 let normalizer =
                     choice.without.iter().copied().fold(Reference::default(), Reference::without);
                 let target = match aws.fidelity() {
-                    Fidelity::Twin => NormalizerTarget::on_twin(normalizer),
+                    Fidelity::Twin if !choice.is_lenient => NormalizerTarget::on_twin(normalizer),
                     _ => NormalizerTarget::new(normalizer, aws.clone()),
                 };
                 (UnderTest::Reference(Arc::new(target)), None)

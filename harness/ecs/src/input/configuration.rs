@@ -89,16 +89,6 @@ pub fn parse_configuration(
     Ok(input)
 }
 
-/// The version of the AWS provider that a `.terraform.lock.hcl` file selects.
-pub fn locked_version(bytes: &[u8]) -> Option<semver::Version> {
-    // Terraform writes this file itself, with the version on a line of its own.
-    let text = text::decode(bytes).ok()?;
-    let is_aws = |line: &&str| line.starts_with("provider") && line.contains("/hashicorp/aws\"");
-    let block = text.lines().map(str::trim).skip_while(|line| !is_aws(line));
-    let version = block.take_while(|line| *line != "}").find(|line| line.starts_with("version"))?;
-    version.split('"').nth(1)?.parse().ok()
-}
-
 struct Configuration<'a> {
     module: &'a Rc<Module>,
     /// The lines of each file, by its name.

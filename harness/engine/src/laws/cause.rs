@@ -189,7 +189,8 @@ mod tests {
     fn halving_finds_exactly_the_differences_that_matter() {
         let all: Vec<usize> = (0..40).collect();
         for needed in [vec![0], vec![39], vec![3, 4, 31]] {
-            let mut empties = |chosen: &[usize]| Ok::<_, Fault>(needed.iter().all(|n| chosen.contains(n)));
+            let mut empties =
+                |chosen: &[usize]| Ok::<_, Fault>(needed.iter().all(|n| chosen.contains(n)));
             assert_eq!(fewest(&[], &all, &mut empties).unwrap(), needed);
         }
     }

@@ -57,7 +57,7 @@ fn changed_file(
     };
     let is_whole = replacements.iter().any(|it| it.range.len() == old_text.len());
     let parses = match language {
-        Language::Configuration => hcl_edit::parser::parse_body(&new_text).is_ok(),
+        Language::Configuration => crate::repeated_keys::parse_body(&new_text).is_ok(),
         Language::Template => hcl_edit::parser::parse_template(&new_text).is_ok(),
         Language::Plain => is_whole || !is_json(old_text) || is_json(&new_text),
     };

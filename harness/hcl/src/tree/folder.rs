@@ -63,7 +63,7 @@ pub(super) fn parse(file: &Arc<File>) -> Result<Vec<Block>, Problem> {
     if file.is_json() {
         return json_syntax::parse(file);
     }
-    let body = hcl_edit::parser::parse_body(file.text())
+    let body = crate::repeated_keys::parse_body(file.text())
         .map_err(|error| file.problem(error.location().offset(), error.message()))?;
     let top = Block::new("", Vec::new(), file, 0..0).with_body(body);
     match top.attributes.first() {

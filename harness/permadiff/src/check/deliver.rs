@@ -31,9 +31,15 @@ impl Outcome {
                 Change::None => {}
                 Change::Left(why) => refuse(why),
                 Change::Document { path, old, new } => {
-                    files.push(ChangedFile { path: path.clone(), old: old.clone(), new: new.clone() });
+                    files.push(ChangedFile {
+                        path: path.clone(),
+                        old: old.clone(),
+                        new: new.clone(),
+                    });
                 }
-                Change::Edits(_) if resource.location.as_ref().is_some_and(|it| conflicts.contains(it)) => {
+                Change::Edits(_)
+                    if resource.location.as_ref().is_some_and(|it| conflicts.contains(it)) =>
+                {
                     refuse("another instance of its block does not need the same fix");
                 }
                 Change::Edits(own) => edits.extend(own.iter().cloned()),
@@ -47,9 +53,13 @@ impl Outcome {
 
     /// The locations of the blocks whose instances call for different edits, or some for none.
     fn blocks_that_disagree(&self) -> BTreeSet<&String> {
-        let (mut first, mut conflicts) = (HashMap::new(), BTreeSet::from_iter(&self.settled_blocks));
+        let (mut first, mut conflicts) =
+            (HashMap::new(), BTreeSet::from_iter(&self.settled_blocks));
         for verdict in &self.verdicts {
-            let Some(location) = verdict.resource.as_ref().and_then(|it| it.location.as_ref()) else { continue };
+            let Some(location) = verdict.resource.as_ref().and_then(|it| it.location.as_ref())
+            else {
+                continue;
+            };
             let edits = match &verdict.fix.change {
                 Change::Edits(edits) => Vec::from_iter(edits.iter().map(|it| &it.replacements)),
                 _ => Vec::new(),
@@ -64,7 +74,8 @@ impl Outcome {
     /// What `--fix` prints: a patch, or the corrected definitions if there is only one input and it
     /// is no Terraform configuration.
     pub(crate) fn print_fixes(&self, as_patch: bool) -> Result<()> {
-        let without_line_end = |text: &str| terminal::print(text.strip_suffix('\n').unwrap_or(text));
+        let without_line_end =
+            |text: &str| terminal::print(text.strip_suffix('\n').unwrap_or(text));
         if as_patch {
             let patch = patch(&self.changed_files()?);
             return if patch.is_empty() { Ok(()) } else { without_line_end(&patch) };
@@ -122,8 +133,10 @@ fn patch(files: &[ChangedFile]) -> String {
             name => name,
         });
         // The text has lost its byte order mark, which is a part of the first line.
-        let has_mark = input::read(path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes()));
-        let [old, new] = [old, new].map(|text| format!("{}{text}", if has_mark { "\u{feff}" } else { "" }));
+        let has_mark =
+            input::read(path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes()));
+        let [old, new] =
+            [old, new].map(|text| format!("{}{text}", if has_mark { "\u{feff}" } else { "" }));
         TextDiff::from_lines(&old, &new).unified_diff().header(&before, &after).to_string()
     };
     files.iter().map(one).collect()

@@ -8,7 +8,6 @@ use permadiff_ecs::terraform::{RESOURCE_TYPE, in_terraform_names};
 use permadiff_engine::diff::Difference;
 use permadiff_engine::path::{Path, related};
 use permadiff_engine::violation::Symptom;
-use std::collections::HashMap;
 
 /// The verdict on a resource that is not applied to any backend.
 pub(super) fn alone(resource: CheckedResource) -> Verdict {
@@ -24,7 +23,8 @@ pub(super) fn skipped(file: &str, skipped: &Skipped) -> Verdict {
     let mut verdict = undecided(file, &skipped.name, &skipped.reason);
     if let Some(diagnosis) = verdict.diagnosis.as_mut().filter(|_| skipped.is_refused) {
         diagnosis.status = diagnosis::Status::Refused;
-        diagnosis.refusal = Some(format!("{file}: {} would be refused: {}", skipped.name, skipped.reason));
+        diagnosis.refusal =
+            Some(format!("{file}: {} would be refused: {}", skipped.name, skipped.reason));
     }
     verdict
 }
@@ -32,7 +32,9 @@ pub(super) fn skipped(file: &str, skipped: &Skipped) -> Verdict {
 /// A definition in a plan, for which no provider can be had.
 pub(super) fn unapplied(file: &str, definition: &Definition, reason: &str) -> Verdict {
     let mut verdict = undecided(file, definition.name.as_deref().unwrap_or(file), reason);
-    if let (Some(input::Action::Keep), Some(diagnosis)) = (&definition.action, &mut verdict.diagnosis) {
+    if let (Some(input::Action::Keep), Some(diagnosis)) =
+        (&definition.action, &mut verdict.diagnosis)
+    {
         (diagnosis.status, verdict.resource) = (diagnosis::Status::Settles, None);
     }
     verdict
@@ -54,13 +56,7 @@ fn undecided(file: &str, address: &str, reason: &str) -> Verdict {
     }
 }
 
-/// `when` is the choice of made-up values under which the configuration gives this definition.
-pub(super) fn diagnosed(
-    task: &UserTask,
-    mut diagnosis: Diagnosis,
-    provider: &str,
-    when: Option<&str>,
-) -> Verdict {
+pub(super) fn diagnosed(task: &UserTask, mut diagnosis: Diagnosis, provider: &str) -> Verdict {
     let is_in_hcl = task.source.is_some() || task.kind == Kind::Configuration;
     if task.definition.action == Some(input::Action::Keep) {
         return Verdict { diagnosis: Some(diagnosis), ..Verdict::default() };
@@ -73,23 +69,26 @@ pub(super) fn diagnosed(
     resource.evidence = defects().map(|finding| finding.evidence).max();
     (resource.status, resource.reason) = match diagnosis.status {
         diagnosis::Status::Settles => (Status::Settles, None),
-        diagnosis::Status::Unsettled if defects().any(|it| it.is_firm()) => (Status::Unsettled, None),
-        diagnosis::Status::Unsettled => {
-            (Status::Undecided, Some("it does not settle by a rule of the twin that is unsure".into()))
+        diagnosis::Status::Unsettled if defects().any(|it| it.is_firm()) => {
+            (Status::Unsettled, None)
         }
-        _ => (Status::Undecided, diagnosis.refusal.clone()),
+        diagnosis::Status::Unsettled => (
+            Status::Undecided,
+            Some("it does not settle by a rule of the twin that is unsure".into()),
+        ),
+        diagnosis::Status::Refused => (Status::Undecided, diagnosis.refusal.clone()),
+        diagnosis::Status::Undecided => (Status::Undecided, diagnosis.remarks.last().cloned()),
     };
-    let is_checked = diagnosis.status != diagnosis::Status::Refused;
-    if let Some(when) = when.filter(|_| resource.status != Status::Settles) {
-        diagnosis.remarks.push(format!("this is so when {when}; give the real values with --var"));
-        // The user's own values may never lead here.
-        if let Some(refusal) = diagnosis.refusal.take() {
-            diagnosis.status = diagnosis::Status::Undecided;
-            resource.reason = Some(format!("when {when}, {refusal}"));
-        }
-    }
-    if task.kind == Kind::Plan && task.source.is_none() && task.definition.state.is_none() && defects().next().is_some() {
-        diagnosis.remarks.push("a plan does not show ignore_changes, which may hide this; see --root-module".into());
+    let is_checked =
+        matches!(diagnosis.status, diagnosis::Status::Settles | diagnosis::Status::Unsettled);
+    if task.kind == Kind::Plan
+        && task.source.is_none()
+        && task.definition.state.is_none()
+        && defects().next().is_some()
+    {
+        diagnosis.remarks.push(
+            "a plan does not show ignore_changes, which may hide this; see --root-module".into(),
+        );
     }
     let named = |it: &Difference| {
         if is_in_hcl || task.kind == Kind::Plan { with_terraform_names(it) } else { it.clone() }
@@ -97,7 +96,10 @@ pub(super) fn diagnosed(
     for cause in &diagnosis.causes {
         let Some(finding) = defects().find(|finding| finding.id == cause.finding) else { continue };
         resource.causes.push(Cause {
-            forces_replacement: matches!(finding.symptom, Symptom::PerpetualDiff { replaces: true }),
+            forces_replacement: matches!(
+                finding.symptom,
+                Symptom::PerpetualDiff { replaces: true }
+            ),
             recurs: finding.is_firm(),
             location: cause.location.clone(),
             finding: Some(finding.id.clone()),
@@ -107,7 +109,13 @@ pub(super) fn diagnosed(
     resource.noise = diagnosis.noise.iter().map(named).collect();
     resource.fix = diagnosis.fix.iter().map(named).collect();
     resource.remarks.clone_from(&diagnosis.remarks);
-    Verdict { resource: Some(resource), diagnosis: Some(diagnosis), is_checked, is_in_hcl, ..Verdict::default() }
+    Verdict {
+        resource: Some(resource),
+        diagnosis: Some(diagnosis),
+        is_checked,
+        is_in_hcl,
+        ..Verdict::default()
+    }
 }
 
 pub(super) fn with_terraform_names(difference: &Difference) -> Difference {
@@ -117,35 +125,25 @@ pub(super) fn with_terraform_names(difference: &Difference) -> Difference {
     named
 }
 
-/// A folder gives a definition once for each choice of made-up values. The worst one stands for all.
-pub(super) fn one_for_each_address(found: Vec<Verdict>) -> Vec<Verdict> {
-    let status = |verdict: &Verdict| verdict.resource.as_ref().map(|it| it.status);
-    let (mut kept, mut places): (Vec<Verdict>, _) = (Vec::new(), HashMap::new());
-    for verdict in found {
-        let name = verdict.diagnosis.as_ref().and_then(|it| it.name.clone());
-        let at = *places.entry((name, verdict.is_edited)).or_insert(kept.len());
-        match kept.get_mut(at) {
-            Some(earlier) if status(&verdict) < status(earlier) => *earlier = verdict,
-            Some(_) => {}
-            None => kept.push(verdict),
-        }
-    }
-    kept
-}
-
 /// Adds what the backend shows of a definition to what its plan, or its folder, shows.
 pub(super) fn merge(planned: &mut Verdict, applied: Verdict) {
     let Verdict { resource, diagnosis, is_checked, is_in_hcl, fix, .. } = applied;
-    let (Some(own), Some(other), Some(mut diagnosis)) = (&mut planned.resource, resource, diagnosis)
+    let (Some(own), Some(other), Some(mut diagnosis)) =
+        (&mut planned.resource, resource, diagnosis)
     else {
         return;
     };
     let is_new = own.action == Some(Action::Create);
+    let is_beyond_the_twin = diagnosis.refusal.is_none()
+        && other.provider.is_some()
+        && own.causes.iter().any(|cause| cause.checked);
     if !other.causes.is_empty() || other.status == Status::Unsettled {
         let is_told = |cause: &Cause| {
             other.causes.iter().any(|it| related(&it.difference.place, &cause.difference.place))
         };
-        own.causes.retain(|cause| !is_told(cause) || cause.origin.as_ref().is_some_and(|it| it.must_recur()));
+        own.causes.retain(|cause| {
+            !is_told(cause) || cause.origin.as_ref().is_some_and(|it| it.must_recur())
+        });
         own.causes.splice(0..0, other.causes);
         own.status = own.status.min(other.status);
         own.fix_drops.clear();
@@ -155,8 +153,9 @@ pub(super) fn merge(planned: &mut Verdict, applied: Verdict) {
         planned.fix = fix;
     } else if own.status == Status::Unsettled {
         planned.fix.text = fix.text;
+    } else if other.status == Status::Undecided && is_beyond_the_twin {
+        // The provider has explained the change, as it does for any other resource.
     } else if other.status == Status::Undecided {
-        // An unknown value that the plan accounts for leaves only the new definition unchecked.
         own.status = Status::Undecided;
         own.reason = planned.doubt.take().or(other.reason);
         planned.is_checked = false;

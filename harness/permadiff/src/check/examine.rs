@@ -5,10 +5,11 @@ use crate::format::ReportedFinding;
 use crate::format::diagnosis::{Diagnosis, Status};
 use crate::report::OutputFolder;
 use crate::targets::Targets;
-use permadiff_common::{Error, Result};
-use permadiff_ecs::TASK;
+use permadiff_common::{Error, Result, interrupt};
 use permadiff_ecs::input::Action;
 use permadiff_ecs::terraform::in_terraform_names;
+use permadiff_ecs::twin::{self, Rules};
+use permadiff_ecs::{TASK, definition_in};
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::{Difference, diff};
 use permadiff_engine::examine::examine;
@@ -17,7 +18,7 @@ use permadiff_engine::laws::{Trial, printed};
 use permadiff_engine::path::{Path, within};
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::violation::Signature;
-use permadiff_engine::{Fault, Target, unless_refused};
+use permadiff_engine::{Fault, Fidelity, Target, unless_refused};
 use serde_json::Value;
 
 pub(super) struct Checker<'a> {
@@ -55,7 +56,9 @@ impl<'a> Checker<'a> {
             self.judge_edit((user_task, first.status), edit, &redactor, &mut second)?;
             Ok(vec![first, second])
         };
-        run().map_err(|fault: Fault| {
+        // One stall of the provider must not end the check of every later definition.
+        let result = run().or_else(|fault| if interrupt::requested() { Err(fault) } else { run() });
+        result.map_err(|fault: Fault| {
             redactor.learn(user_task.definition.state.as_ref().unwrap_or(&Value::Null));
             match fault {
                 Fault::Interrupted => fault.into(),
@@ -82,9 +85,21 @@ impl<'a> Checker<'a> {
             examination = examine(self.target, &case, &[Law::Converges])?;
         }
         if let Some(reason) = &examination.refusal {
+            if self.refuses_its_state(user_task) {
+                diagnosis.status = Status::Undecided;
+                diagnosis.remarks.push(format!(
+                    "it was not applied, since the twin refuses even what your state holds: {}",
+                    redactor.text(reason)
+                ));
+                return Ok(diagnosis);
+            }
             diagnosis.status = Status::Refused;
             diagnosis.refusal = Some(refusal(user_task, &redactor.text(reason)));
             return Ok(diagnosis);
+        }
+        if self.target.backend.fidelity() == Fidelity::Twin {
+            let warnings = twin::warnings(&user_task.task);
+            diagnosis.remarks.extend(warnings.iter().map(|warning| redactor.text(warning)));
         }
         let mut causes = Vec::new();
         for (case, violation) in examination.violations {
@@ -97,6 +112,14 @@ impl<'a> Checker<'a> {
         }
         self.explain_plan(user_task, &causes, redactor, &mut diagnosis)?;
         Ok(diagnosis)
+    }
+
+    /// Whether the twin refuses what ECS has stored, so that its refusals say nothing here.
+    fn refuses_its_state(&self, user_task: &UserTask) -> bool {
+        let is_refused =
+            |state| twin::register(&definition_in(state), &Rules::default().lenient()).is_err();
+        self.target.backend.fidelity() == Fidelity::Twin
+            && user_task.definition.state.as_ref().is_some_and(is_refused)
     }
 
     /// Adds what the plan prints beside its `causes`, and the fix for the whole definition.
@@ -125,6 +148,11 @@ impl<'a> Checker<'a> {
             diagnosis.fixed = self.trial()?.fix(task)?;
             let steps = diagnosis.fixed.as_ref().map(|fixed| diff(task, fixed, &TASK));
             diagnosis.fix = masked(&steps.unwrap_or_default());
+            let names_account = |task: &Value| task.to_string().matches(twin::ACCOUNT).count();
+            if diagnosis.fixed.as_ref().is_some_and(|it| names_account(it) > names_account(task)) {
+                diagnosis.is_fix_a_guess = true;
+                diagnosis.remarks.push("the account in the fix is made up: use your own ARN, as a role's `arn` gives it".into());
+            }
         }
         if self.targets.provider().is_none() {
             let stored =

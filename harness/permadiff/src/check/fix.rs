@@ -15,6 +15,8 @@ use permadiff_hcl::text;
 use serde_json::Value;
 use std::path::PathBuf;
 
+pub(super) const MADE_UP: &str = "the fix rests on a value that was made up";
+
 #[derive(Default)]
 pub(super) struct Fix {
     /// A whole task definition as it settles, with its real values.
@@ -30,12 +32,16 @@ pub(super) enum Change {
     /// It is left to the user, for this reason.
     Left(String),
     /// A file that is one definition as JSON.
-    Document { path: PathBuf, old: String, new: String },
+    Document {
+        path: PathBuf,
+        old: String,
+        new: String,
+    },
     Edits(Vec<FileEdit>),
 }
 
 impl Change {
-    fn left(why: &str) -> Self {
+    pub(super) fn left(why: &str) -> Self {
         Self::Left(why.to_owned())
     }
 
@@ -48,7 +54,9 @@ impl Change {
             return Self::left("its configuration is not at hand; see --root-module");
         };
         match tree.edit(address, current, wanted, is_block) {
-            Ok(edits) if edits.is_empty() => Self::left("its file does not write what the fix changes"),
+            Ok(edits) if edits.is_empty() => {
+                Self::left("its file does not write what the fix changes")
+            }
             Ok(edits) => Self::Edits(edits),
             // The expression may hold a secret, and its place says enough.
             Err(advice) => Self::Left(Advice { expression: None, ..advice }.to_string()),
@@ -83,23 +91,25 @@ impl Fix {
         let fixed = match (&diagnosis.fixed, diagnosis.status) {
             (Some(fixed), _) => fixed,
             (None, Status::Settles) => &task.task,
-            (None, _) => return Self { text: None, change: Change::left("there is no checked fix") },
+            (None, _) => {
+                return Self { text: None, change: Change::left("there is no checked fix") };
+            }
         };
         let document = subject.loaded.document.as_deref();
         let text = corrected(task, fixed, document);
         let change = match (&text, document) {
             _ if diagnosis.fixed.is_none() => Change::None,
             (Err(why), Some(_)) => Change::left(why),
-            _ if diagnosis.is_fix_a_guess => Change::left("the fix rests on a rule that is unsure"),
+            _ if diagnosis.is_fix_a_guess => Change::left("the fix rests on a guess"),
             (Ok(new), Some(bytes)) => Change::Document {
                 path: subject.path.clone(),
                 old: text::lossy(bytes).into_owned(),
                 new: new.clone(),
             },
-            _ if world.is_some_and(|it| it.when.is_some()) || copies_stand_in(task, fixed, world) => {
-                Change::left("the fix rests on a value that was made up")
-            }
-            _ if !task.definition.secrets.is_empty() && copies(task, fixed, &task.definition.secrets) => {
+            _ if copies_stand_in(task, fixed, world) => Change::left(MADE_UP),
+            _ if !task.definition.secrets.is_empty()
+                && copies(task, fixed, &task.definition.secrets) =>
+            {
                 Change::left("the fix would write a secret")
             }
             _ => {

@@ -9,7 +9,9 @@ use permadiff_ecs::input::{Input, Kind, Skipped};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::UNKNOWN;
 use permadiff_engine::diff::{Change, Difference};
-use permadiff_folder::{Assignment, Output, Recurring, Runner, Settings, beyond_the_evaluator, evaluate};
+use permadiff_folder::{
+    Assignment, Output, Recurring, Runner, Settings, beyond_the_evaluator, evaluate,
+};
 use permadiff_hcl::{Step, Tree};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -39,7 +41,8 @@ pub(super) fn read(
     file: Option<&[u8]>,
 ) -> Result<(Loaded, Option<Tree>, Evaluated)> {
     let (folder, dialect) = (Path::new(".").join(input::folder_of(path)), loading.dialect());
-    let is_own = |files: Vec<std::path::PathBuf>| files.iter().any(|it| it.file_name() == path.file_name());
+    let is_own =
+        |files: Vec<std::path::PathBuf>| files.iter().any(|it| it.file_name() == path.file_name());
     let tree = match file {
         None => Some(Tree::load(&folder, dialect)?),
         // A file that is piped in, or that lies among others that do not go with it, stands alone.
@@ -48,9 +51,12 @@ pub(super) fn read(
     };
     let (loaded, evaluated) = match (&tree, &loading.program) {
         (Some(tree), Some(program)) => {
-            let mut settings = Settings { only: file.map(|_| path.to_owned()), ..loading.variables.clone() };
+            let mut settings =
+                Settings { only: file.map(|_| path.to_owned()), ..loading.variables.clone() };
             settings.assignments.retain(|assignment| match assignment {
-                Assignment::Var { name, .. } if loading.is_in_tree => tree.root().variables.contains_key(name),
+                Assignment::Var { name, .. } if loading.is_in_tree => {
+                    tree.root().variables.contains_key(name)
+                }
                 _ => true,
             });
             with_program(input::name_of(path), tree, &settings, program)?
@@ -67,7 +73,11 @@ fn with_program(
     program: &Program,
 ) -> Result<(Loaded, Evaluated)> {
     let evaluation = evaluate(tree, settings, program)?;
-    let mut input = Input { notes: evaluation.notes, ..Input::new(Kind::Configuration) };
+    let named = |note: String| if name == "." { note } else { format!("{name}: {note}") };
+    let mut input = Input {
+        notes: evaluation.notes.into_iter().map(named).collect(),
+        ..Input::new(Kind::Configuration)
+    };
     let mut evaluated = Evaluated::default();
     for found in evaluation.definitions {
         input.definitions.push(found.definition);
@@ -149,7 +159,8 @@ fn with_evaluator(
     };
     let Input { definitions, skipped, .. } = &mut loaded.input;
     for found in beyond {
-        let is_it = |address: &str| crate::format::resource::block_address(address) == found.address;
+        let is_it =
+            |address: &str| crate::format::resource::block_address(address) == found.address;
         definitions.retain(|it| !it.name.as_deref().is_some_and(is_it));
         skipped.retain(|it| !is_it(&it.name));
         skipped.push(Skipped { name: found.address, reason: found.reason, is_refused: false });
@@ -158,8 +169,17 @@ fn with_evaluator(
 }
 
 impl Runner for Program {
-    fn run(&self, folder: &Path, arguments: &[&str], environment: &[(&str, &str)]) -> Result<Output> {
+    fn run(
+        &self,
+        folder: &Path,
+        arguments: &[&str],
+        environment: &[(&str, &str)],
+    ) -> Result<Output> {
         let ended = self.run_in(folder, arguments, environment)?;
-        Ok(Output { is_success: ended.status.success(), stdout: ended.output, stderr: ended.errors })
+        Ok(Output {
+            is_success: ended.status.success(),
+            stdout: ended.output,
+            stderr: ended.errors,
+        })
     }
 }

@@ -8,10 +8,12 @@ use crate::report::escape::{code, fence, prose};
 const MOST_BYTES: usize = 60_000;
 
 pub(super) fn render(outcome: &Outcome) -> String {
-    let mut page = format!("## permadiff check\n\n**{}**\n", prose(&wording::totals(outcome.resources())));
+    let mut page =
+        format!("## permadiff check\n\n**{}**\n", prose(&wording::totals(outcome.resources())));
     let problems = outcome.messages().chain(outcome.gaps.iter().cloned());
     let problems = problems.map(|it| format!("\n### Not checked\n\n{}\n", fence("text", &it)));
-    let mut resources = Vec::from_iter(outcome.resources().filter(|it| it.status != Status::Settles));
+    let mut resources =
+        Vec::from_iter(outcome.resources().filter(|it| it.status != Status::Settles));
     resources.sort_by_key(|resource| (resource.known.is_some(), resource.status));
     let mut left_out = 0;
     for part in problems.chain(resources.into_iter().map(section)) {

@@ -46,7 +46,10 @@ impl Outcome {
 
     /// Whether there is nothing to print but errors.
     pub(crate) fn is_only_errors(&self) -> bool {
-        let is_refused = |it: &Verdict| it.diagnosis.as_ref().is_some_and(|it| it.refusal.is_some());
+        let is_refused = |it: &Verdict| {
+            it.diagnosis.as_ref().is_some_and(|it| it.refusal.is_some())
+                && it.resource.as_ref().is_none_or(|it| it.causes.is_empty())
+        };
         self.verdicts.iter().all(is_refused) && self.messages().next().is_some()
     }
 
@@ -74,9 +77,12 @@ impl Outcome {
         for verdict in &self.verdicts {
             let diagnosis = verdict.diagnosis.as_ref();
             report.stats.cases += 1;
-            report.stats.rejected += u64::from(diagnosis.is_some_and(|it| it.status == Status::Refused));
+            report.stats.rejected +=
+                u64::from(diagnosis.is_some_and(|it| it.status == Status::Refused));
             if verdict.is_checked {
-                for &law in [Law::Converges].iter().chain(diagnosis.iter().flat_map(|it| &it.judged)) {
+                for &law in
+                    [Law::Converges].iter().chain(diagnosis.iter().flat_map(|it| &it.judged))
+                {
                     *report.stats.checked.entry(law).or_default() += 1;
                 }
             }
@@ -118,14 +124,20 @@ impl Outcome {
         if !messages.is_empty() {
             return Err(Error::Usage(messages));
         }
-        let is_open = |it: &CheckedResource| it.status == resource::Status::Undecided && it.known.is_none();
-        if !self.verdicts.iter().any(|verdict| verdict.is_checked) && self.resources().any(is_open) {
+        let is_open =
+            |it: &CheckedResource| it.status == resource::Status::Undecided && it.known.is_none();
+        if !self.verdicts.iter().any(|verdict| verdict.is_checked) && self.resources().any(is_open)
+        {
             return Err(Error::Environment("no resource could be decided".to_owned()));
         }
         let has_findings = self.diagnoses().flat_map(|it| &it.findings).any(|it| it.fails(strict));
         if has_findings || self.resources().any(|resource| resource.fails(strict)) {
             return Ok(Exit::Findings);
         }
-        if self.gaps.is_empty() { Ok(Exit::Clean) } else { Err(Error::Environment(self.gaps.join("\n"))) }
+        if self.gaps.is_empty() {
+            Ok(Exit::Clean)
+        } else {
+            Err(Error::Environment(self.gaps.join("\n")))
+        }
     }
 }

@@ -37,7 +37,7 @@ fn blocks(verdict: &Verdict, names_file: bool) -> Vec<String> {
         resource::Status::Settles => false,
     };
     match &verdict.diagnosis {
-        Some(diagnosis) if diagnosis.refusal.is_some() => Vec::new(),
+        Some(diagnosis) if diagnosis.refusal.is_some() && resource.causes.is_empty() => Vec::new(),
         Some(diagnosis) if !is_open || diagnosis.findings.iter().any(|it| !it.advisory) => {
             let mut shown = diagnosis.clone();
             if verdict.is_in_hcl {
@@ -70,7 +70,11 @@ fn rename(diagnosis: &mut Diagnosis) {
 }
 
 /// The blocks for what applying a task definition has shown.
-fn definition_blocks(diagnosis: &Diagnosis, resource: &CheckedResource, title: &str) -> Vec<String> {
+fn definition_blocks(
+    diagnosis: &Diagnosis,
+    resource: &CheckedResource,
+    title: &str,
+) -> Vec<String> {
     let mut findings: Vec<&ReportedFinding> = diagnosis.findings.iter().collect();
     findings.sort_by_key(|finding| (finding.advisory, finding.law, finding.harm()));
     let mut groups = findings.chunk_by(|one, other| one.symptom == other.symptom).peekable();
@@ -115,6 +119,7 @@ fn rows(diagnosis: &Diagnosis, group: &[&ReportedFinding]) -> Vec<Row> {
         rows.extend(noise(&diagnosis.noise));
         rows.extend(diagnosis.fix.iter().map(|step| ("fix", wording::instruction(step))));
         let verdict = match diagnosis.fixed {
+            Some(_) if diagnosis.is_fix_a_guess => "(checked: the plan is then empty on the twin)",
             Some(_) => "(checked: the plan is then empty, and ECS stores the same)",
             None => "none found that leaves what ECS stores as it is",
         };
@@ -179,13 +184,16 @@ fn summary(outcome: &Outcome) -> String {
     }
     let mut text = style(totals).bold().to_string();
     if !outcome.settings.is_empty() {
-        text += &format!(": checked with {} on {}", inert(&report.provider), inert(&report.backend));
+        text +=
+            &format!(": checked with {} on {}", inert(&report.provider), inert(&report.backend));
     } else if outcome.resources().any(|it| it.provider.is_some()) {
         text += &format!(": checked with {}", inert(&report.provider));
     }
-    let is_edit = |it: &CheckedResource| it.status == resource::Status::Changes && !it.causes.is_empty();
+    let is_edit =
+        |it: &CheckedResource| it.status == resource::Status::Changes && !it.causes.is_empty();
     if outcome.resources().any(is_edit) {
-        text += "\nOne plan cannot tell an edit from a perpetual diff. --applied or --previous can.";
+        text +=
+            "\nOne plan cannot tell an edit from a perpetual diff. --applied or --previous can.";
     }
     text
 }

@@ -17,7 +17,8 @@ pub(super) fn log(outcome: &Outcome) -> Value {
         json!({"id": id, "shortDescription": {"text": meaning}, "defaultConfiguration": {"level": level}})
     });
     let problems = outcome.messages().chain(outcome.gaps.iter().cloned());
-    let problems = Vec::from_iter(problems.map(|it| json!({"level": "error", "message": message(&it)})));
+    let problems =
+        Vec::from_iter(problems.map(|it| json!({"level": "error", "message": message(&it)})));
     let driver = json!({"name": "permadiff", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

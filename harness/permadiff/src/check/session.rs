@@ -1,10 +1,10 @@
 //! Checks one subject after another, and keeps the providers running between them.
 
 use super::fix::Fix;
-use super::{Checker, Outcome, Subject, UserTask, Verdict, entry};
+use super::{Checker, Outcome, Subject, UserTask, Verdict, entry, worlds};
 use crate::explain::{Explained, Planners, Question, Source, explain};
-use crate::format::diagnosis::Status;
 use crate::format::ReportedFinding;
+use crate::format::diagnosis::Status;
 use crate::input::AWS;
 use crate::input::plan::SavedPlan;
 use crate::providers::{Installed, ProviderSpec, Wanted};
@@ -76,7 +76,8 @@ impl<'a> Session<'a> {
 
         let earlier = |name: Option<&String>| places.get(name?).copied();
         let is_applied = |definition: &Definition| {
-            let resource = earlier(definition.name.as_ref()).and_then(|at| outcome.verdicts[at].resource.as_ref());
+            let resource = earlier(definition.name.as_ref())
+                .and_then(|at| outcome.verdicts[at].resource.as_ref());
             let mut causes = resource.iter().flat_map(|it| &it.causes);
             subject.loaded.input.kind == Kind::PulumiStack
                 || causes.any(|cause| cause.recurs && cause.origin.is_none())
@@ -86,7 +87,7 @@ impl<'a> Session<'a> {
         let mut found = Vec::new();
         let result = self.diagnose(subject, &applied, &mut found, outcome);
         found.extend(subject.loaded.input.skipped.iter().map(|it| entry::skipped(name, it)));
-        for verdict in entry::one_for_each_address(found) {
+        for verdict in worlds::one_for_each_address(found) {
             let address = verdict.diagnosis.as_ref().and_then(|it| it.name.as_ref());
             match earlier(address).filter(|_| !verdict.is_edited) {
                 Some(at) => entry::merge(&mut outcome.verdicts[at], verdict),
@@ -114,10 +115,13 @@ impl<'a> Session<'a> {
         let mut planners = self.planners(subject);
         let provider = match (&choice.provider, given) {
             (ProviderChoice::Reference, _) => ProviderChoice::Reference,
-            (_, Some(given)) if !subject.is_plan() => ProviderChoice::Real(planners.wanted.exactly(given)?.0),
+            (_, Some(given)) if !subject.is_plan() => {
+                ProviderChoice::Real(planners.wanted.exactly(given)?.0)
+            }
             _ => ProviderChoice::Real(planners.wanted.locate(AWS, &subject.aws_constraints())?.0),
         };
-        if let (ProviderChoice::Real(spec), None | Some(Spec::Twin)) = (&provider, &backend.backend) {
+        if let (ProviderChoice::Real(spec), None | Some(Spec::Twin)) = (&provider, &backend.backend)
+        {
             return planners.on_twin(spec).cloned();
         }
         let started = match self.backend.take() {
@@ -164,14 +168,19 @@ impl<'a> Session<'a> {
             let edited = edit.and_then(|it| Some((it, it.loaded.counterpart(definition)?)));
             let mut first = user_task(subject, definition, edited.map(|(_, it)| it), network_mode);
             first.is_applied = applied[index];
-            let second = edited.map(|(edit, it)| user_task(edit, it, Some(definition), network_mode));
+            let second =
+                edited.map(|(edit, it)| user_task(edit, it, Some(definition), network_mode));
             let diagnoses = checker.check(&first, second.as_ref())?;
-            for (position, (task, diagnosis)) in [&first].into_iter().chain(&second).zip(diagnoses).enumerate() {
+            for (position, (task, diagnosis)) in
+                [&first].into_iter().chain(&second).zip(diagnoses).enumerate()
+            {
                 let world = subject.evaluated.worlds.get(index);
-                let when = world.and_then(|it| it.when.as_deref());
-                let mut verdict = entry::diagnosed(task, diagnosis, &provider, when);
+                let mut verdict = entry::diagnosed(task, diagnosis, &provider);
+                verdict.when = world.and_then(|it| it.when.clone());
                 verdict.is_edited = position > 0;
-                if let Some(diagnosis) = verdict.diagnosis.as_ref().filter(|it| it.status != Status::Refused) {
+                if let Some(diagnosis) =
+                    verdict.diagnosis.as_ref().filter(|it| it.status != Status::Refused)
+                {
                     verdict.fix = Fix::of_definition(subject, task, diagnosis, world);
                 }
                 found.push(verdict);

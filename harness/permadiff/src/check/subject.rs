@@ -95,7 +95,10 @@ impl Loading {
         let bytes = input::read(path)?;
         match input::parse(path, &bytes)?.input.kind {
             Kind::Plan => parse_plan(path, &bytes),
-            kind => Err(Error::Usage(format!("--previous takes a plan, and {} is {kind}", path.display()))),
+            kind => Err(Error::Usage(format!(
+                "--previous takes a plan, and {} is {kind}",
+                path.display()
+            ))),
         }
     }
 
@@ -123,13 +126,16 @@ impl Loading {
     /// A plan is explained without its configuration too, so one that nobody named may be broken.
     fn configuration_of(&self, plan: &Subject, folder: &Path) -> Result<Option<Tree>> {
         match Tree::load(Path::new(".").join(folder), self.dialect()) {
-            Ok(tree) if tree.root().files.is_empty() && self.root_module.is_some() => Err(Error::Usage(
-                format!("{} holds no Terraform configuration", folder.display()),
-            )),
+            Ok(tree) if tree.root().files.is_empty() && self.root_module.is_some() => {
+                Err(Error::Usage(format!("{} holds no Terraform configuration", folder.display())))
+            }
             Ok(tree) => Ok(Some(tree).filter(|it| !it.root().files.is_empty())),
             Err(problem) if self.root_module.is_some() => Err(problem.into()),
             Err(problem) => {
-                note(&format!("{} is explained without its configuration: {problem}", plan.loaded.name));
+                note(&format!(
+                    "{} is explained without its configuration: {problem}",
+                    plan.loaded.name
+                ));
                 Ok(None)
             }
         }

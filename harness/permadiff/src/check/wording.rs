@@ -44,8 +44,12 @@ pub(super) fn rows(resource: &CheckedResource) -> Vec<Row> {
         rows.extend(fix_rows(resource));
     }
     if let Some(evidence) = resource.evidence.filter(|_| resource.status == Status::Unsettled) {
-        let judge = resource.provider.iter().map(|provider| format!("; planned again with {provider}"));
-        rows.push(("evidence", wording::evidence_label(evidence).to_owned() + &String::from_iter(judge)));
+        let judge =
+            resource.provider.iter().map(|provider| format!("; planned again with {provider}"));
+        rows.push((
+            "evidence",
+            wording::evidence_label(evidence).to_owned() + &String::from_iter(judge),
+        ));
     }
     rows.extend(resource.remarks.iter().map(|remark| ("note", remark.clone())));
     rows.extend(known(resource));
@@ -74,7 +78,8 @@ pub(super) fn cause_rows(resource: &CheckedResource, cause: &Cause) -> Vec<Row> 
 pub(super) fn sentence(cause: &Cause) -> String {
     let Cause { difference, forces_replacement, .. } = cause;
     let (asked, held) = contrast(difference);
-    let is = |side: &Option<serde_json::Value>, text: &str| side.as_ref().is_some_and(|it| it == text);
+    let is =
+        |side: &Option<serde_json::Value>, text: &str| side.as_ref().is_some_and(|it| it == text);
     let what = match difference.change {
         _ if is(&difference.before, UNKNOWN) => "it is known only after apply".to_owned(),
         _ if difference.before.is_none() && difference.after.is_none() => "it changes".to_owned(),
@@ -96,7 +101,9 @@ pub(super) fn origin(origin: &Origin, recurs: bool) -> String {
             let call = function.as_ref().map(|name| format!("{name}()"));
             let call = call.unwrap_or("a function such as timestamp() or uuid()".to_owned());
             let at = String::from_iter(location.iter().map(|it| format!(" at {it}")));
-            format!("{call}{at} gives a new value on every run: use a fixed value, or ignore_changes")
+            format!(
+                "{call}{at} gives a new value on every run: use a fixed value, or ignore_changes"
+            )
         }
         Origin::Follows { address } => format!("it follows from the change to {address}"),
         Origin::ReadAtApply { address, waits_for } => {
@@ -182,9 +189,12 @@ pub(super) fn totals<'a>(resources: impl Iterator<Item = &'a CheckedResource>) -
     }
     let total: usize = counts.iter().map(|it| it.2).sum();
     let parts = counts.iter().filter(|it| it.2 > 0);
-    let parts = parts.map(|(one, many, count)| format!("{count} {}", if *count == 1 { one } else { many }));
+    let parts =
+        parts.map(|(one, many, count)| format!("{count} {}", if *count == 1 { one } else { many }));
     match total {
         0 => "no resource changes".to_owned(),
-        _ => format!("{}: {}", wording::counted(total, "resource"), Vec::from_iter(parts).join(", ")),
+        _ => {
+            format!("{}: {}", wording::counted(total, "resource"), Vec::from_iter(parts).join(", "))
+        }
     }
 }

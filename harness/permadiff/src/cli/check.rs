@@ -5,7 +5,7 @@ mod inputs;
 use super::options;
 use crate::check::{Outcome, Session, Settings};
 use crate::report::{OutputFolder, REPORT_JSON};
-use crate::targets::ProviderChoice;
+use crate::targets::{Choice, ProviderChoice};
 use permadiff_common::{Error, Exit, Result, interrupt, terminal};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -64,7 +64,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
     let start = Instant::now();
     let folder = output_folder(&args.output.out)?;
     let settings = Settings {
-        choice: args.under_test.choice(),
+        choice: Choice { is_lenient: true, ..args.under_test.choice() },
         given: match &args.under_test.provider {
             Some(ProviderChoice::Real(spec)) => Some(spec),
             _ => None,
@@ -116,7 +116,11 @@ fn output_folder(out: &Path) -> Result<OutputFolder> {
         return OutputFolder::create(out);
     }
     let own = out.join("check");
-    crate::check::note(&format!("{} holds another run's report, so this one goes to {}", out.display(), own.display()));
+    crate::check::note(&format!(
+        "{} holds another run's report, so this one goes to {}",
+        out.display(),
+        own.display()
+    ));
     OutputFolder::create(&own)
 }
 

@@ -145,15 +145,14 @@ impl<'a> Adopted<'a> {
     /// Whether the provider finds a fault in `fixed` that `asked` does not have. A rebuilt
     /// configuration has faults of its own, such as two defaults that exclude each other.
     pub(super) fn refuses(&self, asked: &Value, fixed: &Value) -> Result<bool, Error> {
-        let faults = |configuration: &Value| {
-            match self.resource.validate(&for_provider(configuration)) {
+        let faults =
+            |configuration: &Value| match self.resource.validate(&for_provider(configuration)) {
                 Ok(()) => Ok(Vec::new()),
                 Err(Error::Rejected { diagnostics, .. }) => {
                     Ok(diagnostics.into_iter().map(|it| (it.summary, it.detail)).collect())
                 }
                 Err(other) => Err(other),
-            }
-        };
+            };
         let new = faults(fixed)?;
         if new.is_empty() {
             return Ok(false);

@@ -10,6 +10,7 @@ use crate::format::resource::{Action, Cause, Origin};
 use permadiff_engine::UNKNOWN;
 use permadiff_engine::diff::{Change, Difference, Form, diff};
 use permadiff_engine::path::{Path, Step, related};
+use permadiff_engine::schema::Schema;
 use permadiff_tfplugin::Error;
 use serde_json::Value;
 
@@ -55,7 +56,8 @@ pub(super) fn sort(
     });
     let is_shown = |it: &Difference| {
         let keys = keys::of_path(&it.at);
-        let is_absent = [&it.before, &it.after].iter().all(|it| it.as_ref().is_none_or(Value::is_null));
+        let is_absent =
+            [&it.before, &it.after].iter().all(|it| it.as_ref().is_none_or(Value::is_null));
         !(is_absent || reading.computed.covers(&keys) || reading.ignored.covers(&keys))
     };
     let mut unchecked = Vec::from_iter(unchecked.into_iter().filter(is_shown).flat_map(opened));
@@ -69,7 +71,8 @@ pub(super) fn sort(
     let is_printed = |it: &Difference| {
         [&it.before, &it.after].into_iter().flatten().any(|side| !side.is_null() && side != "")
     };
-    sorted.noise = noise.into_iter().filter(|it| is_shown(it) && is_printed(it)).flat_map(opened).collect();
+    sorted.noise =
+        noise.into_iter().filter(|it| is_shown(it) && is_printed(it)).flat_map(opened).collect();
     sorted.fixed = fixed;
 
     for difference in &reading.sides.set_by_provider {
@@ -84,6 +87,11 @@ pub(super) fn sort(
             sorted.fixed = None;
         }
     }
+    if sorted.causes.is_empty() && sorted.noise.is_empty() {
+        // The schema has left out the order of sets, which is then all that the plan shows.
+        sorted.noise = diff(&reading.sides.asked, &reading.sides.held, &Schema::Any);
+        sorted.noise.retain(|it| it.change == Change::Reordered);
+    }
     sorted.account_for_replacement(reading);
     sorted.account_for_computed(reading);
     sorted
@@ -95,7 +103,8 @@ fn ask(
     schema_version: Option<u64>,
     remarks: &mut Vec<String>,
 ) -> Result<Answer, Error> {
-    let adopted = Adopted::new((&planner.resource, reading.schema), &reading.before, schema_version)?;
+    let adopted =
+        Adopted::new((&planner.resource, reading.schema), &reading.before, schema_version)?;
     let mut answer = adopted.ask(&reading.sides)?;
     let Some(fixed) = &answer.fixed else { return Ok(answer) };
     // Validation sees what the user would write: what is written now, and what the fix adds.
@@ -109,7 +118,9 @@ fn ask(
         Value::Object(members)
     };
     if adopted.refuses(&as_written(&reading.sides.asked), &as_written(fixed))? {
-        remarks.push("there is no fix: the provider refuses the state's values as a configuration".into());
+        remarks.push(
+            "there is no fix: the provider refuses the state's values as a configuration".into(),
+        );
         answer.fixed = None;
     }
     Ok(answer)
@@ -131,7 +142,10 @@ impl Sorted {
             };
             // The legacy SDK also lists the id and the length of each list.
             if !self.causes.iter().any(|cause| is_within(&cause.difference))
-                && !self.causes.iter().any(|it| reading.forcing.touches(&keys::of_path(&it.difference.at)))
+                && !self
+                    .causes
+                    .iter()
+                    .any(|it| reading.forcing.touches(&keys::of_path(&it.difference.at)))
             {
                 let mut found = Vec::from_iter(self.noise.extract_if(.., |it| is_within(it)));
                 if found.is_empty() {
@@ -146,7 +160,8 @@ impl Sorted {
             }
         }
         for cause in &mut self.causes {
-            cause.forces_replacement = reading.forcing.touches(&keys::of_path(&cause.difference.at));
+            cause.forces_replacement =
+                reading.forcing.touches(&keys::of_path(&cause.difference.at));
         }
     }
 

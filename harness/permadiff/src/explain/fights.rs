@@ -26,7 +26,8 @@ impl<'a> Rivals<'a> {
         for resource in plan.resources.iter().filter(|it| it.change.does("no-op")) {
             let Ok(Value::Object(state)) = resource.change.before.value() else { continue };
             let texts: BTreeSet<&str> = state.values().filter_map(Value::as_str).collect();
-            for text in texts.into_iter().filter(|it| !it.is_empty() && !resource.is_data_source()) {
+            for text in texts.into_iter().filter(|it| !it.is_empty() && !resource.is_data_source())
+            {
                 by_text.entry(text.to_owned()).or_default().push(resource);
             }
         }
@@ -83,10 +84,15 @@ impl<'a> Rivals<'a> {
         let linked = texts.iter().filter_map(|it| self.by_text.get(*it)).flatten().copied();
         linked.take(MOST_RIVALS).find(|owner| {
             let its = owner.change.before.value().unwrap_or_default();
-            let is_part = matches!(Kinship::of(&owner.resource_type, &resource.resource_type), Kinship::Part(_));
+            let is_part = matches!(
+                Kinship::of(&owner.resource_type, &resource.resource_type),
+                Kinship::Part(_)
+            );
             let takes_it = |attribute: &String| {
                 let is_named = texts.contains(attribute.as_str())
-                    || members.keys().any(|key| key.contains('_') && stem(attribute).ends_with(key));
+                    || members
+                        .keys()
+                        .any(|key| key.contains('_') && stem(attribute).ends_with(key));
                 (its[attribute].is_array() || its[attribute].is_object())
                     && (names(&resource.resource_type, stem(attribute)) || (is_part && is_named))
                     && !is_ignored(owner, attribute)
@@ -141,11 +147,11 @@ fn telling_values(value: &Value) -> BTreeSet<String> {
         (Some(inside), _) => values.extend(telling_values(&inside)),
         _ if is_zero(Some(leaf)) || leaf.is_boolean() => {}
         (_, Value::String(text)) => {
-values.insert(text.clone());
-}
+            values.insert(text.clone());
+        }
         (_, number) => {
-values.insert(number.to_string());
-}
+            values.insert(number.to_string());
+        }
     });
     values
 }

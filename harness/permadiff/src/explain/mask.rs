@@ -43,7 +43,9 @@ impl<'a> Mask<'a> {
         }
         let (mut secrets, mut environment) = (BTreeSet::new(), BTreeSet::new());
         for variable in variables {
-            each_leaf(variable, &mut |_, leaf| secrets.extend(leaf.as_str().map(str::to_lowercase)));
+            each_leaf(variable, &mut |_, leaf| {
+                secrets.extend(leaf.as_str().map(str::to_lowercase))
+            });
         }
         for side in sides {
             each_leaf(side, &mut |keys, leaf| {

@@ -19,7 +19,8 @@ impl Reading<'_> {
         let keys = keys::of_path(&difference.at);
         let around = (0..=keys.len()).find_map(|depth| self.origins.get(&keys[..depth]));
         let mut inside = self.origins.range(keys.clone()..);
-        let inside = inside.next().filter(|(it, _)| it.starts_with(&keys) && is_unknown(difference));
+        let inside =
+            inside.next().filter(|(it, _)| it.starts_with(&keys) && is_unknown(difference));
         if let Some(origin) = around.or(inside.map(|(_, origin)| origin)) {
             return Some(origin.clone());
         }

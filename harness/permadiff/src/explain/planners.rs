@@ -136,7 +136,9 @@ impl TypePlanner {
             return self.cannot_plan();
         }
         match error.to_string().lines().next().filter(|_| !has_secrets) {
-            Some(line) => format!("{}: {}", self.cannot_plan(), console::truncate_str(line, 200, "...")),
+            Some(line) => {
+                format!("{}: {}", self.cannot_plan(), console::truncate_str(line, 200, "..."))
+            }
             None => self.cannot_plan(),
         }
     }

@@ -57,7 +57,8 @@ impl<'a> Reader<'a> {
         let mut origins = BTreeMap::new();
         for keys in &unknown.0 {
             let is_computed = is_computed(schema, keys);
-            let shown = self.leaders.origin(&Unknown { resource, keys, before: &before, is_computed });
+            let shown =
+                self.leaders.origin(&Unknown { resource, keys, before: &before, is_computed });
             let call = calls.iter().find(|call| call.makes_unknown(keys));
             let origin = match (call, shown) {
                 (Some(call), None | Some(Origin::Function { .. })) if is_computed != Some(true) => {
@@ -68,12 +69,12 @@ impl<'a> Reader<'a> {
             };
             match origin {
                 Some(origin) => {
-origins.insert(keys.clone(), origin);
-}
+                    origins.insert(keys.clone(), origin);
+                }
                 None if is_computed == Some(false) || forcing.0.contains(keys) => {}
                 None => {
-computed.0.insert(keys.clone());
-}
+                    computed.0.insert(keys.clone());
+                }
             }
         }
         for call in calls.iter().filter(|call| call.is_certain && call.is_known_in_plan()) {

@@ -40,8 +40,11 @@ impl<'a> Recurrence<'a> {
         }
         let previous = previous.map(Reader::new);
         let mut undone = HashMap::new();
-        for (reader, (address, (resource, _))) in previous.iter().flat_map(|it| std::iter::repeat(it).zip(&changed)) {
-            let (Ok(before), Ok(after)) = (resource.change.before.value(), resource.change.after.value())
+        for (reader, (address, (resource, _))) in
+            previous.iter().flat_map(|it| std::iter::repeat(it).zip(&changed))
+        {
+            let (Ok(before), Ok(after)) =
+                (resource.change.before.value(), resource.change.after.value())
             else {
                 continue;
             };
@@ -77,7 +80,8 @@ impl<'a> Recurrence<'a> {
                 // Two edits of another resource are no loop. See `pass_on`.
                 _ if origin.and_then(Origin::leader).is_some() => false,
                 Some((Action::Create, asked, _)) => {
-                    let attribute = Vec::from_iter(keys::of_path(&difference.at).into_iter().take(1));
+                    let attribute =
+                        Vec::from_iter(keys::of_path(&difference.at).into_iter().take(1));
                     origin != Some(&Origin::Drift)
                         && origin != Some(&Origin::Provider)
                         && !is_unknown(difference)

@@ -74,7 +74,8 @@ impl<'a> Leaders<'a> {
             }
             // An empty block looks like a call, and a `dynamic` block has references of its own.
             let is_attribute = unknown.keys.len() == 1;
-            let is_call = expression.is_bare_call && (is_attribute || unknown.is_computed != Some(true));
+            let is_call =
+                expression.is_bare_call && (is_attribute || unknown.is_computed != Some(true));
             if is_call || (is_set && is_attribute && !expression.is_partial) {
                 return Some(function);
             }

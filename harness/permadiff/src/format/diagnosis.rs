@@ -37,7 +37,7 @@ pub struct Diagnosis {
     /// The whole request after the fix, with its real values.
     #[serde(skip)]
     pub fixed: Option<Value>,
-    /// Whether the fix rests on a rule of the twin that is unsure.
+    /// Whether the fix rests on a rule of the twin that is unsure, or on its made-up account.
     #[serde(skip)]
     pub is_fix_a_guess: bool,
     /// What the user's plan forces that nothing here accounts for.

@@ -2,15 +2,15 @@
 //!
 //! People write in this file, so it is changed as text and never written out afresh.
 
-use crate::format::{Acceptance, ReportedEvidence, ReportedFinding};
 use crate::format::resource::{CheckedResource, block_address};
+use crate::format::{Acceptance, ReportedEvidence, ReportedFinding};
 use permadiff_engine::diff::Difference;
 use permadiff_engine::law::Law;
 use permadiff_engine::path::within;
-use std::path::Path;
 use permadiff_hcl::text::Problem;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+use std::path::Path;
 use toml::Spanned;
 use toml::de::DeTable;
 

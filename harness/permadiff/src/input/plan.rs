@@ -105,7 +105,8 @@ impl SavedPlan {
             Vec::from_iter(document.prior_state.and_then(|state| state.values?.root_module));
         while let Some(module) = modules.pop() {
             let versions = module.resources.into_iter();
-            schema_versions.extend(versions.filter_map(|it| Some((it.address, it.schema_version?))));
+            schema_versions
+                .extend(versions.filter_map(|it| Some((it.address, it.schema_version?))));
             modules.extend(module.child_modules);
         }
         let configuration = Configuration::from(document.configuration.unwrap_or_default());

@@ -42,7 +42,9 @@ pub(crate) fn walk(top: &Path, dialect: Dialect) -> Vec<Result<PathBuf>> {
     }
     let is_used_elsewhere = |path: &PathBuf| {
         path.canonicalize().is_ok_and(|it| called.contains(&it))
-            || path.file_name().is_some_and(|name| path.is_file() && named.contains(Path::new(name)))
+            || path
+                .file_name()
+                .is_some_and(|name| path.is_file() && named.contains(Path::new(name)))
     };
     found.retain(|it| !it.as_ref().is_ok_and(|path| path != top && is_used_elsewhere(path)));
     found
@@ -64,7 +66,10 @@ fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
 
 /// A link is not followed, since it may lead in a circle.
 fn is_entered(path: &Path) -> bool {
-    path.is_dir() && !path.is_symlink() && !path.ends_with("node_modules") && !is_output_folder(path)
+    path.is_dir()
+        && !path.is_symlink()
+        && !path.ends_with("node_modules")
+        && !is_output_folder(path)
 }
 
 /// The findings that permadiff has saved are configurations that never settle.
@@ -75,7 +80,8 @@ fn is_output_folder(path: &Path) -> bool {
 /// Goes by a few words, so that a file that is broken is still found and reported.
 fn holds_input(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_terraforms = [".tf.json", ".tofu.json", ".tfvars.json"].iter().any(|it| name.ends_with(it));
+    let is_terraforms =
+        [".tf.json", ".tofu.json", ".tfvars.json"].iter().any(|it| name.ends_with(it));
     if !name.ends_with(".json") || is_terraforms || !path.is_file() {
         return false;
     }

@@ -69,7 +69,12 @@ impl Wanted<'_> {
         })
     }
 
-    fn version(&self, address: &Address, locked: Option<&Version>, constraint: &str) -> Result<Version> {
+    fn version(
+        &self,
+        address: &Address,
+        locked: Option<&Version>,
+        constraint: &str,
+    ) -> Result<Version> {
         if let Some(version) = locked.cloned().or_else(|| constraint::exact(constraint)) {
             note(&format!("using {address}@{version}, which your configuration pins"));
             return Ok(version);
@@ -89,7 +94,8 @@ impl Wanted<'_> {
         if version.is_none() && self.may_download {
             version = super::versions(address, self.source)?.into_iter().rfind(is_allowed);
         }
-        let meeting = if constraint.is_empty() { String::new() } else { format!(" that meets {constraint}") };
+        let meeting =
+            if constraint.is_empty() { String::new() } else { format!(" that meets {constraint}") };
         let version = version.ok_or_else(|| {
             let why = if self.may_download { "" } else { " without a download" };
             Error::Environment(format!("no release of {address}{meeting} can be had{why}"))
@@ -105,7 +111,8 @@ impl Wanted<'_> {
             };
             if !super::on_disk(self.source)?.iter().any(is_it) {
                 if !self.may_download {
-                    let cause = format!("{spec} is not on this machine, and --no-download is given");
+                    let cause =
+                        format!("{spec} is not on this machine, and --no-download is given");
                     return Err(Error::Environment(cause));
                 }
                 if !matches!(self.source, Some(Source::Cache | Source::Terraform)) {

@@ -202,7 +202,7 @@ fn a_folder_is_checked_with_its_locked_provider_and_keeps_its_sensitive_variable
     lock("6.46.0");
     let outcome = sandbox.permadiff(&["check", "app/main.tf"]).run().exits(1);
     assert_hidden("acme-bank", &sandbox, &outcome);
-    outcome.stdout_has("(app/main.tf:6)").stderr_has("stand-ins for aws_iam_role.app.arn");
+    outcome.stdout_has("(app/main.tf:6)").stderr_has("for aws_iam_role.app.arn");
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn malformed_scenarios_give_file_line_and_cause_and_the_others_still_run() {
     (sandbox.permadiff(&["run"]).run().exits(2))
         .stdout_has("a-key/scenario.toml:3:1: unknown field `lws`")
         .stdout_has("b-syntax/main.tf:2:12: invalid expression")
-        .stdout_has("c-function/main.tf:2:12: this call of the function `uuid` is not supported")
+        .stdout_has("c-function/main.tf:2:12: uuid() gives a new value in every run")
         .stdout_has("help: `--engine cli`")
         .stdout_has("d-docker/main.tf:2:1: docker_volume would be made on this machine's Docker")
         .stdout_has("e-refused/main.tf:1:1: aws_ecs_task_definition.a was refused")

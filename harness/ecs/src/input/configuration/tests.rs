@@ -48,13 +48,6 @@ fn open_text_and_numbers_get_stand_ins_and_an_open_list_is_skipped() {
 }
 
 #[test]
-fn the_lock_file_gives_the_version_of_the_aws_provider() {
-    let lock = "provider \"registry.terraform.io/hashicorp/awscc\" {\n  version = \"1.0.0\"\n}\n\n\
-                provider \"registry.opentofu.org/hashicorp/aws\" {\r\n  version     = \"5.62.0\"\r\n}\n";
-    assert_eq!(locked_version(lock.as_bytes()), Some(semver::Version::new(5, 62, 0)));
-}
-
-#[test]
 fn what_evaluation_cannot_be_sure_of_is_skipped_with_its_cause() {
     for (value, cause) in [
         ("timestamp()", "timestamp() gives a new value in every run"),

@@ -140,7 +140,8 @@ fn loading(args: &Args) -> Loading {
     let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    let environment = std::env::vars_os().filter_map(text).filter(|(name, _)| name.starts_with("TF_"));
+    let environment =
+        std::env::vars_os().filter_map(text).filter(|(name, _)| name.starts_with("TF_"));
     let variables = Settings {
         assignments: args.variables.assignments.clone(),
         environment: environment.collect(),
@@ -161,7 +162,9 @@ fn print_notes(Loaded { name, input, .. }: &Loaded, args: &Args) {
     }
     match (input.kind.is_partial(), &args.network_mode) {
         (true, None) => {
-            note(&format!("{name} gives no network mode, so bridge is assumed; see --network-mode"));
+            note(&format!(
+                "{name} gives no network mode, so bridge is assumed; see --network-mode"
+            ));
         }
         (false, Some(_)) => {
             note(&format!("--network-mode is not applied to {name}, which is {}", input.kind));
@@ -177,30 +180,37 @@ fn check_options(args: &Args, Inputs { subjects, edit, errors, .. }: &Inputs) ->
     if (previous.is_some() || root_module.is_some()) && plans > 1 {
         return usage("--previous and --root-module go with one plan");
     }
-    if (*applied || previous.is_some() || root_module.is_some()) && plans == 0 && errors.is_empty() {
+    if (*applied || previous.is_some() || root_module.is_some()) && plans == 0 && errors.is_empty()
+    {
         return usage("--applied, --previous and --root-module need a plan");
     }
     if previous.as_ref().is_some_and(|it| args.files.contains(it)) {
         return usage("--previous must be another plan than the one that is checked");
     }
     let has_folder = subjects.iter().any(|it| it.loaded.input.kind == Kind::Configuration);
-    if !has_folder && (!args.variables.assignments.is_empty() || args.variables.workspace.is_some()) {
+    if !has_folder && (!args.variables.assignments.is_empty() || args.variables.workspace.is_some())
+    {
         note("--var, --var-file and --workspace apply only to Terraform folders");
     }
-    if let (Some(Subject { loaded: edit, .. }), [Subject { loaded: first, .. }]) = (edit, &subjects[..]) {
+    if let (Some(Subject { loaded: edit, .. }), [Subject { loaded: first, .. }]) =
+        (edit, &subjects[..])
+    {
         if edit.input.kind.is_partial() != first.input.kind.is_partial() {
             return usage("--edit needs two whole definitions, or two sets of containers");
         }
-        if !first.input.definitions.iter().any(|definition| edit.counterpart(definition).is_some()) {
+        if !first.input.definitions.iter().any(|definition| edit.counterpart(definition).is_some())
+        {
             return usage(&format!("{} holds no task definition of {}", edit.name, first.name));
         }
     }
     match subjects.iter().find(|subject| !subject.is_writable()) {
-        Some(subject) if args.write && !subjects.iter().any(Subject::is_writable) => usage(&format!(
-            "--write changes a JSON definition or a Terraform folder, and {} has neither; use --fix \
+        Some(subject) if args.write && !subjects.iter().any(Subject::is_writable) => {
+            usage(&format!(
+                "--write changes a JSON definition or a Terraform folder, and {} has neither; use --fix \
              alone, or give a plan's folder with --root-module",
-            subject.loaded.name
-        )),
+                subject.loaded.name
+            ))
+        }
         _ => Ok(()),
     }
 }

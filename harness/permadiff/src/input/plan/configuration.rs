@@ -101,7 +101,11 @@ impl Configuration {
             Some(full_name) if source.contains('/') => full_name == source,
             _ => source.rsplit('/').next() == Some(&it.name),
         };
-        self.providers.iter().filter(is_its).filter_map(|it| it.version_constraint.clone()).collect()
+        self.providers
+            .iter()
+            .filter(is_its)
+            .filter_map(|it| it.version_constraint.clone())
+            .collect()
     }
 
     /// The names of the attributes and blocks that a resource writes, if the plan says.
@@ -176,8 +180,8 @@ impl Configuration {
                     draw_on(format!("{prefix}data.{kind}.{name}"), rest);
                 }
                 [kind, name, ref rest @ ..] => {
-draw_on(format!("{prefix}{kind}.{name}"), rest);
-}
+                    draw_on(format!("{prefix}{kind}.{name}"), rest);
+                }
                 _ => {}
             }
         }

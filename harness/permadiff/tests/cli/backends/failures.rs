@@ -50,6 +50,17 @@ fn one_bad_answer_to_a_direct_call_ends_the_run() {
     }
 }
 
+#[test]
+fn a_backend_that_begins_to_refuse_everything_gives_no_clean_run() {
+    let blocked = Action::Answer(400, r#"{"__type": "ClientException", "message": "Blocked"}"#);
+    let proxy = Proxy::start(move |call| {
+        if call.operation == REGISTER && call.turn > 3 { blocked } else { Action::Pass }
+    });
+    let words = "--cases 20 --jobs 1 --law converges";
+    let outcome = fuzz(&Sandbox::new(), REFERENCE, &proxy.url, words).run().exits(3);
+    outcome.stderr_has("refuses even a plain definition").stderr_has("Blocked");
+}
+
 /// Left to itself the provider retries the first, and fails or loses the resource on the others.
 #[test]
 fn one_bad_answer_to_a_provider_ends_the_run() {

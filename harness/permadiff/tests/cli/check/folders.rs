@@ -40,12 +40,17 @@ fn a_module_is_checked_with_the_values_that_terraform_would_give_it() {
     };
 
     assert_eq!(verdicts_of(&[], &[("TF_VAR_router", "false")]), ["settles"]);
-    assert_eq!(verdicts_of(&["--var", "router=true", "--var-file", "off.tfvars"], &[]), ["settles"]);
+    assert_eq!(
+        verdicts_of(&["--var", "router=true", "--var-file", "off.tfvars"], &[]),
+        ["settles"]
+    );
     assert_eq!(verdicts_of(&["--var-file", "off.tfvars", "--var", "router=true"], &[]), [USER]);
     let guessed = check(&sandbox, &["--fix", "--write"], &[]).exits(1);
     guessed.stdout_has("when var.router = true").stderr_has("rests on a value that was made up");
 
-    check(&sandbox, &["--fix", "--write", "--var", "router=true"], &[]).exits(1).stdout_has("(app/main.tf:");
+    check(&sandbox, &["--fix", "--write", "--var", "router=true"], &[])
+        .exits(1)
+        .stdout_has("(app/main.tf:");
     let fixed = std::fs::read_to_string(sandbox.path("app/main.tf")).unwrap();
     assert!(fixed.contains("# the router") && fixed.contains("var.router ?"), "{fixed}");
     assert_eq!(verdicts_of(&["--var", "router=true"], &[]), ["settles"]);
@@ -71,14 +76,17 @@ fn a_cause_that_ignore_changes_hides_is_only_a_remark() {
     let sandbox = Sandbox::new();
     let lifecycle = "  lifecycle {\n    ignore_changes = [container_definitions]\n  }\n";
     sandbox.write("main.tf", definition("true", lifecycle));
-    check(&sandbox, &["--strict"], &[]).exits(0).stdout_has("ignore_changes hides a perpetual diff");
+    check(&sandbox, &["--strict"], &[])
+        .exits(0)
+        .stdout_has("ignore_changes hides a perpetual diff");
 }
 
 #[test]
 fn without_tofu_what_the_evaluator_cannot_read_is_never_clean() {
     let (sandbox, no_tofu) = (Sandbox::new(), [("PATH", "/nonexistent")]);
     sandbox.write("app/main.tf", definition("true", ""));
-    sandbox.write("main.tf", definition("false", "") + "module \"app\" {\n  source = \"./app\"\n}\n");
+    sandbox
+        .write("main.tf", definition("false", "") + "module \"app\" {\n  source = \"./app\"\n}\n");
     let report = check(&sandbox, &["--json", "--strict"], &no_tofu).exits(1).json();
     assert_eq!(verdicts(&report), ["settles", "undecided"]);
     check(&sandbox, &["--var", "a=b"], &no_tofu).exits(2).stderr_has("need tofu or terraform");
@@ -87,7 +95,8 @@ fn without_tofu_what_the_evaluator_cannot_read_is_never_clean() {
 #[test]
 fn a_release_that_the_constraint_excludes_is_not_used() {
     let sandbox = Sandbox::new();
-    let providers = "terraform {\n  required_providers {\n    aws = { version = \"~> 0.9.0\" }\n  }\n}\n";
+    let providers =
+        "terraform {\n  required_providers {\n    aws = { version = \"~> 0.9.0\" }\n  }\n}\n";
     sandbox.write("main.tf", providers.to_owned() + &definition("false", ""));
     let outcome = sandbox.permadiff(&["check", ".", "--no-download"]).run().exits(3);
     outcome.stderr_has("no release of aws that meets ~> 0.9.0");

@@ -71,7 +71,9 @@ fn a_change_recurs_only_if_the_previous_plan_asked_for_the_same() {
     assert_eq!(status(created.clone()), ["unsettled retention_in_days"]);
 
     sandbox.write("last.json", plan(std::slice::from_ref(&created)).to_string());
-    check(&sandbox, &plan(&[created]), &["--previous", "last.json"]).exits(2).stderr_has("was not applied");
+    check(&sandbox, &plan(&[created]), &["--previous", "last.json"])
+        .exits(2)
+        .stderr_has("was not applied");
 }
 
 #[test]
@@ -102,7 +104,8 @@ fn causes_that_no_provider_is_to_blame_for_are_named() {
     );
     let mut applied = log_group("drifted");
     applied["retention_in_days"] = 30.into();
-    plan["resource_drift"] = json!([update(&named("drifted"), applied, json!({"retention_in_days": 7}))]);
+    plan["resource_drift"] =
+        json!([update(&named("drifted"), applied, json!({"retention_in_days": 7}))]);
 
     let report = check(&Sandbox::new(), &plan, &["--json"]).exits(1).json();
     let expected = [
@@ -120,7 +123,9 @@ fn a_value_that_came_back_under_another_attribute_is_named_there() {
     let state = json!({"id": "a", "primary": "", "secondary": "eu-central"});
     let edit = json!({"primary": "eu-central", "secondary": ""});
     let plan = plan(&[update("acme_site.a", state, edit)]);
-    check(&Sandbox::new(), &plan, &["--applied", "--no-download"]).exits(1).stdout_has("it came back as secondary");
+    check(&Sandbox::new(), &plan, &["--applied", "--no-download"])
+        .exits(1)
+        .stdout_has("it came back as secondary");
 }
 
 #[test]
@@ -190,7 +195,8 @@ fn a_definition_whose_containers_are_unknown_is_listed_and_does_not_pass() {
     });
     let edit = json!({"container_definitions": null});
     let plan = plan(&[with(update("aws_ecs_task_definition.shop", state, edit), change)]);
-    let report = check(&Sandbox::new(), &plan, &["--json", "--provider", "reference"]).exits(3).json();
+    let report =
+        check(&Sandbox::new(), &plan, &["--json", "--provider", "reference"]).exits(3).json();
     assert_eq!(verdicts(&report), ["undecided container_definitions"]);
     assert_eq!(report["definitions"][0]["status"], "undecided");
 }

@@ -1,8 +1,8 @@
 //! `check` as a gate for pull requests: trees, known lists, summaries and the action.
 
+use super::check_weakly;
 use super::saved::{check, plan, update};
 use super::shop::FIRELENS;
-use super::check_weakly;
 use crate::support::{Run, Sandbox};
 use serde_json::{Value, json};
 use std::process::{Command, Stdio};
@@ -82,7 +82,10 @@ fn the_summaries_point_at_the_users_line_and_keep_their_text_as_text() {
 #[test]
 fn the_report_of_a_fuzz_run_stays_whole() {
     let sandbox = Sandbox::new();
-    sandbox.permadiff(&["fuzz", "--provider", "reference", "--cases", "60", "--law", "converges"]).run().exits(0);
+    sandbox
+        .permadiff(&["fuzz", "--provider", "reference", "--cases", "60", "--law", "converges"])
+        .run()
+        .exits(0);
     let before = read(&sandbox, "permadiff.out/report.json");
     sandbox.write("task.json", FIRELENS.hidden().to_string());
     check_weakly(&sandbox, &["task.json"]).exits(1).stdout_has("permadiff.out/check/findings/");
