@@ -1,6 +1,7 @@
 //! A provider other than AWS's, on a real server that `--provider-config` names.
 
 use crate::support::{Run, Sandbox};
+use permadiff::internal::{Program, Refresh, Setup, Workspace, locate};
 use std::error::Error;
 use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
@@ -104,6 +105,33 @@ fn a_bug_is_found_on_the_users_server_and_its_repro_reproduces() {
     sandbox.write("server.tf", server.provider_block("not-the-password"));
     let outcome = permadiff(&["run"]).stdout_has("password authentication failed");
     assert!(matches!(outcome.status, Some(2 | 3)), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL, its provider and tofu"]
+fn a_real_plan_is_explained_without_its_server_and_the_fix_empties_it() {
+    let (server, sandbox) = (Server::start().unwrap(), Sandbox::new());
+    let provider = locate(&"postgresql@1.26.0".parse().unwrap(), None).unwrap();
+    let config = serde_json::json!({
+        "host": "127.0.0.1", "port": server.port, "username": "postgres", "password": PASSWORD,
+        "sslmode": "disable"
+    });
+    let setup =
+        Setup { name: "postgresql", binary: &provider.binary, config: &config, environment: &[] };
+    let tofu = Workspace::new(&Program::find().unwrap(), &setup).unwrap();
+    let main =
+        "resource \"postgresql_database\" \"a\" {\n  name     = \"a\"\n  encoding = \"utf8\"\n}\n";
+    tofu.write(main).unwrap();
+    tofu.apply().unwrap();
+    sandbox.write("plan.json", tofu.plan(Refresh::Yes).unwrap().json);
+    let path = sandbox.write("main.tf", main);
+
+    let check =
+        ["check", "plan.json", "--applied", "--fix", "--write", "--provider", "postgresql@1.26.0"];
+    let outcome = sandbox.permadiff(&check).run().exits(1).stdout_has("cause     encoding: ");
+    assert!(!outcome.to_string().contains(PASSWORD), "{outcome}");
+    tofu.write(&std::fs::read_to_string(path).unwrap()).unwrap();
+    assert!(tofu.plan(Refresh::Yes).unwrap().is_empty());
 }
 
 #[test]
