@@ -9,7 +9,7 @@ use permadiff_backends::{Launch, Server};
 use permadiff_benches::{Fuzzing, Permadiff, Result, SEED};
 use permadiff_engine::campaign::{Pace, Stats};
 use permadiff_engine::case::Case;
-use permadiff_engine::explore::{Exploration, Lanes, Learned, Observer, Share};
+use permadiff_engine::explore::{Blame, Exploration, Lanes, Learned, Observer, Share};
 use permadiff_engine::finding::Finding;
 use permadiff_engine::hints::Hints;
 use permadiff_engine::laws::Trial;
@@ -76,8 +76,12 @@ fn compare(provider: &str, program: &Program) -> Result<Comparison> {
         explored_with: Some(Arc::clone(&hints)),
         ..ProviderChoice::Real(provider.parse()?).into()
     };
-    let setting =
-        &Setting { choice, backend: &BackendChoice::Server(server), launch: &Launch::default() };
+    let setting = &Setting {
+        choice,
+        backend: &BackendChoice::Server(server),
+        launch: &Launch::default(),
+        against: None,
+    };
     let count = LANES_PER_CORE * std::thread::available_parallelism()?.get();
     let lanes = &ProviderLanes::start(setting, &[], count)?;
     let resources = batch(lanes, &hints)?;
@@ -122,6 +126,7 @@ fn batch(lanes: &ProviderLanes, hints: &Hints) -> Result<Vec<Resource>> {
         seed: SEED,
         share: Share { index: 0, count: 1 },
         most_cases: Some(SEARCHED),
+        blame: Blame::Server,
     };
     let explored = exploration.run(&Unwatched);
     if let Some(fault) = explored.fault {

@@ -123,6 +123,27 @@ jobs:
           path: nightly.out/${{ matrix.provider }}
           overwrite: true
 
+  emulator:
+    needs: plan
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v6
+        with:
+          name: permadiff
+          path: bin
+      - run: chmod +x bin/permadiff && .ci/nightly emulator
+        env:
+          NIGHTLY_PROVIDER: ${{ needs.plan.outputs.provider }}
+          NIGHTLY_SEED: ${{ needs.plan.outputs.seed }}
+      - if: always()
+        uses: actions/upload-artifact@v6
+        with:
+          name: report-aws
+          path: nightly.out/aws
+          overwrite: true
+
   targets:
     runs-on: ubuntu-latest
     timeout-minutes: 120

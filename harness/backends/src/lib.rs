@@ -4,7 +4,7 @@
 
 mod answer;
 mod aws;
-mod aws_provider;
+pub mod aws_provider;
 mod container;
 mod delays;
 mod emulator;
@@ -12,9 +12,11 @@ mod endpoint;
 mod fence;
 mod ledger;
 mod monitor;
+mod moto_program;
 mod network;
 mod options;
 mod own_server;
+mod recorder;
 mod relay;
 mod remote;
 mod runtime;
@@ -45,6 +47,8 @@ pub enum Need {
     /// Task definitions. A backend without ECS is refused at the start.
     Ecs,
     Other,
+    /// Generated resources of any type. An emulator lacks much, so its failure ends only one case.
+    Generated,
 }
 
 /// A backend that speaks AWS's APIs, and so takes task definitions.

@@ -1,7 +1,8 @@
 //! Choosing a backend on the command line, and starting it.
 
+use super::moto_program::{self, MotoProgram};
 use super::remote::Remote;
-use super::{AwsBackend, Need, Spec, TwinBackend, aws};
+use super::{AwsBackend, Emulator, Need, Spec, TwinBackend, aws, container};
 use permadiff_common::{Error, Result};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -61,6 +62,14 @@ impl Launch {
     pub fn start(&self, spec: &Spec, need: Need) -> Result<Arc<dyn AwsBackend>> {
         Ok(match spec {
             Spec::Twin => Arc::new(TwinBackend::start()?),
+            Spec::Container(Emulator::Moto)
+                if self.image.is_none()
+                    && let Ok(program) = which::which(moto_program::PROGRAM)
+                    && !container::has_engine() =>
+            {
+                let moto = MotoProgram::start(&program)?;
+                Arc::new(Remote::of_moto(moto, need, self.skip_server_errors)?)
+            }
             Spec::Container(emulator) => {
                 let image = self.image.clone().map_or_else(|| emulator.image(need), Ok)?;
                 Arc::new(Remote::in_container(*emulator, &image, need, self.skip_server_errors)?)
@@ -71,7 +80,7 @@ impl Launch {
                              add --allow-real-aws if you mean that";
                 return Err(Error::Usage(cause.into()));
             }
-            Spec::Aws if need == Need::Other => {
+            Spec::Aws if need != Need::Ecs => {
                 return Err(Error::Usage("the backend aws takes only ECS task definitions".into()));
             }
             Spec::Aws => {

@@ -3,9 +3,12 @@
 //! A provider that fails cannot be trusted to say whose fault it was. Every answer that it gets
 //! passes through here, so the harness knows.
 
+mod call;
+
 use super::answer::Answer;
 use super::ledger::REGISTER;
 use super::monitor::Monitor;
+use super::recorder::Recorder;
 use super::wire::{ANSWER_LIMIT, root_cause};
 use aws_smithy_runtime_api::box_error::BoxError;
 use aws_smithy_runtime_api::client::http::{HttpConnector, SharedHttpConnector};
@@ -19,10 +22,14 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
+use call::Call;
 use permadiff_ecs::twin::{Refusal, TARGET_PREFIX};
 use serde_json::Value;
 use std::sync::Arc;
 use tokio::net::TcpListener;
+
+/// The answer to a request for any other host.
+const OUTSIDE: &str = "permadiff lets no request leave this machine";
 
 /// What becomes of calls to services other than ECS.
 pub(super) enum OtherServices {
@@ -35,19 +42,27 @@ pub(super) enum OtherServices {
 struct Relay {
     monitor: Arc<Monitor>,
     other_services: OtherServices,
+    recorder: Arc<Recorder>,
+    /// Whether an emulator's failure ends only the call that met it.
+    is_tolerant: bool,
+    /// Its own host and port.
+    authority: String,
 }
 
 /// Starts a relay on the current runtime, and gives its URL.
 pub(super) async fn start(
     monitor: Arc<Monitor>,
     other_services: OtherServices,
+    recorder: Arc<Recorder>,
+    is_tolerant: bool,
 ) -> std::io::Result<String> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let url = format!("http://{}", listener.local_addr()?);
+    let authority = listener.local_addr()?.to_string();
+    let url = format!("http://{authority}");
     let router = axum::Router::new()
         .fallback(handle)
         .layer(DefaultBodyLimit::disable())
-        .with_state(Arc::new(Relay { monitor, other_services }));
+        .with_state(Arc::new(Relay { monitor, other_services, recorder, is_tolerant, authority }));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::spawn(axum::serve(listener, router).into_future());
     Ok(url)
@@ -70,8 +85,16 @@ impl Relay {
     }
 
     async fn answer(&self, parts: Parts, body: Bytes) -> Result<Response, String> {
+        // As the provider's proxy, it serves only its own address with a prefix before it, as in
+        // `123456789012.127.0.0.1:PORT`.
+        if let Some(authority) = parts.uri.authority().map(|it| it.as_str())
+            && authority != self.authority
+            && !authority.ends_with(&format!(".{}", self.authority))
+        {
+            return Ok((StatusCode::FORBIDDEN, OUTSIDE).into_response());
+        }
         let target = header(&parts.headers, "x-amz-target");
-        if let Some(operation) = target.strip_prefix(TARGET_PREFIX) {
+        if let Some(operation) = target.strip_prefix(TARGET_PREFIX).filter(|_| !self.is_tolerant) {
             return Ok(ecs_response(match serde_json::from_slice(&body) {
                 Ok(request) => match self.vet(operation, &request) {
                     Err(refusal) => Answer::error(refusal.exception.name(), &refusal.message),
@@ -87,7 +110,7 @@ impl Relay {
         let call = Call::of(&parts, &body);
         let answered = match &self.other_services {
             OtherServices::Forwarded(url, connector) => {
-                forward(&call, url, connector, parts, body).await
+                self.forward(call, url, connector, parts, body).await
             }
             OtherServices::Withheld { account, partition } if call.name == "GetCallerIdentity" => {
                 Ok(identity(account, partition))
@@ -98,65 +121,34 @@ impl Relay {
         };
         answered.map_err(|failure| self.monitor.fail(failure))
     }
-}
 
-struct Call {
-    name: String,
-    protocol: Protocol,
-}
-
-enum Protocol {
-    Json,
-    Query,
-    /// Its bodies may be anything, as those of S3 are.
-    Rest,
-}
-
-impl Call {
-    fn of(parts: &Parts, body: &[u8]) -> Self {
-        if let Some((_, name)) = header(&parts.headers, "x-amz-target").rsplit_once('.') {
-            return Self { name: name.to_owned(), protocol: Protocol::Json };
-        }
-        let is_form = header(&parts.headers, "content-type").contains("x-www-form-urlencoded");
-        match url::form_urlencoded::parse(body).find(|(key, _)| is_form && key == "Action") {
-            Some((_, name)) => Self { name: name.into_owned(), protocol: Protocol::Query },
-            None => {
-                let name = format!("{} {}", parts.method, parts.uri.path());
-                Self { name, protocol: Protocol::Rest }
+    async fn forward(
+        &self,
+        mut call: Call,
+        url: &str,
+        connector: &SharedHttpConnector,
+        parts: Parts,
+        body: Bytes,
+    ) -> Result<Response, String> {
+        let name = call.name.clone();
+        // It is noted before it is sent, since the provider may crash while it waits.
+        self.recorder.note(call.process, call.resource, &call.request);
+        let exchange = tokio::time::timeout(ANSWER_LIMIT, exchange(url, connector, parts, body));
+        let failure = match exchange.await {
+            Ok(Ok((headers, answer))) if call.could_get(&answer) => {
+                return Ok((status(&answer), headers, answer.body).into_response());
             }
+            Ok(Ok((_, answer))) => format!("answered {name} with {answer}"),
+            Ok(Err(cause)) => format!("did not answer {name}: {}", root_cause(&*cause)),
+            Err(elapsed) => format!("did not answer {name}: {elapsed}"),
+        };
+        if !self.is_tolerant {
+            return Err(failure);
         }
+        call.request.failure = Some(failure);
+        self.recorder.note(call.process, call.resource, &call.request);
+        Ok(call.refusal("the emulator has failed"))
     }
-
-    fn could_get(&self, answer: &Answer) -> bool {
-        let body = answer.body.trim_ascii();
-        answer.status < 500
-            && match self.protocol {
-                Protocol::Json if body.is_empty() => answer.status == 200,
-                Protocol::Json => {
-                    serde_json::from_slice(body).is_ok_and(|it: Value| it.is_object())
-                }
-                Protocol::Query => body.ends_with(b"Response>") || body.ends_with(b"/>"),
-                Protocol::Rest => true,
-            }
-    }
-}
-
-async fn forward(
-    call: &Call,
-    url: &str,
-    connector: &SharedHttpConnector,
-    parts: Parts,
-    body: Bytes,
-) -> Result<Response, String> {
-    let name = &call.name;
-    let exchange = tokio::time::timeout(ANSWER_LIMIT, exchange(url, connector, parts, body)).await;
-    let (headers, answer) = exchange
-        .unwrap_or_else(|elapsed| Err(elapsed.into()))
-        .map_err(|cause| format!("did not answer {name}: {}", root_cause(&*cause)))?;
-    if !call.could_get(&answer) {
-        return Err(format!("answered {name} with {answer}"));
-    }
-    Ok((status(&answer), headers, answer.body).into_response())
 }
 
 async fn exchange(

@@ -5,6 +5,8 @@ use super::container::Container;
 use super::emulator::Emulator;
 use super::ledger::{DEREGISTER, DESCRIBE, REGISTER};
 use super::monitor::{Monitor, Upstream};
+use super::moto_program::MotoProgram;
+use super::recorder::Recorder;
 use super::relay::{self, OtherServices};
 use super::runtime::{runtime, unless_interrupted};
 use super::wire::{self, Wire};
@@ -14,6 +16,7 @@ use permadiff_common::{Error, Result, terminal};
 use permadiff_ecs::definition_in;
 use permadiff_ecs::reference::Registry;
 use permadiff_engine::schema::Schema;
+use permadiff_engine::wire::{Sender, Watch};
 use permadiff_engine::{Backend, Fault, Fidelity, Sandbox, Variant};
 use serde_json::{Value, json};
 use std::sync::Arc;
@@ -33,6 +36,9 @@ pub(super) struct Remote {
     stem: String,
     sandboxes: AtomicU64,
     container: Option<Container>,
+    program: Option<MotoProgram>,
+    recorder: Arc<Recorder>,
+    need: Need,
     runtime: Runtime,
 }
 
@@ -53,6 +59,19 @@ impl Remote {
         if need == Need::Ecs {
             remote.runtime.block_on(unless_interrupted(remote.monitor.warm_up()))?;
         }
+        remote.opened(other_services, need)
+    }
+
+    pub(super) fn of_moto(
+        program: MotoProgram,
+        need: Need,
+        skips_server_errors: bool,
+    ) -> Result<Self> {
+        let upstream = Upstream::Emulator { token: None, skips_server_errors };
+        let (monitor, other_services) = emulated("moto".to_owned(), &program.url, upstream);
+        let mut remote =
+            Self::new(Spec::Container(Emulator::Moto), monitor, EMULATED_REGION, runtime()?);
+        remote.program = Some(program);
         remote.opened(other_services, need)
     }
 
@@ -91,13 +110,19 @@ impl Remote {
             stem: String::new(),
             sandboxes: AtomicU64::new(0),
             container: None,
+            program: None,
+            recorder: Arc::default(),
+            need: Need::Ecs,
             runtime,
         }
     }
 
     /// Starts the relay and checks that the backend has what is needed.
     fn opened(mut self, other_services: OtherServices, need: Need) -> Result<Self> {
-        let relay = self.runtime.block_on(relay::start(Arc::clone(&self.monitor), other_services));
+        self.need = need;
+        let (monitor, recorder) = (Arc::clone(&self.monitor), Arc::clone(&self.recorder));
+        let relay = relay::start(monitor, other_services, recorder, need == Need::Generated);
+        let relay = self.runtime.block_on(relay);
         self.relay =
             relay.map_err(|cause| Error::Environment(format!("cannot open a port: {cause}")))?;
         match need {
@@ -108,9 +133,11 @@ impl Remote {
                     self.monitor.fail("described a task definition that does not exist"),
                 )),
             },
-            Need::Other => self.wait(relay::probe(self.relay.clone())).and_then(|()| {
-                self.failure().map_or(Ok(()), |failure| Err(Fault::Environment(failure)))
-            }),
+            Need::Other | Need::Generated => {
+                self.wait(relay::probe(self.relay.clone())).and_then(|()| {
+                    self.failure().map_or(Ok(()), |failure| Err(Fault::Environment(failure)))
+                })
+            }
         }?;
         Ok(self)
     }
@@ -153,11 +180,23 @@ impl Backend for Remote {
     }
 
     fn sandbox(&self, resource_type: &str, variant: Variant) -> Option<Box<dyn Sandbox + '_>> {
-        crate::sandbox(self, resource_type, variant)
+        crate::sandbox(self, resource_type, variant).filter(|_| self.need != Need::Generated)
+    }
+
+    fn proxy(&self) -> Option<String> {
+        Some(self.relay.clone())
+    }
+
+    fn watch(&self, sender: Sender) -> Option<Box<dyn Watch>> {
+        if self.spec == Spec::Aws {
+            return None;
+        }
+        Some(Box::new(self.recorder.watch(sender)))
     }
 
     fn is_throwaway(&self) -> bool {
-        self.container.is_some()
+        // An emulator cannot destroy all that it can create, so one that is fuzzed is thrown away.
+        self.container.is_some() || self.program.is_some() || self.need == Need::Generated
     }
 
     fn image(&self) -> Option<String> {
@@ -171,7 +210,7 @@ impl Backend for Remote {
     fn account_for_hang(&self, limit: Duration) {
         // One step of a provider makes several calls, so a share of the limit is enough.
         let longest = self.monitor.delays.longest(limit);
-        if longest >= limit / 8 {
+        if longest >= limit / 8 && self.need != Need::Generated {
             self.monitor.fail(format_args!(
                 "kept a call waiting for {:.1} s, so the provider ran out of time; \
                  raise --call-timeout or lower --jobs",

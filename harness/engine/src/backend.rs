@@ -3,6 +3,7 @@
 use crate::fault::Fault;
 use crate::finding::Evidence;
 use crate::schema::Schema;
+use crate::wire::{Sender, Watch};
 use serde_json::Value;
 use std::time::Duration;
 
@@ -19,6 +20,16 @@ pub trait Backend: Send + Sync {
     /// The hosts beyond loopback that the provider may reach.
     fn hosts(&self) -> Vec<String> {
         Vec::new()
+    }
+
+    /// The HTTP proxy through which the provider reaches it under other names than its own.
+    fn proxy(&self) -> Option<String> {
+        None
+    }
+
+    /// Starts to collect the requests of `sender`, if the backend sees them.
+    fn watch(&self, _sender: Sender) -> Option<Box<dyn Watch>> {
+        None
     }
 
     /// Sets names aside for one trial, if the backend can do that for this type of resource.

@@ -95,6 +95,8 @@ pub struct TypeStats {
     pub cases: u64,
     /// The cases that were created.
     pub accepted: u64,
+    /// Those that were also planned again and destroyed.
+    pub completed: u64,
     /// Each attribute that can be set, with the accepted cases that had it. An attribute of a
     /// block that several types share is listed once, under one of them.
     pub attributes: BTreeMap<String, u64>,

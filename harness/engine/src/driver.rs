@@ -5,6 +5,7 @@ use crate::case::Prerequisite;
 use crate::fault::{Fault, Skip};
 use crate::model::Model;
 use crate::schema::Schema;
+use crate::wire::Apply;
 use serde_json::Value;
 
 /// What stands in a planned value for one that is known only after apply.
@@ -95,6 +96,11 @@ pub trait Driver {
 
     /// What the backend holds: asked directly, or else as an import shows it.
     fn stored(&mut self, state: StateId) -> Result<Value, Fault>;
+
+    /// The last apply with its requests, if the backend sees them.
+    fn last_apply(&self) -> Option<&Apply> {
+        None
+    }
 
     /// The requests that have reached a twin.
     fn requests(&self) -> Vec<Value> {

@@ -24,19 +24,24 @@ use crate::finding::Finding;
 use crate::hints::{Example, Hints};
 use crate::law::Law;
 use crate::violation::{Signature, Violation};
-use crate::{Fault, Target};
+use crate::{Fault, Fidelity, Target};
 use catalog::Catalog;
 use leads::Leads;
 use sweep::Sweep;
 use tally::Tally;
 use worker::Turns;
 
-/// Where cases run. Each lane takes one case at a time, on a provider process of its own, so that
-/// a crash costs no other case.
+/// Where cases run. Each lane takes one case at a time. It has a provider process of its own, so
+/// that a crash costs no other case, unless the provider is too large for that.
 pub trait Lanes: Sync {
     fn count(&self) -> usize;
 
     fn target(&self, lane: usize, resource_type: &str) -> Target<'_>;
+
+    /// The same type in the version that `--against` names, if there is one and it has the type.
+    fn other_version(&self, _lane: usize, _resource_type: &str) -> Option<Target<'_>> {
+        None
+    }
 
     /// Runs the very files that would be saved for `case`, and gives the violation in which they
     /// show `signature`, if they do. It is never called twice at once.
@@ -77,6 +82,18 @@ pub struct Exploration<'a> {
     pub seed: u64,
     pub share: Share,
     pub most_cases: Option<u64>,
+    pub blame: Blame,
+}
+
+/// What makes a violation the provider's fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blame {
+    /// The server is real, so every violation is.
+    Server,
+    /// The server is an emulator, so the provider's requests must prove it.
+    Requests,
+    /// Another version of the provider does not have it, on the same server.
+    OtherVersion,
 }
 
 /// One of `count` parts of a run, counted from 0. Every part finds the bases and grows them.
@@ -110,6 +127,8 @@ pub struct Explored {
     pub stats: Stats,
     pub findings: Vec<Finding>,
     pub doubts: Vec<Doubt>,
+    /// What was seen once, and could not be pinned on the provider.
+    pub suspects: Vec<Finding>,
     /// What the next run can start from.
     pub learned: Learned,
     /// What ended the run early, if anything did.
@@ -117,11 +136,16 @@ pub struct Explored {
 }
 
 impl Exploration<'_> {
+    fn is_on_emulator(&self) -> bool {
+        let first = self.types.first().map(|name| self.lanes.target(0, name));
+        first.is_some_and(|target| target.backend.fidelity() == Fidelity::Emulator)
+    }
+
     /// Runs until the cases are used up, the observer says so, or the environment fails.
     pub fn run(&self, observer: &dyn Observer) -> Explored {
         let mut catalog = Catalog::new(self);
         let turns = Turns::new(&catalog);
-        let (mut tally, mut leads) = (Tally::new(self, &catalog, observer), Leads::default());
+        let (mut tally, mut leads) = (Tally::new(self, &catalog, observer), Leads::new(self.blame));
         let based = bases::find(self, &mut catalog, &turns, &mut tally, &mut leads);
         let mut sweep = Sweep::new(self, &catalog, tally, leads);
         let fault = based.and_then(|()| sweep.run(&turns, observer)).err();

@@ -75,6 +75,8 @@ pub struct Failure {
     pub follows_upgrade: bool,
     /// Whether it is an error that the provider itself has reported.
     pub is_reported_by_provider: bool,
+    /// Whether it is a crash on a create that is known to have sent no request yet.
+    pub is_before_any_request: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +113,7 @@ impl Failure {
             input: None,
             follows_upgrade: false,
             is_reported_by_provider: false,
+            is_before_any_request: false,
         }
     }
 

@@ -2,9 +2,11 @@
 
 use crate::case::Case;
 use crate::diff::Difference;
-use crate::id::FirstRelease;
+use crate::id::{FirstRelease, identify};
 use crate::law::Law;
+use crate::model::Model;
 use crate::violation::{Sides, Signature, Symptom, Violation};
+use crate::wire::Proof;
 
 /// A broken law, explained. It may hold secrets until it has been [redacted](crate::redact).
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +37,8 @@ pub struct Finding {
     pub reference: Option<Comparison>,
     /// What was sent and what came back, where the law compared them.
     pub sides: Option<Box<Sides>>,
+    /// Why it is the provider's fault, though it was seen on an emulator.
+    pub proof: Option<Proof>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,11 +58,20 @@ pub enum Evidence {
     Documented,
     /// Rules of the twin that real answers show.
     Recorded,
-    /// No rule of the twin.
+    /// No rule of the twin, and no answer of an emulator.
     ProviderOnly,
     /// A real server that is not a cloud.
     Server,
     Cloud,
+}
+
+impl Evidence {
+    /// The evidence once another version is known not to have the finding. Both met the same
+    /// emulator, so its faults cannot be the difference.
+    #[must_use]
+    pub fn beside_other_version(self) -> Self {
+        if self == Self::Emulator { Self::ProviderOnly } else { self }
+    }
 }
 
 /// How a model's reference implementation fares on a finding's case.
@@ -70,6 +83,30 @@ pub struct Comparison {
 }
 
 impl Finding {
+    /// `violation` as it was seen, resting on no more than an emulator's word.
+    pub fn unweighed(model: &dyn Model, case: &Case, violation: Violation) -> Self {
+        let (id, first_release) = identify(model, &violation);
+        Self {
+            id,
+            first_release,
+            law: violation.law,
+            resource_type: model.resource_type().to_owned(),
+            other_types: Vec::new(),
+            symptom: violation.symptom,
+            causes: violation.causes,
+            other_causes: Vec::new(),
+            noise: violation.noise,
+            evidence: Evidence::Emulator,
+            rules: Vec::new(),
+            open_questions: Vec::new(),
+            case: case.clone(),
+            fix: None,
+            reference: None,
+            sides: violation.sides,
+            proof: None,
+        }
+    }
+
     /// Whether it is a defect that rests on no guess.
     pub fn is_firm(&self) -> bool {
         !self.symptom.is_advisory() && self.evidence != Evidence::Unsure

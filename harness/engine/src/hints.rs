@@ -29,10 +29,21 @@ pub struct TypeHints {
     pub leave_out: Vec<String>,
     /// Values to try for an attribute or a block, the plainest first.
     pub values: Vec<(String, Vec<Value>)>,
+    /// The shape of the JSON in each attribute that holds some as text.
+    pub documents: Vec<(String, Document)>,
     /// Whether two of these resources at once would disturb each other.
     pub is_exclusive: bool,
     /// Whether a destroy takes seconds, so that a server which is thrown away may as well keep it.
     pub is_slow_to_destroy: bool,
+}
+
+/// The shape of a JSON document, as two that the server accepts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Document {
+    /// It has only what is required.
+    pub least: Value,
+    /// It has every member that is worth trying.
+    pub most: Value,
 }
 
 /// A `resource` block, read without its schema.
@@ -76,6 +87,7 @@ impl Hints {
             all.fixed.extend(table.fixed.clone());
             all.leave_out.extend_from_slice(&table.leave_out);
             all.values.splice(..0, table.values.iter().cloned());
+            all.documents.splice(..0, table.documents.iter().cloned());
             all.is_exclusive |= table.is_exclusive;
             all.is_slow_to_destroy |= table.is_slow_to_destroy;
         }

@@ -11,12 +11,12 @@ pub use trigger::{is_triggered, triggers};
 use crate::case::Case;
 use crate::diff::{Change, Difference, DifferenceKind};
 use crate::finding::{Evidence, Finding};
-use crate::id::identify;
 use crate::law::Law;
 use crate::laws::{Convergence, Trial, Verdict};
 use crate::shrink::{Budget, one_smaller};
 use crate::violation::{Signature, Symptom, Violation};
-use crate::{Fault, Target, Variant, unless_failed};
+use crate::wire::{Proof, Sender};
+use crate::{FailureKind, Fault, Target, Variant, unless_failed};
 use filter::Needed;
 use serde_json::Value;
 
@@ -31,6 +31,8 @@ pub struct Investigator<'a> {
     needed: &'a [&'a str],
     /// What a smaller case must be, besides showing its signature.
     condition: Option<Condition<'a>>,
+    /// Whether a case shows a signature only if its requests prove it.
+    needs_proof: bool,
 }
 
 type Condition<'a> = &'a (dyn Fn(&Case) -> Result<bool, Fault> + Sync);
@@ -65,7 +67,14 @@ struct Replay {
 impl<'a> Investigator<'a> {
     pub fn new(target: Target<'a>) -> Self {
         let budget = if target.twin().is_some() { Budget::UNTIMED } else { Budget::TIMED };
-        Self { target, budget, known_crashes: &[], needed: &[], condition: None }
+        Self {
+            target,
+            budget,
+            known_crashes: &[],
+            needed: &[],
+            condition: None,
+            needs_proof: false,
+        }
     }
 
     pub fn within(self, budget: Budget) -> Self {
@@ -80,6 +89,11 @@ impl<'a> Investigator<'a> {
     /// Shrinks only to cases that meet `condition`.
     pub fn requiring(self, condition: Condition<'a>) -> Self {
         Self { condition: Some(condition), ..self }
+    }
+
+    /// Keeps a trigger of the provider's from being shrunk into one of the emulator's.
+    pub fn needing_proof(self, needs_proof: bool) -> Self {
+        Self { needs_proof, ..self }
     }
 
     /// The smallest case that shows `signature`, and the causes of other findings that it cannot
@@ -219,26 +233,44 @@ impl<'a> Investigator<'a> {
             let hints = violation.signatures();
             fix = self.attempt(case, Variant::Usual, &hints, |it| it.fix(case.last()))?.flatten();
         }
-        let Support { evidence, rules, open_questions } = weigh(self.target, case, &violation)?;
-        let (id, first_release) = identify(model, &violation);
+        let Support { mut evidence, rules, open_questions } = weigh(self.target, case, &violation)?;
+        let proof =
+            if evidence == Evidence::Emulator { self.proof(case, &violation)? } else { None };
+        if proof.is_some() {
+            evidence = Evidence::ProviderOnly;
+        }
         Ok(Finding {
-            id,
-            first_release,
-            law: violation.law,
-            resource_type: model.resource_type().to_owned(),
-            other_types: Vec::new(),
             reference: model.compare_with_reference(case, &violation),
-            symptom: violation.symptom,
-            causes: violation.causes,
-            other_causes: Vec::new(),
-            noise: violation.noise,
             evidence,
             rules,
             open_questions,
-            case: case.clone(),
             fix,
-            sides: violation.sides,
+            proof,
+            ..Finding::unweighed(model, case, violation)
         })
+    }
+
+    /// A proof that one of the causes of `violation` is the provider's fault. The real `tofu` leaves
+    /// no record of whose requests were whose, so what it has shown is replayed.
+    fn proof(&self, case: &Case, violation: &Violation) -> Result<Option<Proof>, Fault> {
+        let proof_in = |seen: &Violation| {
+            violation.signatures().iter().find_map(|signature| seen.proof_of(signature).cloned())
+        };
+        let can_be_proved = match &violation.symptom {
+            Symptom::Failure(failure) => failure.kind == FailureKind::Crash,
+            _ => violation.law == Law::Converges,
+        };
+        let has_wire = self.target.backend.watch(Sender { process: 0, resource: None }).is_some()
+            && self
+                .target
+                .backend
+                .sandbox(self.target.model.resource_type(), Variant::Usual)
+                .is_none();
+        if proof_in(violation).is_some() || !can_be_proved || !has_wire {
+            return Ok(proof_in(violation));
+        }
+        let Some(signature) = violation.signatures().into_iter().next() else { return Ok(None) };
+        Ok(self.replay(case, &signature)?.as_ref().and_then(proof_in))
     }
 
     /// The violation in which `case` shows `signature`, if it does.
@@ -293,7 +325,10 @@ impl<'a> Investigator<'a> {
         hints: &[Signature],
     ) -> Result<Option<Replay>, Fault> {
         let replay = self.replay_law(signature.law(), variant, case, hints)?;
-        Ok(replay.filter(|replay| replay.violation.shows(signature)))
+        Ok(replay.filter(|Replay { violation, .. }| {
+            violation.shows(signature)
+                && (!self.needs_proof || violation.proof_of(signature).is_some())
+        }))
     }
 
     /// The violation of `law` that `case` shows, whatever its causes are.

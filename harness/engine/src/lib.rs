@@ -27,6 +27,7 @@ pub mod reference;
 pub mod schema;
 pub mod shrink;
 pub mod violation;
+pub mod wire;
 
 pub use backend::{Backend, Fidelity, Sandbox, Twin, Variant};
 pub use driver::{Driver, OpenDriver, Plan, StateId, Target, UNKNOWN};

@@ -1,10 +1,12 @@
 //! Whether a target has one particular finding, as against any other.
 
+use crate::case::Case;
 use crate::examine::{Examination, examine};
 use crate::finding::Finding;
 use crate::law::Law;
-use crate::violation::{Symptom, Violation};
-use crate::{Fault, Skip, Target};
+use crate::path::related;
+use crate::violation::{Signature, Symptom, Violation};
+use crate::{Fault, Skip, Target, unless_failed};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Presence {
@@ -39,6 +41,24 @@ pub fn probe(target: Target, finding: &Finding) -> Result<Presence, Fault> {
         }
     }
     Ok(examination.presence(finding))
+}
+
+/// Whether `target` goes through all of `case` without anything wrong where `signature` lies.
+pub fn is_free_of(target: Target, case: &Case, signature: &Signature) -> Result<bool, Fault> {
+    let law = signature.law();
+    let Some(examination) = unless_failed(examine(target, case, &[law]))? else { return Ok(false) };
+    let is_near = |violation: &Violation| match (signature, &violation.symptom) {
+        (_, Symptom::Failure(_)) => true,
+        (Signature::Cause(_, own), _) => {
+            violation.causes.iter().any(|it| related(&it.path, &own.path))
+        }
+        (Signature::Failure(_), _) => false,
+    };
+    let needs_edit_applied = law == Law::Converges && case.edit.is_some();
+    Ok(examination.refusal.is_none()
+        && examination.checked.contains(&law)
+        && (examination.applied_edit || !needs_edit_applied)
+        && !examination.violations.iter().any(|(_, violation)| is_near(violation)))
 }
 
 impl Examination {

@@ -144,6 +144,9 @@ impl<'a> Redactor<'a> {
         }
         values.into_iter().for_each(|value| *value = all.configuration(value));
         differences.into_iter().for_each(|it| *it = all.known_difference(it));
+        for request in masked.proof.iter_mut().flat_map(|proof| &mut proof.requests) {
+            *request = all.text(request);
+        }
         if let Symptom::Failure(failure) = &mut masked.symptom {
             failure.message = self.text(&failure.message);
             failure.site = self.text(&failure.site);

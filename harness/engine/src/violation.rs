@@ -3,6 +3,7 @@
 use crate::diff::{Change, Difference, DifferenceKind, Form};
 use crate::fault::Failure;
 use crate::law::Law;
+use crate::wire::Proof;
 use serde_json::Value;
 
 /// How a law was broken. `replaces` says whether the plan replaces the resource.
@@ -65,6 +66,8 @@ pub struct Violation {
     pub patched: Option<Value>,
     /// The two documents that the causes lie between, unless they are the case and its edit.
     pub sides: Option<Box<Sides>>,
+    /// What the provider's requests prove of it.
+    pub proofs: Vec<Proof>,
 }
 
 /// The two documents that a law compared: for a diff, the configuration and the state.
@@ -87,12 +90,13 @@ pub enum Signature {
 
 impl Violation {
     pub fn new(law: Law, symptom: Symptom, causes: Vec<Difference>) -> Self {
-        Self { law, symptom, causes, noise: 0, patched: None, sides: None }
+        Self { law, symptom, causes, noise: 0, patched: None, sides: None, proofs: Vec::new() }
     }
 
     /// The violation of `survives` that `failure` is.
     pub fn of_failure(failure: Failure) -> Self {
-        Self::new(Law::Survives, Symptom::Failure(failure), Vec::new())
+        let proofs = Vec::from_iter(failure.is_before_any_request.then(Proof::of_crash));
+        Self { proofs, ..Self::new(Law::Survives, Symptom::Failure(failure), Vec::new()) }
     }
 
     /// Notes that a second apply has ended this diff.
@@ -126,6 +130,15 @@ impl Violation {
         kinds.sort();
         kinds.dedup();
         kinds.into_iter().map(|kind| Signature::Cause(self.law, kind)).collect()
+    }
+
+    /// The proof that `signature` is the provider's fault, if there is one.
+    pub fn proof_of(&self, signature: &Signature) -> Option<&Proof> {
+        self.proofs.iter().find(|proof| match (signature, &proof.cause) {
+            (Signature::Cause(_, own), Some(proved)) => own.is_like(proved),
+            (Signature::Failure(_), None) => true,
+            _ => false,
+        })
     }
 
     /// Whether `signature` is among this violation's signatures.

@@ -58,7 +58,9 @@ impl<'t> Survey<'t> {
             let is_wanted = |block: &Block| {
                 !scope.is_empty() || only.is_none_or(|only| is_written_in(block, only))
             };
-            for (owner, block) in module.resources.iter().filter(|(_, block)| is_wanted(block)) {
+            let mut resources = Vec::from_iter(module.resources.iter());
+            resources.sort_by_key(|(_, block)| (block.file.path(), block.span.start));
+            for (owner, block) in resources.into_iter().filter(|(_, block)| is_wanted(block)) {
                 let impure =
                     if traces_calls { reaching(program, &scope, owner) } else { Vec::new() };
                 let target = Target { scope: scope.clone(), owner, block, impure };

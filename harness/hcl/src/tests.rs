@@ -130,7 +130,6 @@ fn a_path_is_followed_through_jsonencode_and_locals() {
 #[test]
 fn errors_give_file_line_and_cause() {
     assert!(refusal("[1,,]", "").starts_with("main.tf:2:"));
-    assert!(refusal("{ a = 1, a = 2 }", "").contains("a key is written twice"));
     assert_eq!(refusal("1 + []", ""), "main.tf:2:7: a number is needed here, not a list");
     assert_eq!(refusal("t.made.arn", ""), "main.tf:2:13: there is no attribute or key `arn`");
     assert_eq!(

@@ -3,10 +3,12 @@
 mod blame;
 mod grpc;
 mod names;
+mod nulls;
 mod provider;
 mod resources;
 mod schema;
 mod tofu;
+mod wiretap;
 mod workspace;
 
 pub(crate) use blame::Rejection;
@@ -126,16 +128,18 @@ impl ResourceType {
             .map_err(|cause| Error::Usage(format!("{}: {cause}", provider.installed())))?;
         let earlier =
             earlier.map(|it| Self::new(it, None, name, planner).map(Arc::new)).transpose()?;
-        let (schema, hints) =
-            (schema::of_resource(&resource.schema().block), provider.hints().of(name));
-        let is_left_standing = hints.is_slow_to_destroy && provider.leaves_slow_resources();
-        let model: Arc<dyn Model + Send> = if name == terraform::RESOURCE_TYPE {
-            let mut offered = vec![schema];
-            offered.extend(earlier.iter().map(|it| schema::of_resource(it.block())));
-            Arc::new(TaskDefinition { offered })
-        } else {
-            Arc::new(FromSchema { resource_type: name.to_owned(), schema, name: hints.name })
-        };
+        let (schema, mut is_left_standing) = (schema::of_resource(&resource.schema().block), false);
+        // Among generated types, a task definition is a prerequisite like any other.
+        let model: Arc<dyn Model + Send> =
+            if name == terraform::RESOURCE_TYPE && !provider.is_explored() {
+                let mut offered = vec![schema];
+                offered.extend(earlier.iter().map(|it| schema::of_resource(it.block())));
+                Arc::new(TaskDefinition { offered })
+            } else {
+                let hints = provider.hints().of(name);
+                is_left_standing = hints.is_slow_to_destroy && provider.leaves_slow_resources();
+                Arc::new(FromSchema { resource_type: name.to_owned(), schema, name: hints.name })
+            };
         let (provider, is_legacy) = (Arc::clone(provider), Arc::default());
         Ok(Self { provider, resource, model, planner, earlier, is_legacy, is_left_standing })
     }
@@ -172,7 +176,9 @@ impl ResourceType {
                 (None, _) => Form::Attribute,
             }
         };
-        write::resource(self.resource.name(), name, body, &layout)
+        let mut body = body.clone();
+        nulls::spell_out(&mut body, self.block());
+        write::resource(self.resource.name(), name, &body, &layout)
     }
 
     fn block(&self) -> &plugin::Block {

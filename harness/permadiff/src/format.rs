@@ -17,7 +17,7 @@ mod shard;
 mod symptom;
 
 pub use coverage::ReportedType;
-pub use finding::{Acceptance, FirstSeen, ReportedEvidence, ReportedFinding};
+pub use finding::{Acceptance, FirstSeen, ProofRule, ReportedEvidence, ReportedFinding};
 pub use outcome::{Engine, Outcome, SkippedLaw, Status};
 pub use report::{
     Confirmation, FORMAT_VERSION, MergedRun, OnVersion, Report, ReportedStats, Seen, TriedVersion,

@@ -13,18 +13,21 @@ use permadiff_engine::hints::Hints;
 use permadiff_hcl::text;
 use std::path::Path;
 
-const BUILT_IN: [(&str, &str); 3] = [
+const BUILT_IN: [(&str, &str); 5] = [
+    ("aws", include_str!("../hints/aws-documents.toml")),
+    ("aws", include_str!("../hints/aws.toml")),
     ("kubernetes", include_str!("../hints/kubernetes.toml")),
     ("postgresql", include_str!("../hints/postgresql.toml")),
     ("vault", include_str!("../hints/vault.toml")),
 ];
 
-/// The hints for a provider with a built-in server. They are empty for any other.
+/// The hints for AWS, and for a provider with a built-in server. They are empty for any other.
 pub fn built_in(provider_name: &str) -> Hints {
-    let file = BUILT_IN.iter().find(|(name, _)| *name == provider_name);
-    file.map_or_else(Hints::default, |(_, text)| {
-        format::hints::parse(text).expect("a test reads every built-in file")
-    })
+    let mut hints = Hints::default();
+    for (_, text) in BUILT_IN.iter().filter(|(name, _)| *name == provider_name) {
+        hints.extend(format::hints::parse(text).expect("a test reads every built-in file"));
+    }
+    hints
 }
 
 pub fn load(path: &Path) -> Result<Hints> {

@@ -79,7 +79,7 @@ impl Installed {
 
     /// Where its schemas may be kept: beside it, if it is in the cache. Any other binary may change.
     pub fn schema_file(&self) -> Option<PathBuf> {
-        Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v2"))
+        Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v3"))
     }
 
     fn is(&self, address: &Address) -> bool {

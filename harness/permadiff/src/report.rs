@@ -44,9 +44,17 @@ impl Report {
         self.findings.insert(place, finding);
     }
 
+    /// Keeps each suspect once, in the order of the types, unless it has become a finding.
+    pub fn tidy_suspects(&mut self) {
+        self.suspects.retain(|suspect| self.findings.iter().all(|it| it.id != suspect.id));
+        self.suspects.sort_by_cached_key(|it| (it.resource_type.clone(), it.id.clone()));
+        self.suspects.dedup_by(|one, other| one.id == other.id);
+    }
+
     /// What the findings alone make the exit status.
     pub fn verdict(&self, strict: bool) -> Exit {
-        let fails = self.findings.iter().any(|finding| finding.fails(strict));
+        let suspects = if strict { &self.suspects[..] } else { &[] };
+        let fails = self.findings.iter().chain(suspects).any(|finding| finding.fails(strict));
         if fails { Exit::Findings } else { Exit::Clean }
     }
 

@@ -48,6 +48,8 @@ pub(crate) struct Repro {
     server: Option<String>,
     /// The text of the resources, and of those that the steps go over to.
     resources: (String, Option<String>),
+    /// The endpoints of the AWS provider that the types of the resources are named after.
+    services: Vec<String>,
     /// For the laws that feed a result back in: that result.
     second_pass: Option<Value>,
     steps: Vec<Step>,
@@ -114,10 +116,20 @@ impl ReproBuilder<'_> {
             is_verbatim,
             manifest,
             server: self.cases.server(),
+            services: self.services_in(&resources.0),
             resources,
             second_pass,
             steps,
         })))
+    }
+
+    fn services_in(&self, resources: &str) -> Vec<String> {
+        let configuration = self.targets.provider().map(|it| it.configuration());
+        let endpoints = configuration.and_then(|it| it["endpoints"][0].as_object());
+        let text = resources.replace('_', "");
+        let names = endpoints.into_iter().flat_map(serde_json::Map::keys);
+        let used = names.filter(|name| text.contains(&format!("\"aws{name}")));
+        used.cloned().collect()
     }
 
     /// `provider` under the address that a registry has it at. A local build's file may be called

@@ -9,7 +9,6 @@ pub(crate) use pool::Pool;
 use crate::driver::{ResourceType, RunningProvider, Start};
 use crate::format::Report;
 use crate::format::manifest::{Manifest, Origin, Planner, REFERENCE};
-use crate::hints;
 use crate::providers::{self, ProviderSpec, Source};
 use permadiff_backends::TwinBackend;
 use permadiff_common::{Error, Result};
@@ -128,11 +127,8 @@ impl Targets {
             (ProviderChoice::Real(spec), _) if choice.without.is_empty() => {
                 let (any, call_timeout, is_interruptible) =
                     (&backend.any(), choice.call_timeout, choice.is_interruptible);
-                let hints = choice.explored_with.clone();
-                let hints = &hints.unwrap_or_else(|| hints::built_in(&choice.name).into());
                 let how = Start {
-                    hints,
-                    is_explored: choice.explored_with.is_some(),
+                    explored_with: choice.explored_with.as_ref(),
                     name: &choice.name,
                     backend: any,
                     block: backend.block(),
@@ -190,6 +186,14 @@ impl Targets {
         }
         self.origin.manifest.planner = planner;
         Ok(self)
+    }
+
+    /// The same provider and backend, for those of `types` that this release has.
+    pub(crate) fn for_offered_types(self, types: &[&str], planner: Planner) -> Result<Self> {
+        let offered = self.provider().into_iter().flat_map(|it| it.client().resource_types());
+        let offered = std::collections::HashSet::<&str>::from_iter(offered);
+        let types = Vec::from_iter(types.iter().copied().filter(|it| offered.contains(it)));
+        self.for_types(&types, planner)
     }
 
     /// The target for one of the types that these were started for.

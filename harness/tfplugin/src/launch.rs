@@ -26,6 +26,9 @@ pub struct Launch {
     pub start_timeout: Duration,
     /// How long a call on a resource may take.
     pub call_timeout: Duration,
+    /// Whether a call that outlasts that is cancelled, and the process left to the other calls.
+    /// Otherwise the process is stopped, and each call is made again alone to see which one hangs.
+    pub abandons_slow_calls: bool,
     /// Polled during every wait. While it is true, calls end with
     /// [`Error::Cancelled`](crate::Error::Cancelled).
     pub cancelled: fn() -> bool,
@@ -41,6 +44,7 @@ impl Launch {
             works_in_own_folder: false,
             start_timeout: Duration::from_secs(120),
             call_timeout: Duration::from_secs(120),
+            abandons_slow_calls: false,
             cancelled: || false,
         }
     }

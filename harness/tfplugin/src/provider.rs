@@ -4,7 +4,7 @@ use crate::process::lock;
 use crate::proto::{Encoded, Protocol, accept, calls, schema};
 use crate::resource::Kind;
 use crate::supervisor::Supervisor;
-use crate::{Call, Error, Launch, Resource, Schema};
+use crate::{Call, Error, Launch, Resource, Schema, Value};
 use serde_json::Value as Json;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -40,6 +40,12 @@ impl Provider {
         &self.config_schema
     }
 
+    /// A `provider_meta` block with this body, if the provider takes one like it.
+    pub fn meta(&self, body: &Json) -> Option<Value> {
+        let schema = Schema::decode(self.schemas.provider_meta.as_ref()?, self.protocol).ok()?;
+        schema.block.convert(body).ok()
+    }
+
     /// Has the provider check the body of a `provider` block.
     pub fn validate(&self, config: &Json) -> Result<(), Error> {
         let config = Encoded::from(&self.config_schema.block.convert(config)?);
@@ -73,7 +79,7 @@ impl Provider {
                 kind
             }
         };
-        Ok(Resource { supervisor: Arc::clone(&self.supervisor), kind })
+        Ok(Resource { supervisor: Arc::clone(&self.supervisor), kind, meta: Value::Null })
     }
 
     pub fn restarts(&self) -> u64 {

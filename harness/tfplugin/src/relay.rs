@@ -73,6 +73,7 @@ impl Relay {
         };
         let schemas = schema::Response {
             provider: schema::Schema::default().encode_to_vec(),
+            provider_meta: None,
             resources: chosen(&provider.schemas.resources),
             data_sources: chosen(&provider.schemas.data_sources),
             ephemeral_resources: chosen(&provider.schemas.ephemeral_resources),

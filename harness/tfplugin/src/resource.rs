@@ -20,6 +20,8 @@ use std::sync::Arc;
 pub struct Resource {
     pub(crate) supervisor: Arc<Supervisor>,
     pub(crate) kind: Arc<Kind>,
+    /// The `provider_meta` block that goes with each call.
+    pub(crate) meta: Value,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +49,13 @@ impl Resource {
     pub fn requiring_nothing(&self) -> Self {
         let mut kind = Kind::clone(&self.kind);
         kind.schema.block.require_nothing();
-        Self { supervisor: Arc::clone(&self.supervisor), kind: Arc::new(kind) }
+        Self { kind: Arc::new(kind), ..self.clone() }
+    }
+
+    /// The same type, whose calls carry a block from [`Provider::meta`](crate::Provider::meta).
+    #[must_use]
+    pub fn with_meta(&self, meta: Value) -> Self {
+        Self { meta, ..self.clone() }
     }
 
     /// Checks a configuration against the schema, then has the provider check it.

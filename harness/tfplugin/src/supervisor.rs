@@ -148,6 +148,9 @@ impl Supervisor {
             Ok(answer) => Ok(answer),
             Err(Failure::Refused(reason)) => Err(Error::Protocol { call, reason }),
             Err(Failure::Cancelled) => return Err(Error::Cancelled),
+            Err(Failure::TimedOut) if self.launch.abandons_slow_calls => {
+                Err(Error::Hung { call, timeout })
+            }
             Err(failure @ (Failure::Lost | Failure::TimedOut)) => {
                 instance.retired.store(true, SeqCst);
                 let death = instance.connection.process.stop();

@@ -23,6 +23,8 @@ pub(super) enum Kind {
     Example,
     /// Gives an attribute another of its known values.
     Value,
+    /// Sets one more attribute on a resource that another refers to.
+    Prerequisite,
     Mutation(Mutation),
     /// Removes an attribute, adds it again, changes it and clears it.
     Edit,
@@ -39,7 +41,7 @@ impl Kind {
         };
         match self {
             Self::Growth | Self::Move | Self::Example | Self::Value | Self::Edit => 16,
-            Self::Mutation(EmptyBlock | Units | Json | Order) => 16,
+            Self::Prerequisite | Self::Mutation(EmptyBlock | Units | Json | Order) => 16,
             Self::Mutation(Empty | Zero | Case | Whitespace) | Self::Mixed => 8,
             Self::Mutation(EmptyElement | Repeat | Spelling | Punctuation) => 4,
             Self::Mutation(Extreme) => 1,
@@ -71,6 +73,7 @@ type Queues = BTreeMap<TypeId, BTreeSet<(u64, Step)>>;
 pub(super) struct Agenda {
     queues: BTreeMap<(Tier, Kind), Queues>,
     payoffs: BTreeMap<Kind, Payoff>,
+    seeks_proof: bool,
 }
 
 impl Agenda {
@@ -79,7 +82,14 @@ impl Agenda {
             let factor = cases.div_ceil(REMEMBERED_CASES).max(1);
             (kind, Payoff { cases: cases / factor, new: new.min(cases).div_ceil(factor) })
         };
-        Self { queues: BTreeMap::new(), payoffs: remembered.iter().map(faded).collect() }
+        let payoffs = remembered.iter().map(faded).collect();
+        Self { queues: BTreeMap::new(), payoffs, seeks_proof: false }
+    }
+
+    /// Prefers the steps whose diffs the provider's requests can prove. What an emulator makes of
+    /// another spelling proves nothing.
+    pub(super) fn seeking_proof(self, seeks_proof: bool) -> Self {
+        Self { seeks_proof, ..self }
     }
 
     pub(super) fn add(&mut self, step: Step, tier: Tier, rank: u64) {
@@ -114,9 +124,18 @@ impl Agenda {
             (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 8);
         let rate = rate * kind.worth() / 4;
         match (tier, kind) {
+            (Tier::First, Kind::Growth) if self.seeks_proof => GROWTH_WEIGHT,
+            (Tier::First, Kind::Edit) if self.seeks_proof => 2 * GROWTH_WEIGHT,
+            (Tier::First, Kind::Mutation(Mutation::EmptyBlock)) if self.seeks_proof => {
+                GROWTH_WEIGHT / 4
+            }
+            _ if self.seeks_proof => rate / 256,
             (Tier::First, Kind::Growth | Kind::Move) => GROWTH_WEIGHT,
             // These take few cases in all, and are what people really write.
-            (Tier::First, Kind::Value | Kind::Mutation(Mutation::EmptyBlock)) => GROWTH_WEIGHT,
+            (
+                Tier::First,
+                Kind::Value | Kind::Prerequisite | Kind::Mutation(Mutation::EmptyBlock),
+            ) => GROWTH_WEIGHT,
             (Tier::First, _) => rate,
             (Tier::Second, _) => rate / 16,
             (Tier::Third, _) => rate / 256,

@@ -8,13 +8,17 @@ use super::tally::Tally;
 use super::worker::{Judged, Search, Turns, Worker};
 use crate::Fault;
 use crate::case::Case;
+use crate::law::Law;
 use crate::shrink::{Budget, shrink};
 use crate::violation::Violation;
+use crate::wire::EMULATOR_FAILED;
 use serde_json::Value;
+use std::collections::HashSet;
 
 /// Each pass can use the bases of the one before as prerequisites, so this bounds their depth.
 const MOST_PASSES: usize = 4;
 const MOST_ATTEMPTS: usize = 40;
+const MOST_ATTEMPTS_ON_EMULATOR: usize = 12;
 const MOST_EXAMPLES: usize = 4;
 
 pub(super) fn find(
@@ -24,12 +28,30 @@ pub(super) fn find(
     tally: &mut Tally,
     leads: &mut Leads,
 ) -> Result<(), Fault> {
-    let mut hopeless = Vec::new();
+    let (mut hopeless, mut tried) = (Vec::new(), HashSet::new());
     for _ in 0..MOST_PASSES {
-        let is_open = |id: &TypeId| catalog.types[*id].base.is_none() && !hopeless.contains(id);
-        let waiting = (0..catalog.types.len()).rev().filter(is_open).collect();
-        let mut pass =
-            Pass { catalog, tally, leads, waiting, found: Vec::new(), hopeless: &mut hopeless };
+        // On a slow server, a type is tried again only if a new base has changed its configuration.
+        let is_on_emulator = run.is_on_emulator();
+        let mut is_open = |id: &TypeId| {
+            let of = &catalog.types[*id];
+            of.base.is_none()
+                && !hopeless.contains(id)
+                && (!is_on_emulator || tried.insert((*id, of.generator.minimal(&catalog.library))))
+        };
+        let mut waiting = Vec::from_iter((0..catalog.types.len()).rev().filter(&mut is_open));
+        if is_on_emulator {
+            // Those with an example are the likeliest to be worth the run's time.
+            waiting.sort_by_key(|&id| !catalog.types[id].hinted.is_empty());
+        }
+        let mut pass = Pass {
+            catalog,
+            tally,
+            leads,
+            waiting,
+            found: Vec::new(),
+            hopeless: &mut hopeless,
+            is_on_emulator,
+        };
         let worker = |lane| Worker { run, catalog, turns, lane };
         let ended = pipeline::run(&mut pass, run.lanes.count(), |lane, (of, index)| {
             Ok((of, index, worker(lane).base(of)?))
@@ -38,7 +60,7 @@ pub(super) fn find(
         let is_last = found.is_empty();
         for (id, base) in found {
             let of = &mut catalog.types[id];
-            if base.signatures.is_empty() {
+            if base.signatures.is_empty() || is_on_emulator {
                 catalog.library.offer_base(&of.generator, &base.configuration);
             }
             of.base = Some(base);
@@ -56,8 +78,9 @@ struct Pass<'p, 'a> {
     leads: &'p mut Leads,
     waiting: Vec<TypeId>,
     found: Vec<(TypeId, Base)>,
-    /// The types whose create never ends.
+    /// The types that the server cannot carry, such as those whose create never ends.
     hopeless: &'p mut Vec<TypeId>,
+    is_on_emulator: bool,
 }
 
 impl Schedule for Pass<'_, '_> {
@@ -75,7 +98,12 @@ impl Schedule for Pass<'_, '_> {
     fn take(&mut self, (of, index, judged): Self::Done) -> Result<(), Fault> {
         self.tally.count(self.catalog, of, &judged);
         self.leads.note(self.catalog, of, index, &judged, self.tally.laws());
-        if !judged.unanswered.is_empty() {
+        let is_unknown_to_emulator =
+            judged.examination.refusal.as_ref().is_some_and(|it| it.contains(EMULATOR_FAILED));
+        // Every later case would fail in the same way, and each crash costs a restart.
+        let always_fails =
+            self.is_on_emulator && judged.own_violations().any(|it| it.law == Law::Survives);
+        if !judged.unanswered.is_empty() || is_unknown_to_emulator || always_fails {
             self.hopeless.push(of);
         } else if let Some(configuration) = judged.created.clone() {
             let signatures = judged.own_violations().flat_map(Violation::signatures).collect();
@@ -94,9 +122,13 @@ impl Worker<'_> {
         small.push(own.generator.minimal(library));
         let others = own.hinted.iter().skip(1).chain(&own.examples).take(MOST_EXAMPLES);
         let starts = small.iter().chain(others).cloned().collect();
-        let search =
-            Search { starts, focus: None, may_change_focus: true, most_attempts: MOST_ATTEMPTS };
+        let is_on_emulator = self.run.is_on_emulator();
+        let most_attempts = if is_on_emulator { MOST_ATTEMPTS_ON_EMULATOR } else { MOST_ATTEMPTS };
+        let search = Search { starts, focus: None, may_change_focus: true, most_attempts };
         let mut judged = self.search(of, &search)?;
+        if is_on_emulator && judged.own_violations().any(|it| it.law == Law::Survives) {
+            return Ok(judged);
+        }
 
         // A base that does not converge could hide other diffs, and takes no edit.
         if judged.created.is_some() && !is_clean(&judged) && judged.unanswered.is_empty() {
@@ -108,8 +140,10 @@ impl Worker<'_> {
                 }
             }
         }
-        if let Some(created) =
-            judged.created.clone().filter(|it| is_clean(&judged) && !small.contains(it))
+        if let Some(created) = judged
+            .created
+            .clone()
+            .filter(|it| is_clean(&judged) && !small.contains(it) && !is_on_emulator)
         {
             let budget = Budget { candidates: MOST_ATTEMPTS, time: None };
             shrink(

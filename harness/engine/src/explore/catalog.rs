@@ -11,6 +11,9 @@ use crate::violation::Signature;
 use serde_json::Value;
 use std::collections::HashSet;
 
+/// The label of each type's first example in the built-in hints.
+const FIRST_EXAMPLE: &str = "example";
+
 /// A type's index in the catalog.
 pub(super) type TypeId = usize;
 
@@ -36,18 +39,28 @@ pub(super) struct Base {
 
 impl<'a> Catalog<'a> {
     pub(super) fn new(run: &Exploration<'a>) -> Self {
+        let offered = Vec::from_iter(run.types.iter().chain(run.prerequisite_types));
         let generator = |name: &'a String| {
-            let offered = Vec::from_iter(run.types.iter().chain(run.prerequisite_types));
             let hints = referring_to(&offered, run.hints.of(name));
             TypeGenerator::new(name, run.lanes.target(0, name).schema(), hints)
         };
         let new =
             |generator| Type { generator, hinted: Vec::new(), examples: Vec::new(), base: None };
-        let types = run.types.iter().map(generator).map(new).collect();
-        let mut catalog = Self { types, library: Library::default() };
+        let types: Vec<Type> = run.types.iter().map(generator).map(new).collect();
+        let library = Library::for_types(types.iter().map(|it| &it.generator));
+        let mut catalog = Self { types, library };
         let others = Vec::from_iter(run.prerequisite_types.iter().map(generator));
         catalog.add_examples(&run.hints.examples, Trust::Hints, &others);
         catalog.add_examples(run.examples, Trust::Outside, &others);
+        for of in catalog.types.iter().map(|it| &it.generator).chain(&others) {
+            catalog.library.offer_variants(of, FIRST_EXAMPLE);
+        }
+        // An emulator has too many types for the hints to say which attribute refers to which.
+        for of in others.iter().filter(|_| run.is_on_emulator()) {
+            if let Some(body) = catalog.library.body_of(of, FIRST_EXAMPLE).cloned() {
+                catalog.library.offer_base(of, &body);
+            }
+        }
         for of in &mut catalog.types {
             of.examples.sort_by_cached_key(size);
         }

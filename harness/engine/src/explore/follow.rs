@@ -1,5 +1,6 @@
 //! From a lead to a finding: shrunk, made plain, replayed from its files, and tried on other types.
 
+use super::Blame;
 use super::catalog::TypeId;
 use super::leads::Lead;
 use super::sharing::Sharing;
@@ -12,6 +13,7 @@ use crate::id::identify;
 use crate::investigate::{Investigator, triggers};
 use crate::law::Law;
 use crate::path::{Node, nodes};
+use crate::probe::is_free_of;
 use crate::shrink::Budget;
 use crate::violation::Signature;
 use crate::{Fault, reference};
@@ -20,6 +22,9 @@ use sha2::{Digest, Sha256};
 
 /// A case is its base and little more, so this is rarely reached. Without a clock, it repeats.
 const BUDGET: Budget = Budget { candidates: 400, time: None };
+
+/// An emulator is slow, and what it carries is small to begin with.
+const BUDGET_ON_EMULATOR: Budget = Budget { candidates: 24, time: None };
 
 pub(super) struct Followed {
     pub(super) finding: Finding,
@@ -40,16 +45,29 @@ impl<'a> Worker<'a> {
         needed.extend(generator.places.ids().filter(|&it| !generator.takes_other_values(it)));
         let needed =
             Vec::from_iter(needed.into_iter().map(|it| generator.places[it].pattern.as_str()));
-        let can_be_saved = |smaller: &Case| self.can_be_saved(lead, smaller);
-        let investigator = Investigator::new(self.target(*of)).within(BUDGET);
+        let can_be_saved = |smaller: &Case| {
+            Ok(self.can_be_saved(lead, smaller)? && self.is_own(*of, smaller, signature)?)
+        };
+        let is_on_emulator = self.run.is_on_emulator();
+        let budget = if is_on_emulator { BUDGET_ON_EMULATOR } else { BUDGET };
+        let investigator = Investigator::new(self.target(*of)).within(budget);
         let investigator = investigator.keeping(&needed).requiring(&can_be_saved);
+        let investigator = investigator.needing_proof(self.run.blame == Blame::Requests);
 
         let turn = self.turn(*of, &case.configuration);
-        let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
-            return Ok(None);
+        // Each replay of a crash would restart a large provider, under all the lanes that share it.
+        let (unnamed, other_causes) = if is_on_emulator && signature.law() == Law::Survives {
+            (case.clone(), Vec::new())
+        } else {
+            let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
+                return Ok(None);
+            };
+            let shows = |it: &Case| {
+                Ok(investigator.replay(it, signature)?.is_some()
+                    && self.is_own(*of, it, signature)?)
+            };
+            (self.plainest(*of, small, shows)?, other_causes)
         };
-        let unnamed =
-            self.plainest(*of, small, |it| Ok(investigator.replay(it, signature)?.is_some()))?;
         drop(turn);
 
         let case = self.named(*of, &unnamed);
@@ -70,8 +88,30 @@ impl<'a> Worker<'a> {
         let turn = self.turn(*of, &case.configuration);
         let mut finding = Finding { other_causes, ..investigator.explain(&case, violation)? };
         drop(turn);
-        finding.other_types = self.other_types(*of, &finding, &unnamed, signature, sharing)?;
+        match self.run.blame {
+            Blame::Server => {
+                finding.other_types =
+                    self.other_types(*of, &finding, &unnamed, signature, sharing)?;
+            }
+            Blame::Requests if finding.proof.is_none() => return Ok(None),
+            Blame::Requests => {}
+            Blame::OtherVersion => finding.evidence = finding.evidence.beside_other_version(),
+        }
         Ok(Some(Followed { finding, unnamed }))
+    }
+
+    /// Whether the other version, if there is one, takes `case` and does not show `signature`.
+    pub(super) fn is_own(
+        self,
+        of: TypeId,
+        case: &Case,
+        signature: &Signature,
+    ) -> Result<bool, Fault> {
+        if self.run.blame != Blame::OtherVersion {
+            return Ok(true);
+        }
+        let other = self.run.lanes.other_version(self.lane, self.generator(of).resource_type);
+        other.map_or(Ok(false), |other| is_free_of(other, case, signature))
     }
 
     /// Whether the files of `smaller` would make the same calls as it does. HCL cannot tell an empty

@@ -2,13 +2,14 @@
 
 use super::catalog::{Catalog, TypeId};
 use super::worker::Judged;
-use super::{Doubt, DoubtReason};
+use super::{Blame, Doubt, DoubtReason};
 use crate::FailureKind;
 use crate::case::Case;
 use crate::diff::{Change, Form};
 use crate::finding::Finding;
+use crate::generate::from_schema::Library;
 use crate::law::Law;
-use crate::violation::Signature;
+use crate::violation::{Signature, Violation};
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 /// How often one violation is followed before it is left as unconfirmed.
@@ -38,18 +39,22 @@ enum Key {
     /// A diff after an edit. Each type has update code of its own, so this has its key and the path.
     /// The form is left out, since an edit that is lost is lost whatever its value is.
     Edited(u64, String, Law, Change),
+    /// A diff at an attribute that a prerequisite was made to set, with the key of the type.
+    Inherited(u64, String, Law),
 }
 
 type Cause = (Law, Change, Form);
 
-#[derive(Default)]
 pub(super) struct Leads {
+    blame: Blame,
     waiting: VecDeque<Lead>,
     /// Those that are waiting, are being followed or have been explained.
     taken: HashSet<Key>,
     explained: HashSet<Key>,
     attempts: HashMap<Key, usize>,
     doubts: BTreeMap<Key, Doubt>,
+    /// The first case that has shown each thing for which the provider could not be blamed.
+    suspects: BTreeMap<Key, (TypeId, Case, Violation)>,
     pub(super) unreproduced: u64,
 }
 
@@ -74,7 +79,33 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
     }
 }
 
+/// The key of what `case` has shown.
+fn key_in(catalog: &Catalog, of: TypeId, signature: &Signature, case: &Case) -> Key {
+    match signature {
+        Signature::Cause(law, kind)
+            if case.setup.iter().any(|it| Library::is_variant_for(it, &kind.path)) =>
+        {
+            Key::Inherited(catalog.types[of].generator.places.key, kind.path.clone(), *law)
+        }
+        _ => key(catalog, of, signature, case.edit.is_some()),
+    }
+}
+
+/// `violation` with only the causes that `signature` stands for.
+fn around(violation: &Violation, signature: &Signature) -> Violation {
+    let mut alone = Violation { sides: None, patched: None, ..violation.clone() };
+    if let Signature::Cause(_, kind) = signature {
+        alone.causes.retain(|cause| cause.kind() == *kind);
+    }
+    alone
+}
+
 impl Leads {
+    pub(super) fn new(blame: Blame) -> Self {
+        let (waiting, taken, explained, attempts, doubts, suspects) = Default::default();
+        Self { blame, waiting, taken, explained, attempts, doubts, suspects, unreproduced: 0 }
+    }
+
     /// Takes in what a case has shown, and says whether any of it is new.
     pub(super) fn note(
         &mut self,
@@ -97,8 +128,17 @@ impl Leads {
         {
             let mut new = violation.signatures();
             new.retain(|signature| {
-                let own = key(catalog, of, signature, case.edit.is_some());
-                !self.taken.contains(&key(catalog, of, signature, false))
+                let own = key_in(catalog, of, signature, case);
+                if self.blame != Blame::Server && violation.proof_of(signature).is_none() {
+                    let seen = || (of, case.clone(), around(violation, signature));
+                    self.suspects.entry(own.clone()).or_insert_with(seen);
+                    if self.blame == Blame::Requests {
+                        return false;
+                    }
+                }
+                let is_inherited = matches!(own, Key::Inherited(..));
+                let in_the_way = if is_inherited { &self.explained } else { &self.taken };
+                !in_the_way.contains(&key(catalog, of, signature, false))
                     && self.attempts.get(&own).is_none_or(|&attempts| attempts < MOST_ATTEMPTS)
                     && self.taken.insert(own)
             });
@@ -124,6 +164,17 @@ impl Leads {
         self.waiting.pop_front()
     }
 
+    /// Ends a lead that the other version shows too.
+    pub(super) fn dismiss(&mut self, mut lead: Lead) {
+        let companions = std::mem::take(&mut lead.companions);
+        self.queue(lead.of, lead.index, &lead.case, companions);
+    }
+
+    pub(super) fn take_suspects(&mut self) -> impl Iterator<Item = (TypeId, Case, Violation)> {
+        let suspects = std::mem::take(&mut self.suspects).into_iter();
+        suspects.filter(|(key, _)| !self.explained.contains(key)).map(|(_, suspect)| suspect)
+    }
+
     pub(super) fn conclude(
         &mut self,
         catalog: &Catalog,
@@ -131,7 +182,7 @@ impl Leads {
         finding: Option<&Finding>,
     ) {
         let (of, is_edit) = (lead.of, lead.case.edit.is_some());
-        let own = key(catalog, of, &lead.signature, is_edit);
+        let own = key_in(catalog, of, &lead.signature, &lead.case);
         if let Some(finding) = finding {
             let found = finding.signatures().into_iter();
             for key in found
@@ -164,7 +215,7 @@ impl Leads {
         Lead { of, case, signature, .. }: Lead,
         reason: DoubtReason,
     ) {
-        let key = key(catalog, of, &signature, case.edit.is_some());
+        let key = key_in(catalog, of, &signature, &case);
         let resource_type = catalog.types[of].generator.resource_type.to_owned();
         self.doubts.entry(key).or_insert(Doubt { resource_type, case, signature, reason });
     }

@@ -53,6 +53,8 @@ pub(super) enum Work {
 pub(super) enum Done {
     Case(Step, u64, Box<Judged>),
     Followed(u64, Option<Box<Followed>>),
+    /// The other version shows that lead too.
+    Shared(u64),
     CheckedServer,
 }
 
@@ -104,6 +106,11 @@ impl<'a> Sweep<'a> {
                     };
                     Done::Case(step, index, Box::new(judged))
                 }
+                Work::Follow(number, lead)
+                    if !worker(lane).is_own(lead.of, &lead.case, &lead.signature)? =>
+                {
+                    Done::Shared(number)
+                }
                 Work::Follow(number, lead) => {
                     let followed = worker(lane).follow(&lead, sharing)?;
                     if let Some(Followed { finding, .. }) = &followed {
@@ -121,9 +128,14 @@ impl<'a> Sweep<'a> {
         self.tally.survey(self.catalog);
         self.tally.stats.unreproduced = self.leads.unreproduced;
         let learned = self.progress.learned(&self.findings);
+        let suspects = self.leads.take_suspects().map(|(of, case, violation)| {
+            let target = self.run.lanes.target(0, &self.run.types[of]);
+            Finding::unweighed(target.model, &case, violation)
+        });
+        let suspects = suspects.filter(|_| self.run.is_on_emulator()).collect();
         let doubts = self.leads.into_doubts(self.catalog, self.following.into_values().collect());
         let findings: Vec<Finding> = self.findings.into_iter().map(|it| it.finding).collect();
-        Explored { stats: self.tally.stats, findings, doubts, learned, fault }
+        Explored { stats: self.tally.stats, findings, doubts, suspects, learned, fault }
     }
 
     fn next_case(&mut self) -> Option<(Step, Attempt)> {
@@ -188,6 +200,11 @@ impl Schedule for Sweep<'_> {
                 self.leads.conclude(self.catalog, lead, followed.as_ref().map(|it| &it.finding));
                 if let Some(followed) = followed {
                     self.keep(*followed, case)?;
+                }
+            }
+            Done::Shared(number) => {
+                if let Some(lead) = self.following.remove(&number) {
+                    self.leads.dismiss(lead);
                 }
             }
             Done::CheckedServer => {}

@@ -84,13 +84,18 @@ impl<'a> Tally<'a> {
         own.cases += 1;
         if let Some(created) = &judged.created {
             (own.accepted, own.reason) = (own.accepted + 1, None);
+            own.completed += u64::from(judged.is_completed);
             for place in generator.set_in(created) {
                 self.uses[of][place.0] += 1;
             }
         } else if own.accepted == 0 {
             own.reason = Some(reason(judged));
         }
-        if self.stats.cases.is_multiple_of(CASES_BETWEEN_SURVEYS) {
+        if self
+            .stats
+            .cases
+            .is_multiple_of(CASES_BETWEEN_SURVEYS.max(catalog.types.len() as u64 / 2))
+        {
             self.survey(catalog);
         }
         self.observer.progress(&self.stats);

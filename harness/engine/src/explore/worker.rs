@@ -8,6 +8,7 @@ use crate::case::Case;
 use crate::examine::Examination;
 use crate::generate::from_schema::{PlaceId, TypeGenerator};
 use crate::violation::Violation;
+use crate::wire::EMULATOR_FAILED;
 use crate::{Fault, Target, gist, reference};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -57,6 +58,8 @@ pub(super) struct Search {
 pub(super) struct Judged {
     /// The configuration that was created, if one was.
     pub(super) created: Option<Value>,
+    /// Whether that was also planned again and destroyed.
+    pub(super) is_completed: bool,
     /// The violations are those of every attempt, and all else is of the last.
     pub(super) examination: Examination,
     /// The cases in which a call outlasted its deadline.
@@ -134,7 +137,11 @@ impl<'a> Worker<'a> {
                 if judged.created.is_some() || !judged.unanswered.is_empty() {
                     return Ok(judged);
                 }
-                if let Some(message) = &judged.examination.refusal
+                let refusal = judged.examination.refusal.as_ref();
+                if refusal.is_some_and(|message| message.contains(EMULATOR_FAILED)) {
+                    return Ok(judged);
+                }
+                if let Some(message) = refusal
                     && tried.len() < most
                     && refusals.insert(gist(message, &candidate))
                 {

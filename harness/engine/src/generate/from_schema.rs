@@ -1,6 +1,7 @@
 //! Configurations for any resource type, made from its schema, its hints and its examples.
 
 mod confine;
+mod documents;
 mod fit;
 mod formats;
 mod library;
@@ -15,6 +16,7 @@ pub use fit::Trust;
 pub use library::Library;
 pub use mutate::Mutation;
 pub use places::{Place, PlaceId, Places, stem};
+pub(crate) use values::WORDS;
 
 use crate::generate::Choices;
 use crate::hints::TypeHints;

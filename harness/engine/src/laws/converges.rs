@@ -60,7 +60,13 @@ impl Trial<'_> {
         };
         let symptom = Symptom::PerpetualDiff { replaces: plan.replaces };
         let unwanted = Unwanted { law: Law::Converges, symptom, plan: &plan, configuration, state };
-        Ok(Convergence::Diff(refreshed, self.blame(unwanted, &self.driver.view(state))?))
+        let mut violation = self.blame(unwanted, &self.driver.view(state))?;
+        if let Some(apply) =
+            self.driver.last_apply().filter(|it| it.configuration == *configuration)
+        {
+            violation.proofs = apply.proofs(&violation.causes, self.target.schema());
+        }
+        Ok(Convergence::Diff(refreshed, violation))
     }
 
     /// The violation that `plan` is, going only by what it shows.

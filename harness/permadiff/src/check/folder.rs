@@ -162,7 +162,9 @@ fn with_evaluator(
         let is_it =
             |address: &str| crate::format::resource::block_address(address) == found.address;
         definitions.retain(|it| !it.name.as_deref().is_some_and(is_it));
-        skipped.retain(|it| !is_it(&it.name));
+        // The evaluator names the whole module, which says less than the address within it.
+        let holds_it = |name: &str| found.address.starts_with(&format!("{name}."));
+        skipped.retain(|it| !is_it(&it.name) && !holds_it(&it.name));
         skipped.push(Skipped { name: found.address, reason: found.reason, is_refused: false });
     }
     Ok((loaded, Evaluated::default()))

@@ -74,19 +74,17 @@ impl Outcome {
         let mut report = Report::new(joined(providers.collect()), joined(backends.collect()));
         report.provider_source = common(self.settings.iter().map(|it| it.provider_source.clone()));
         report.image = common(self.settings.iter().map(|it| it.image.clone()));
+        // A case is a task definition. Other resources are only planned, and never applied.
         for verdict in &self.verdicts {
-            let diagnosis = verdict.diagnosis.as_ref();
+            let Some(diagnosis) = &verdict.diagnosis else { continue };
             report.stats.cases += 1;
-            report.stats.rejected +=
-                u64::from(diagnosis.is_some_and(|it| it.status == Status::Refused));
+            report.stats.rejected += u64::from(diagnosis.status == Status::Refused);
             if verdict.is_checked {
-                for &law in
-                    [Law::Converges].iter().chain(diagnosis.iter().flat_map(|it| &it.judged))
-                {
+                for &law in [Law::Converges].iter().chain(&diagnosis.judged) {
                     *report.stats.checked.entry(law).or_default() += 1;
                 }
             }
-            report.findings.extend(diagnosis.iter().flat_map(|it| it.findings.iter().cloned()));
+            report.findings.extend(diagnosis.findings.iter().cloned());
         }
         report.findings.sort_by_key(|finding| finding.harm());
         report

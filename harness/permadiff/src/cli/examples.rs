@@ -19,6 +19,11 @@ const EXAMPLES: &[(&str, &[(&str, &str)])] = &[
                 "Fuzz any provider, on a server of your own",
                 "fuzz --provider ./my-build --provider-config provider.tf --resource mine_team",
             ),
+            (
+                "Fuzz other AWS types, on an emulator",
+                "fuzz --resource aws_sqs_queue --backend moto --time 2m",
+            ),
+            ("See what your branch has broken", "fuzz --provider ./my-build --against aws@6.46.0"),
             ("Spend a minute on an older release", "fuzz --provider aws@5.62.0 --time 1m"),
             (
                 "Fail only on what is new in your own build",

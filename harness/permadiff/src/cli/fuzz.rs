@@ -41,13 +41,16 @@ pub(super) struct Args {
     /// definitions all but upgrades]
     #[arg(long = "law", value_name = "LAW", value_parser = options::law(), value_delimiter = ',')]
     laws: Vec<Law>,
-    /// How many cases are in flight at once [default: four for each core, or two for task
-    /// definitions]
+    /// How many cases are in flight at once [default: four for each core, two for task
+    /// definitions, or 32 in all on an emulator]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
     /// Also check that state written by this provider plans empty
     #[arg(long, value_name = "SPEC")]
     upgrade_from: Option<ProviderSpec>,
+    /// Run the same cases on this version too, and report only what it does not do
+    #[arg(long, value_name = "SPEC")]
+    against: Option<ProviderSpec>,
     /// Replay a libFuzzer corpus or crash file of task definitions instead of generating cases
     #[arg(long, value_name = "PATH", conflicts_with = "seed")]
     corpus: Option<PathBuf>,
@@ -78,12 +81,15 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         (name, _) if name != AWS => {
             Err(Error::Usage(format!("name the provider too, as in --provider {name}@latest")))
         }
-        _ => {
-            if let Some(other) = args.resources.iter().find(|it| *it != RESOURCE_TYPE) {
-                return Err(Error::Usage(format!(
-                    "--resource {other}: of the AWS provider, only {RESOURCE_TYPE} can be fuzzed"
-                )));
+        (_, provider) if args.resources.iter().any(|it| *it != RESOURCE_TYPE) => {
+            match provider.clone().unwrap_or_default() {
+                ProviderChoice::Real(spec) => any_type::run(&args, &spec, AWS),
+                ProviderChoice::Reference => {
+                    Err(Error::Usage("the reference normalizer knows only task definitions".into()))
+                }
             }
+        }
+        _ => {
             args.any_type.refuse_for_task_definitions()?;
             task_definitions::run(&args)
         }

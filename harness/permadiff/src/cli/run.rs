@@ -17,9 +17,9 @@ pub(super) struct Args {
     /// Scenario folders, or folders that hold them
     #[arg(value_name = "SCENARIO_OR_FOLDER", default_value = "scenarios")]
     paths: Vec<PathBuf>,
-    /// What plays the part of Terraform
-    #[arg(long, value_enum, default_value_t)]
-    engine: Engine,
+    /// What plays the part of Terraform [default: direct, or cli for a scenario that needs it]
+    #[arg(long, value_enum)]
+    engine: Option<Engine>,
     /// Run on every version, backend and planner that a scenario lists as tested
     #[arg(long, conflicts_with_all = ["provider", "backend", "planner", "without"])]
     tested: bool,
@@ -120,7 +120,7 @@ impl Args {
             without: self.under_test.without.iter().map(|rule| rule.id.to_owned()).collect(),
             backend: self.under_test.backend.backend.as_ref().map(ToString::to_string),
             planner: self.under_test.planner,
-            engine: self.engine,
+            engine: Engine::Direct,
         };
         let mut folders = BTreeSet::new();
         for path in &self.paths {
@@ -134,10 +134,12 @@ impl Args {
         let (mut jobs, mut malformed) = (Vec::new(), Vec::new());
         for folder in folders {
             let own = Scenario::load(&folder).map(Arc::new).and_then(|scenario| {
+                let engine = self.engine.unwrap_or_else(|| scenario.usual_engine());
                 if self.tested {
-                    Job::tested(&scenario, self.engine)
+                    Job::tested(&scenario, engine)
                 } else {
-                    Job::usual(&scenario, &overrides).map(|job| vec![job])
+                    Job::usual(&scenario, &Overrides { engine, ..overrides.clone() })
+                        .map(|job| vec![job])
                 }
             });
             match own {

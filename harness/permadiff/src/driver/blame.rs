@@ -15,6 +15,9 @@ const REFUSED_ANSWERS: [&str; 4] = [
     "Failed to marshal plan",
 ];
 
+/// What Go says when it cannot reach the proxy on port 0.
+const DEAD_PROXY_ERROR: &str = "proxyconnect tcp: dial tcp 127.0.0.1:0";
+
 /// Later words of an error tend to differ from one case to the next.
 const WORDS_IN_SITE: usize = 16;
 
@@ -35,7 +38,16 @@ impl ResourceType {
         body: &Value,
     ) -> Result<T, Fault> {
         self.provider.check_backend(result.as_ref().err())?;
-        result.map_err(|error| of_call(error, rejection, body))
+        result.map_err(|error| match error.to_string() {
+            // It is permadiff that keeps a provider from reaching other hosts.
+            message if message.contains(DEAD_PROXY_ERROR) && self.provider.is_explored() => {
+                Fault::Refused(message)
+            }
+            message if message.contains(DEAD_PROXY_ERROR) => Fault::Environment(format!(
+                "the provider tried to reach beyond its backend: {message}"
+            )),
+            _ => of_call(error, rejection, body),
+        })
     }
 }
 

@@ -1,16 +1,20 @@
 //! One running provider process, cut off from everything but its backend.
 
 use super::schema;
+use crate::hints;
 use crate::providers::Installed;
+use permadiff_backends::aws_provider;
 use permadiff_common::{Error, Result, interrupt, terminal};
 use permadiff_engine::hints::Hints;
 use permadiff_engine::redact::Redactor;
+use permadiff_engine::wire::{Sender, Watch};
 use permadiff_engine::{Backend, Fault, Fidelity};
 use permadiff_hcl::ProviderConfig;
 use permadiff_tfplugin::{self as plugin, Launch, Provider, StartError};
 use serde_json::Value;
 use std::ffi::OsString;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// Nothing can listen on port 0. Go sends no loopback traffic to a proxy, so only that gets out.
@@ -42,6 +46,9 @@ const TUNING: [(&str, &str); 6] = [
 /// Several processes share the memory that one would get.
 const SMALL_HEAP: [(&str, &str); 2] = [("GOGC", "800"), ("GOMEMLIMIT", "400MiB")];
 
+/// The AWS provider needs most of a small heap for itself.
+const SHARED_HEAP: [(&str, &str); 2] = [("GOGC", "800"), ("GOMEMLIMIT", "800MiB")];
+
 #[derive(Clone, Copy)]
 pub struct Start<'a> {
     /// What the names of its resource types start with, such as `aws`.
@@ -52,9 +59,8 @@ pub struct Start<'a> {
     pub call_timeout: Duration,
     /// Whether Ctrl-C cancels calls. It must not where resources are destroyed one by one.
     pub is_interruptible: bool,
-    pub hints: &'a Arc<Hints>,
-    /// Whether its cases are generated from its schema. It is then one of several processes.
-    pub is_explored: bool,
+    /// The hints, if its cases are generated from its schema. It is then one of several processes.
+    pub explored_with: Option<&'a Arc<Hints>>,
 }
 
 /// A provider that is started, and configured for a backend.
@@ -66,24 +72,30 @@ pub struct RunningProvider {
     /// The sensitive values in the user's `provider` block.
     secrets: Vec<String>,
     backend: Arc<dyn Backend>,
-    hints: Arc<Hints>,
+    /// The built-in ones are read only if a type needs them.
+    hints: OnceLock<Arc<Hints>>,
+    /// What its requests say of their process.
+    number: u64,
     is_explored: bool,
 }
 
 impl RunningProvider {
     pub fn start(installed: Installed, start: Start) -> Result<Self> {
-        let Start { name, backend, block, call_timeout, is_interruptible, hints, is_explored } =
-            start;
+        let Start { name, backend, block, call_timeout, is_interruptible, explored_with } = start;
+        let is_explored = explored_with.is_some();
+        let is_shared = is_explored && backend.fidelity() == Fidelity::Emulator;
         let mut environment = Self::environment();
         environment.push(("NO_PROXY".into(), backend.hosts().join(",").into()));
         if is_explored {
-            environment.extend(variables(&SMALL_HEAP));
+            environment.extend(variables(if is_shared { &SHARED_HEAP } else { &SMALL_HEAP }));
         }
+        environment.extend(backend.proxy().map(|url| ("HTTP_PROXY".into(), url.into())));
         let launch = Launch {
             works_in_own_folder: is_explored,
             env: environment.into_iter().collect(),
             schema_file: installed.schema_file(),
             call_timeout,
+            abandons_slow_calls: is_shared,
             cancelled: if is_interruptible { interrupt::requested } else { || false },
             ..Launch::new(&installed.binary)
         };
@@ -95,7 +107,10 @@ impl RunningProvider {
             )));
         }
         let schema = schema::of_block(&client.config_schema().block);
-        let configuration = backend.provider_configuration(&schema);
+        let (mut configuration, number) = (backend.provider_configuration(&schema), next_number());
+        if backend.fidelity() == Fidelity::Emulator {
+            aws_provider::name_process(&mut configuration, number);
+        }
         let mut redactor = Redactor::new(&schema);
         if let Some(block) = block {
             redactor.learn(&configuration);
@@ -129,7 +144,8 @@ impl RunningProvider {
             configuration,
             secrets,
             backend,
-            hints: Arc::clone(hints),
+            hints: explored_with.cloned().map(OnceLock::from).unwrap_or_default(),
+            number,
             is_explored,
         })
     }
@@ -169,7 +185,25 @@ impl RunningProvider {
     }
 
     pub(super) fn hints(&self) -> &Hints {
-        &self.hints
+        self.hints.get_or_init(|| hints::built_in(&self.name).into())
+    }
+
+    pub(super) fn is_explored(&self) -> bool {
+        self.is_explored
+    }
+
+    /// Whether its requests can say which resource they are about, so that cases can share it.
+    pub(crate) fn tells_resources_apart(&self) -> bool {
+        self.client.meta(&aws_provider::meta(0)).is_some()
+    }
+
+    /// Starts to watch the requests about one resource. Its calls must carry the `provider_meta`
+    /// block, if there is one.
+    pub(super) fn watch(&self) -> Option<(Box<dyn Watch>, Option<plugin::Value>)> {
+        let (process, resource) = (self.number, next_number());
+        let meta = self.client.meta(&aws_provider::meta(resource));
+        let sender = Sender { process, resource: meta.is_some().then_some(resource) };
+        Some((self.backend.watch(sender)?, meta))
     }
 
     /// Only generated cases may leave resources behind, since no name is used twice among them.
@@ -186,6 +220,11 @@ impl RunningProvider {
             terminal::left_behind(&Error::Environment(message));
         }
     }
+}
+
+fn next_number() -> u64 {
+    static COUNT: AtomicU64 = AtomicU64::new(1);
+    COUNT.fetch_add(1, Ordering::Relaxed)
 }
 
 fn attribute_at_fault(error: &plugin::Error) -> String {

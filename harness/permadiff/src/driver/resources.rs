@@ -2,9 +2,11 @@
 
 use super::grpc::Grpc;
 use super::names::{Aliases, fresh_prefix, without_prefixes};
+use super::wiretap::Wiretap;
 use super::{Applied, Applying, Calls, Rejection, ResourceType, Stored, replace_unknowns};
 use crate::tofu::StateFile;
 use permadiff_engine::case::Prerequisite;
+use permadiff_engine::wire::Apply;
 use permadiff_engine::{
     Driver, Failure, FailureKind, Fault, Plan, Sandbox, Skip, StateId, Variant, unless_refused,
 };
@@ -26,6 +28,7 @@ pub(super) struct Resources<'a> {
     adopted: Option<StateId>,
     skips_redundant_calls: bool,
     checks_final_plans: bool,
+    wiretap: Option<Wiretap>,
 }
 
 #[derive(Clone)]
@@ -51,14 +54,16 @@ impl<'a> Resources<'a> {
     }
 
     fn new(
-        of: Cow<'a, ResourceType>,
+        mut of: Cow<'a, ResourceType>,
         calls: &'a dyn Calls,
         is_swept: bool,
         sandbox: Option<Box<dyn Sandbox + 'a>>,
     ) -> Self {
         let (prerequisites, aliases, records, living, adopted) = Default::default();
         let (skips_redundant_calls, checks_final_plans) = (false, false);
+        let wiretap = if sandbox.is_none() { Wiretap::on(&mut of) } else { None };
         Self {
+            wiretap,
             of,
             calls,
             sandbox,
@@ -76,8 +81,10 @@ impl<'a> Resources<'a> {
     /// Creates the prerequisites. They are never judged, so a failure of theirs is only a refusal.
     pub(super) fn with_setup(mut self, setup: &[Prerequisite]) -> Result<Self, Fault> {
         for Prerequisite { resource_type, name, configuration, attributes } in setup {
-            let mut other =
-                Self::new(Cow::Owned(self.of.sibling(resource_type)?), &Grpc, false, None);
+            // Another release may lack the type.
+            let sibling =
+                self.of.sibling(resource_type).map_err(|it| Fault::Refused(it.to_string()))?;
+            let mut other = Self::new(Cow::Owned(sibling), &Grpc, false, None);
             other.aliases = self.aliases.clone();
             let state = other.create(configuration).map_err(|fault| match fault {
                 Fault::ProviderFailed(failure) => Fault::Refused(failure.message),
@@ -139,7 +146,11 @@ impl<'a> Resources<'a> {
         call: impl FnOnce(&Value, &Stored) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         let Record { stored, prefix, is_from_earlier_version, .. } = &self.records[state.0];
-        call(&self.body(configuration, prefix), stored).map_err(|mut fault| {
+        let mut result = call(&self.body(configuration, prefix), stored);
+        if let Some(wiretap) = &self.wiretap {
+            result = wiretap.after_call(result);
+        }
+        result.map_err(|mut fault| {
             if let Fault::ProviderFailed(failure) = &mut fault {
                 failure.follows_upgrade = *is_from_earlier_version;
             }
@@ -205,12 +216,22 @@ impl<'a> Resources<'a> {
             has_written: &|| writes() > before,
         };
         let stored = prior.map(|prior| &self.records[prior.0].stored);
-        let Applied { existing, result } =
-            self.calls.apply(of, &self.body(configuration, &prefix), stored, how);
+        let body = self.body(configuration, &prefix);
+        let Applied { existing, mut result } = self.calls.apply(of, &body, stored, how);
+        if let Some(wiretap) = &mut self.wiretap {
+            let edited_from = prior.map(|prior| &self.records[prior.0].configuration);
+            result = wiretap.after_apply(result, edited_from, (configuration, body));
+        }
         let result = result.map_err(|fault| self.explain(fault, configuration, &prefix));
         let Some(stored) = existing else {
             self.living.retain(|living| Some(*living) != prior);
-            return result.and(Err(Fault::Environment("an apply left no resource".into())));
+            let reason = "an apply left no resource".to_owned();
+            let is_emulated = self.wiretap.is_some();
+            return result.and(Err(if is_emulated {
+                Fault::Refused(reason)
+            } else {
+                Fault::Environment(reason)
+            }));
         };
         let is_from_earlier_version = of.provider.installed() != self.of.provider.installed();
         let record = Record {
@@ -415,6 +436,10 @@ impl Driver for Resources<'_> {
         let (mut stored, record) = (sandbox.read(id)?, &self.records[state.0]);
         self.restore(&mut stored, &record.configuration, &record.prefix);
         Ok(stored)
+    }
+
+    fn last_apply(&self) -> Option<&Apply> {
+        self.wiretap.as_ref()?.last_apply.as_ref()
     }
 
     fn requests(&self) -> Vec<Value> {

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 pub struct ReportedType {
     pub cases: u64,
     pub accepted: u64,
+    pub completed: u64,
     /// How many attributes can be set, less the `shared` ones.
     pub attributes: usize,
     /// How many of those were in an accepted case.
@@ -23,9 +24,10 @@ pub struct ReportedType {
 
 impl From<&TypeStats> for ReportedType {
     fn from(stats: &TypeStats) -> Self {
-        let TypeStats { cases, accepted, attributes: by_attribute, shared, reason } = stats.clone();
+        let TypeStats { cases, accepted, completed, attributes: by_attribute, shared, reason } =
+            stats.clone();
         let attributes = by_attribute.len();
         let covered = by_attribute.values().filter(|cases| **cases > 0).count();
-        Self { cases, accepted, attributes, covered, shared, reason, by_attribute }
+        Self { cases, accepted, completed, attributes, covered, shared, reason, by_attribute }
     }
 }

@@ -9,6 +9,7 @@ use permadiff_engine::law::Law;
 use permadiff_engine::path::within;
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::violation::Symptom;
+use permadiff_engine::wire::{Proof, Rule};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -43,6 +44,8 @@ pub struct ReportedFinding {
     pub other_causes: Vec<Cause>,
     pub noise: usize,
     pub evidence: ReportedEvidence,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ReportedProof>,
     pub rules: Vec<String>,
     pub open_questions: Vec<String>,
     /// The configuration, whatever the type of the resource.
@@ -62,6 +65,34 @@ pub struct ReportedFinding {
     /// Whether the real tofu reproduces it, if that was asked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confirmed: Option<bool>,
+}
+
+/// What the provider's requests prove.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReportedProof {
+    pub rule: ProofRule,
+    /// Every request of the apply, a line each.
+    pub requests: Vec<String>,
+}
+
+/// See [`Rule`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProofRule {
+    NoWrite,
+    NeverSent,
+    CrashBeforeRequest,
+}
+
+impl From<Proof> for ReportedProof {
+    fn from(Proof { rule, requests, .. }: Proof) -> Self {
+        let rule = match rule {
+            Rule::NoWrite => ProofRule::NoWrite,
+            Rule::NeverSent => ProofRule::NeverSent,
+            Rule::CrashBeforeRequest => ProofRule::CrashBeforeRequest,
+        };
+        Self { rule, requests }
+    }
 }
 
 /// The id and the causes that the first release gave the same finding.
@@ -169,6 +200,7 @@ impl ReportedFinding {
             other_causes: other_causes.into_iter().collect(),
             noise: finding.noise,
             evidence: finding.evidence.into(),
+            proof: finding.proof.map(Into::into),
             rules: finding.rules,
             open_questions: finding.open_questions,
             task: finding.case.configuration,
@@ -216,6 +248,9 @@ impl ReportedFinding {
             attributes.retain(|name, _| is_needed(name));
         }
         self.sides = None;
+        for request in self.proof.iter_mut().flat_map(|proof| &mut proof.requests) {
+            request.truncate(request.find(' ').unwrap_or(request.len()));
+        }
     }
 
     pub fn is_of_task_definition(&self) -> bool {

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod tests;
 
-use permadiff_engine::hints::{Example, Hints, TypeHints};
+use permadiff_engine::hints::{Document, Example, Hints, TypeHints};
 use permadiff_hcl::text::{Place, Problem};
 use permadiff_hcl::{Source, examples};
 use serde::Deserialize;
@@ -45,9 +45,19 @@ struct Table {
     #[serde(default)]
     values: BTreeMap<Spanned<String>, Vec<toml::Value>>,
     #[serde(default)]
+    documents: BTreeMap<Spanned<String>, Shape>,
+    #[serde(default)]
     exclusive: bool,
     #[serde(default)]
     slow_to_destroy: bool,
+}
+
+/// Two JSON texts.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Shape {
+    least: Spanned<String>,
+    most: Spanned<String>,
 }
 
 pub fn parse(text: &str) -> Result<Hints, Problem> {
@@ -126,9 +136,18 @@ impl Reader<'_> {
             let values = values.into_iter().map(|value| self.value(&key, value));
             hints.values.push((self.path(&key)?, values.collect::<Result<_, _>>()?));
         }
+        for (key, Shape { least, most }) in table.documents {
+            let document = Document { least: self.document(&least)?, most: self.document(&most)? };
+            hints.documents.push((self.path(&key)?, document));
+        }
         // What is said of `rule.port` is tried before what is said of any `port`.
         hints.values.sort_by_key(|(path, _)| Reverse(path.matches('.').count()));
         Ok(hints)
+    }
+
+    fn document(&self, text: &Spanned<String>) -> Result<Value, Problem> {
+        serde_json::from_str(text.get_ref())
+            .map_err(|cause| self.problem(text, format!("this text is not JSON: {cause}")))
     }
 
     fn globs(&self, globs: Spanned<Vec<String>>) -> Result<Vec<String>, Problem> {

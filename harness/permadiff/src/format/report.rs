@@ -19,6 +19,9 @@ pub struct Report {
     /// The provider's address in a registry, such as `cyrilgdn/postgresql`, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provider_source: Option<String>,
+    /// The version that is known not to have the findings, if one was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub against: Option<String>,
     pub backend: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
@@ -37,6 +40,9 @@ pub struct Report {
     pub unfinished: Option<String>,
     /// The findings, the most harmful first.
     pub findings: Vec<ReportedFinding>,
+    /// What rests on an emulator's answers, and so may be its own fault. None has been replayed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suspects: Vec<ReportedFinding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unconfirmed: Vec<Unconfirmed>,
     /// For `run`: each run of a scenario, and whether its findings were expected.

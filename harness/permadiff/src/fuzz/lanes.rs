@@ -1,6 +1,7 @@
 //! The provider processes and the servers of a run whose cases come from a schema.
 
 use super::{LABEL, Selection};
+use crate::driver::{ResourceType, RunningProvider};
 use crate::format::manifest::{EDIT, MAIN, MANIFEST, Origin};
 use crate::report::OutputFolder;
 use crate::run::{Run, Scenario};
@@ -14,16 +15,29 @@ use permadiff_engine::{Fault, Target};
 use std::panic::resume_unwind;
 use std::sync::OnceLock;
 
+/// The AWS provider takes most of a gigabyte, so its lanes share this many processes. A crash
+/// holds up only the lanes of one.
+const SHARED_PROCESSES: usize = 3;
+/// An older release cannot mark its requests, so each lane needs a process if they are to be proof.
+const MOST_LARGE_PROCESSES: usize = 6;
+
 /// All that it takes to start a provider on a server.
 pub struct Setting<'a> {
     pub choice: &'a Choice,
     pub backend: &'a BackendChoice,
     pub launch: &'a Launch,
+    /// The other version of the provider, for `--against`.
+    pub against: Option<&'a Choice>,
 }
 
 pub struct ProviderLanes<'a> {
     setting: &'a Setting<'a>,
-    lanes: Vec<Targets>,
+    backend: StartedBackend,
+    count: usize,
+    /// The lanes take turns among these, which are as many unless the provider is large.
+    processes: Vec<Targets>,
+    /// The same for the other version, if there is one.
+    other_processes: Vec<Targets>,
     pub(crate) selection: Selection,
     /// Where findings are replayed. A built-in server is started a second time for that, so that
     /// the search need not pause.
@@ -38,24 +52,42 @@ impl Setting<'_> {
 }
 
 impl<'a> ProviderLanes<'a> {
-    /// Starts the server, and `count` processes of the provider for the types that match `globs`.
-    pub fn start(setting: &'a Setting<'a>, globs: &[String], count: usize) -> Result<Self> {
-        let backend: &StartedBackend = &setting.backend.start(setting.launch)?;
-        let first = Targets::start(setting.choice, backend, &[])?;
+    /// Starts the server, and `count` lanes for the types that match `globs`.
+    pub fn start(setting: &'a Setting<'a>, globs: &[String], mut count: usize) -> Result<Self> {
+        let backend = setting.backend.start(setting.launch)?;
+        let first = Targets::start(setting.choice, &backend, &[])?;
         let offered = first.provider().into_iter().flat_map(|it| it.client().resource_types());
         let hints = setting.choice.explored_with.clone().unwrap_or_default();
-        let selection =
-            Selection::new(&Vec::from_iter(offered), globs, &hints, backend.any().is_throwaway())?;
-        let types = &selection.all();
-        let lanes = std::thread::scope(|scope| {
-            let start = |_| scope.spawn(|| Targets::start(setting.choice, backend, types));
-            let others = Vec::from_iter((1..count).map(start));
-            let first = first.for_types(types, setting.choice.planner);
+        let is_aws = matches!(backend, StartedBackend::Aws(_));
+        // AWS has too many types to load them all in case an example should need one.
+        let takes_any = backend.any().is_throwaway() && !is_aws;
+        let selection = Selection::new(&Vec::from_iter(offered), globs, &hints, takes_any)?;
+        let can_share = setting.against.is_some()
+            || first.provider().is_some_and(RunningProvider::tells_resources_apart);
+        if is_aws && !can_share {
+            count = count.min(MOST_LARGE_PROCESSES);
+        }
+        let wanted = if is_aws && can_share { count.min(SHARED_PROCESSES) } else { count };
+
+        let (types, planner) = (&selection.all(), setting.choice.planner);
+        let choices = std::iter::repeat_n(setting.choice, wanted - 1);
+        let choices = choices.chain(setting.against.into_iter().flat_map(|it| vec![it; wanted]));
+        let start =
+            |choice| Targets::start(choice, &backend, &[])?.for_offered_types(types, planner);
+        let mut processes = std::thread::scope(|scope| {
+            let others = Vec::from_iter(choices.map(|choice| scope.spawn(move || start(choice))));
+            let first = first.for_types(types, planner);
             let others =
                 others.into_iter().map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
-            [first].into_iter().chain(others).collect::<Result<_>>()
+            [first].into_iter().chain(others).collect::<Result<Vec<_>>>()
         })?;
-        Ok(Self { setting, lanes, selection, quiet: OnceLock::new() })
+        let (other_processes, quiet) = (processes.split_off(wanted), OnceLock::new());
+        Ok(Self { setting, backend, count, processes, other_processes, selection, quiet })
+    }
+
+    /// The version that `--against` names, as reports give it.
+    pub(crate) fn other_version_name(&self) -> Option<String> {
+        self.other_processes.first().map(|targets| targets.report().provider)
     }
 
     /// The resource types to generate.
@@ -64,12 +96,18 @@ impl<'a> ProviderLanes<'a> {
     }
 
     pub fn first(&self) -> &Targets {
-        &self.lanes[0]
+        &self.processes[0]
     }
 
     /// Starts it at the first call, which others wait for.
     pub(crate) fn quiet(&self) -> Result<&Targets> {
-        let targets = self.quiet.get_or_init(|| self.setting.start_afresh(&self.selection));
+        let targets = self.quiet.get_or_init(|| match &self.backend {
+            // What other cases do to an emulator cannot change what the provider sends.
+            StartedBackend::Aws(_) => {
+                Targets::start(self.setting.choice, &self.backend, &self.selection.all())
+            }
+            _ => self.setting.start_afresh(&self.selection),
+        });
         targets.as_ref().map_err(Clone::clone)
     }
 
@@ -112,10 +150,11 @@ impl<'a> ProviderLanes<'a> {
         let mut shown = None;
         for (at, (_, examination)) in instances {
             for (_, violation) in examination.violations {
-                if at != address {
+                // An emulator leaves many a prerequisite with a diff of its own making.
+                if at != address && !matches!(self.backend, StartedBackend::Aws(_)) {
                     return Ok(None);
                 }
-                if violation.shows(signature) {
+                if at == address && violation.shows(signature) {
                     shown = Some(violation);
                 }
             }
@@ -126,11 +165,16 @@ impl<'a> ProviderLanes<'a> {
 
 impl Lanes for ProviderLanes<'_> {
     fn count(&self) -> usize {
-        self.lanes.len()
+        self.count
     }
 
     fn target(&self, lane: usize, resource_type: &str) -> Target<'_> {
-        self.lanes[lane].get(resource_type)
+        self.processes[lane % self.processes.len()].get(resource_type)
+    }
+
+    fn other_version(&self, lane: usize, resource_type: &str) -> Option<Target<'_>> {
+        let targets = self.other_processes.get(lane % self.processes.len())?;
+        targets.resource_type(resource_type).map(ResourceType::target)
     }
 
     fn replay_as_saved(
@@ -145,6 +189,6 @@ impl Lanes for ProviderLanes<'_> {
     }
 
     fn replays_on_same_server(&self) -> bool {
-        !matches!(self.setting.backend, BackendChoice::Server(_))
+        !matches!(self.setting.backend, BackendChoice::Server(_) | BackendChoice::Aws(..))
     }
 }

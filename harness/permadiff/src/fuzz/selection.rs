@@ -1,6 +1,7 @@
 //! Which of a provider's resource types a run generates.
 
 use permadiff_common::{Error, Result};
+use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::generate::from_schema::stem;
 use permadiff_engine::hints::{Hints, matches_any};
 use std::collections::HashSet;
@@ -46,6 +47,14 @@ impl Selection {
         let (types, prerequisites, left_out) = Default::default();
         let mut selection = Self { types, prerequisites, left_out };
         for &name in offered {
+            // It has a generator of its own, which `fuzz` uses if it is named alone.
+            if name == RESOURCE_TYPE {
+                selection.prerequisites.push(name.to_owned());
+                if matches_any(globs, name) {
+                    selection.left_out.push(name.to_owned());
+                }
+                continue;
+            }
             let list = match (globs.is_empty() || matches_any(globs, name), hints.allows(name)) {
                 (true, true) => &mut selection.types,
                 (true, false) => &mut selection.left_out,

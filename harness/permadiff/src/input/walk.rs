@@ -74,7 +74,8 @@ fn is_entered(path: &Path) -> bool {
 
 /// The findings that permadiff has saved are configurations that never settle.
 fn is_output_folder(path: &Path) -> bool {
-    path.join("report.json").is_file() && path.join("findings").is_dir()
+    path.join("report.json").is_file()
+        && ["findings", "suspects"].iter().any(|it| path.join(it).is_dir())
 }
 
 /// Goes by a few words, so that a file that is broken is still found and reported.

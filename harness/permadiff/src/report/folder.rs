@@ -113,6 +113,11 @@ impl OutputFolder {
         self.0.canonicalize().ok() == path.canonicalize().ok()
     }
 
+    /// The folder within this one that holds the scenarios of suspects, apart from those of findings.
+    pub fn for_suspects(&self) -> Self {
+        Self(self.0.join("suspects"))
+    }
+
     /// Writes a finding as a scenario with the given texts, and notes the folder in it.
     pub fn save_scenario(
         &self,

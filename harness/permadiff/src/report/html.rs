@@ -10,7 +10,7 @@ use super::coverage::Coverage;
 use super::escape::{visible, web_address};
 use super::grid::Grid;
 use super::groups::fold_named;
-use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, SUSPECTS, Section, UNCONFIRMED};
 use super::{Report, scenarios, wording};
 use askama::Template;
 use card::Stack;
@@ -58,6 +58,10 @@ impl Page<'_> {
             Ok(_) => "bad",
             Err(_) => "doubtful",
         }
+    }
+
+    fn suspects(&self) -> (&'static str, &'static str) {
+        SUSPECTS
     }
 
     fn unconfirmed(&self) -> (&'static str, &'static str) {

@@ -42,6 +42,13 @@ pub(super) fn render(report: &Report) -> String {
             suite.add_test_case(test("type", "left out by hints", status));
         }
     }
+    for suspect in &report.suspects {
+        let kind = suspect
+            .fails(report.strict)
+            .then_some(NonSuccessKind::Failure)
+            .filter(|_| report.strict);
+        suite.add_test_case(test("suspects", &suspect.id, status(kind, &suspect.line())));
+    }
     for unconfirmed in &report.unconfirmed {
         let status = status(report.strict.then_some(NonSuccessKind::Error), &unconfirmed.line());
         suite.add_test_case(test("unconfirmed", &unconfirmed.violation, status));

@@ -60,6 +60,7 @@ impl Report {
         runs.retain(|run| run.scenarios.is_empty());
         self.findings.retain(|it| runs.iter().any(|run| run.sightings(it).next().is_some()));
         self.findings.iter_mut().for_each(|finding| finding.known = list.acceptance(finding));
+        self.suspects.iter_mut().for_each(|suspect| suspect.known = list.acceptance(suspect));
         self.scenarios.iter_mut().for_each(|outcome| outcome.accept(list));
         let of_scenarios = Vec::from_iter(self.scenarios.iter().flat_map(|it| it.findings.clone()));
         for finding in of_scenarios {
@@ -96,6 +97,7 @@ fn could_find_on_type(run: &MergedRun, entry: &Entry, resource_type: &str) -> bo
     let is_same_backend = match entry.evidence {
         Some(ReportedEvidence::Aws) => run.backend == "aws",
         Some(ReportedEvidence::Emulator) => false,
+        Some(ReportedEvidence::ProviderOnly) => true,
         _ => !is_stand_in,
     };
     is_same_backend

@@ -42,7 +42,7 @@ impl Report {
         }
         let mut report: Self = serde_json::from_str(text).map_err(problem)?;
         let of_scenarios = report.scenarios.iter_mut().flat_map(|outcome| &mut outcome.findings);
-        for finding in report.findings.iter_mut().chain(of_scenarios) {
+        for finding in report.findings.iter_mut().chain(&mut report.suspects).chain(of_scenarios) {
             // An id becomes the name of a folder.
             if !is_id(&finding.id) {
                 let cause = format!("{:?} is no finding's id", finding.id);

@@ -3,7 +3,7 @@
 use super::escape::{code, fence, prose, web_address};
 use super::grid::{Cell, Grid};
 use super::groups::{Group, fold_named};
-use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, SUSPECTS, Section, UNCONFIRMED};
 use super::text::plain_rows;
 use super::{Report, scenarios, wording};
 use crate::format::Outcome;
@@ -37,6 +37,10 @@ pub(super) fn render(report: &Report) -> String {
             Section::New => list(fold_named(&findings).iter().map(group), "\n\n"),
             _ => list(findings.into_iter().map(in_a_line), "\n"),
         });
+    }
+    if !report.suspects.is_empty() {
+        parts.push(heading(SUSPECTS.0, SUSPECTS.1));
+        parts.push(list(report.suspects.iter().map(in_a_line), "\n"));
     }
     if !report.unconfirmed.is_empty() {
         parts.push(heading(UNCONFIRMED.0, UNCONFIRMED.1));

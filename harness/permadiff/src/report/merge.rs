@@ -81,6 +81,7 @@ impl Report {
         );
         merged.seed = common(runs.iter().map(|run| run.seed));
         merged.provider_source = common(parts.iter().map(|part| part.provider_source.clone()));
+        merged.against = common(parts.iter().map(|part| part.against.clone()));
         merged.image = common(runs.iter().map(|run| run.image.clone()));
         for run in &runs {
             add(&mut merged.stats, &run.stats);
@@ -104,7 +105,9 @@ impl Report {
             for finding in part.findings {
                 merged.absorb(finding);
             }
+            merged.suspects.extend(part.suspects);
         }
+        merged.tidy_suspects();
         merged
     }
 

@@ -2,7 +2,7 @@
 
 use super::coverage::Coverage;
 use super::groups::{Group, fold};
-use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, Section, UNCONFIRMED};
+use super::sections::{NOT_REPRODUCED, NOT_REPRODUCED_MEANING, SUSPECTS, Section, UNCONFIRMED};
 use super::wording::{self, Row};
 use super::{Report, scenarios, text};
 use crate::format::ReportedFinding;
@@ -67,7 +67,9 @@ fn in_detail(group: &Group) -> Vec<String> {
     let first = group.first();
     let all = wording::rows(first);
     let mut rows: Vec<Row> = Vec::new();
-    for (label, most_lines) in [("cause", 2), ("edit", 1), ("error", 1), ("at", 1), ("fix", 2)] {
+    for (label, most_lines) in
+        [("cause", 2), ("edit", 1), ("error", 1), ("at", 1), ("fix", 2), ("proof", 1)]
+    {
         let texts = all.iter().filter(|row| row.0 == label).map(|row| row.1.as_str());
         let text = Vec::from_iter(texts).join("; ");
         let says_little = match label {
@@ -118,10 +120,11 @@ fn asides(report: &Report) -> Vec<String> {
     for (section, findings) in report.sections().into_iter().filter(|it| it.0 != Section::New) {
         let line = |finding: &ReportedFinding| match &finding.known {
             Some(known) => format!("{}  {}", finding.id, known.reason),
-            None => format!("{}: {}", finding.resource_type, wording::gist(finding)),
+            None => finding.line(),
         };
         kinds.push((section.title(), section.meaning(), findings.into_iter().map(line).collect()));
     }
+    kinds.push((SUSPECTS.0, SUSPECTS.1, report.suspects.iter().map(|it| it.line()).collect()));
     kinds.push((
         UNCONFIRMED.0,
         UNCONFIRMED.1,

@@ -56,6 +56,10 @@ pub(super) const UNCONFIRMED: (&str, &str) = (
     "these were seen once, and fail only with --strict; report.json has their cases",
 );
 
+/// The heading of what may be an emulator's own fault, and what that means.
+pub(super) const SUSPECTS: (&str, &str) =
+    ("Suspects", "these may be the emulator's faults, and fail only with --strict");
+
 impl Report {
     pub(super) fn sections(&self) -> Vec<(Section, Vec<&ReportedFinding>)> {
         let all =
@@ -85,6 +89,9 @@ impl Report {
         totals.extend(
             others.map(|(own, all)| format!("{} {}", all.len(), own.title().to_lowercase())),
         );
+        if !self.suspects.is_empty() {
+            totals.push(wording::counted(self.suspects.len(), "suspect"));
+        }
         if !self.unconfirmed.is_empty() {
             totals.push(format!("{} unconfirmed", self.unconfirmed.len()));
         }
@@ -108,6 +115,7 @@ impl Report {
         {
             parts.push(format!("from {source}"));
         }
+        parts.extend(self.against.iter().map(|other| format!("against {other}")));
         parts.extend(self.seed.map(|seed| format!("seed {seed}")));
         parts.extend(self.shard.map(|shard| format!("shard {shard}")));
         if self.runs.len() > 1 {
@@ -122,6 +130,12 @@ impl Report {
         let (cases, seconds, rejected) = (stats.cases, stats.seconds, stats.rejected);
         let checked = if checked.is_empty() { "nothing".to_owned() } else { checked.join(", ") };
         format!("{cases} cases in {seconds:.1} s, {rejected} rejected; checked: {checked}")
+    }
+}
+
+impl ReportedFinding {
+    pub(super) fn line(&self) -> String {
+        format!("{}: {}", self.resource_type, wording::gist(self))
     }
 }
 

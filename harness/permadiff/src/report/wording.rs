@@ -6,7 +6,7 @@ mod values;
 pub(crate) use values::{contrast, counted, some_of, value};
 
 use crate::format::group::Behaviour;
-use crate::format::{ReportedEvidence, ReportedFinding};
+use crate::format::{ProofRule, ReportedEvidence, ReportedFinding};
 use permadiff_ecs::TASK;
 use permadiff_ecs::normalize::Rule;
 use permadiff_engine::diff::{Change, Difference, Form, diff};
@@ -141,6 +141,7 @@ pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
         rows.push(("types", format!("also {}", others.join(", "))));
     }
     rows.push(("evidence", evidence(finding)));
+    rows.extend(proof(finding));
     match finding.confirmed {
         Some(true) => rows.push(("tofu", "reproduces it".to_owned())),
         Some(false) => {
@@ -150,6 +151,18 @@ pub(crate) fn rows(finding: &ReportedFinding) -> Vec<Row> {
     }
     rows.extend(finding.scenario.clone().map(|folder| ("repro", folder)));
     rows
+}
+
+/// Why the requests make it the provider's fault, and those requests.
+pub(crate) fn proof(finding: &ReportedFinding) -> Vec<Row> {
+    let Some(proof) = &finding.proof else { return Vec::new() };
+    let why = match proof.rule {
+        ProofRule::NoWrite => "the edit is planned in place, and its apply sends no write",
+        ProofRule::NeverSent => "the value is in none of the requests of its apply",
+        ProofRule::CrashBeforeRequest => "the provider crashes before its first request",
+    };
+    let requests = proof.requests.iter().map(|request| ("requests", request.clone()));
+    [("proof", why.to_owned())].into_iter().chain(requests).collect()
 }
 
 pub(crate) fn causes(finding: &ReportedFinding) -> Vec<String> {

@@ -11,7 +11,7 @@ program() {
     "$TF" "$@"
   else
     env -i PATH="$PATH" HOME="$work" TF_CLI_CONFIG_FILE="$work/cli.tfrc" CHECKPOINT_DISABLE=1 \
-      AWS_EC2_METADATA_DISABLED=true HTTP_PROXY=http://127.0.0.1:0 HTTPS_PROXY=http://127.0.0.1:0 \
+      AWS_EC2_METADATA_DISABLED=true HTTP_PROXY=@PROXY@ HTTPS_PROXY=http://127.0.0.1:0 \
       NO_PROXY="$host" AWS_ENDPOINT_URL="$url" "$TF" "$@"
   fi
 }
@@ -34,10 +34,7 @@ provider "aws" {
   skip_metadata_api_check = true
 
   endpoints {
-    ec2 = "$url"
-    ecs = "$url"
-    iam = "$url"
-    sts = "$url"
+@ENDPOINTS@
   }
 }
 END

@@ -121,6 +121,18 @@ fn document(repro: &Repro, sections: &[(&str, String)]) -> String {
     } else {
         parts.push(format!("> {}", prose(&sentence(&repro.status()))));
     }
+    if finding.evidence == ReportedEvidence::Emulator {
+        let warning = "This rests on an emulator's answers, and most such diffs are the emulator's \
+                       own. See it on AWS before you file it.";
+        parts.push(format!("> [!WARNING]\n> {warning}"));
+    }
+    if let [(_, why), requests @ ..] = &wording::proof(finding)[..] {
+        let requests = Vec::from_iter(requests.iter().map(|(_, line)| line.as_str())).join("\n");
+        parts.push(format!("It does not depend on the backend: {why}."));
+        if !requests.is_empty() {
+            parts.push(fence("text", &requests));
+        }
+    }
     if finding.evidence == ReportedEvidence::Unsure && finding.is_of_task_definition() {
         parts.push(
             "> [!WARNING]\n> This rests on a guess about ECS. Run it on AWS before you file it."

@@ -9,6 +9,7 @@ use crate::report::wording;
 use crate::tofu::Refresh;
 use permadiff_backends::Server;
 use permadiff_engine::FailureKind;
+use std::collections::BTreeSet;
 
 const TEMPLATE: &str = include_str!("run.sh");
 
@@ -63,6 +64,9 @@ pub(super) fn script(repro: &Repro) -> String {
     };
     let fields = [
         ("@SERVER@", server.trim_end().to_owned()),
+        // Some services put a name before the host's, and such a request can only reach a proxy.
+        ("@PROXY@", if repro.is_verbatim { "\"$url\"" } else { "http://127.0.0.1:0" }.to_owned()),
+        ("@ENDPOINTS@", endpoints(repro)),
         ("@ID@", format!("{} ({kind})", repro.found.reported.id)),
         ("@NAME@", repro.provider.name.clone()),
         ("@SOURCE@", source(&repro.provider)),
@@ -73,6 +77,13 @@ pub(super) fn script(repro: &Repro) -> String {
         ("@STEPS@", lines.join("\n")),
     ];
     fields.iter().fold(TEMPLATE.to_owned(), |text, (field, value)| text.replace(field, value))
+}
+
+/// Releases before 5.0 do not read `AWS_ENDPOINT_URL`, so each service is named.
+fn endpoints(repro: &Repro) -> String {
+    let mut services = BTreeSet::from(["ec2", "ecs", "iam", "sts"]);
+    services.extend(repro.services.iter().map(String::as_str));
+    Vec::from_iter(services.iter().map(|service| format!("    {service} = \"$url\""))).join("\n")
 }
 
 fn built_in_modes(server: Server) -> String {

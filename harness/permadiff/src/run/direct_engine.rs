@@ -3,7 +3,10 @@
 use super::Scenario;
 use super::deployment::{Deployment, File, Instance, LiveInstance, Planned, Stop};
 use crate::driver::EarlyPlan;
+use crate::format::Engine;
+use crate::format::manifest::REFERENCE;
 use crate::targets::Targets;
+use crate::tofu::Program;
 use permadiff_common::interrupt;
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::Fault;
@@ -35,6 +38,16 @@ struct Visit<'a> {
 }
 
 impl Scenario {
+    /// The direct engine, unless only the real program can run this scenario and it is installed.
+    pub(crate) fn usual_engine(&self) -> Engine {
+        let needs_program = self.vet().is_err_and(|it| it.help.as_deref() == Some(USE_THE_CLI));
+        if needs_program && self.manifest.provider != REFERENCE && Program::find().is_ok() {
+            Engine::Cli
+        } else {
+            Engine::Direct
+        }
+    }
+
     /// Refuses what the direct engine cannot evaluate, before anything is started.
     pub(crate) fn vet(&self) -> Result<(), Problem> {
         for source in self.sources() {

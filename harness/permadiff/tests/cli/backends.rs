@@ -3,6 +3,7 @@
 mod aws;
 mod compare;
 mod containers;
+mod emulated;
 mod failures;
 mod proxy;
 

@@ -55,7 +55,7 @@ fn plan(before: &Value, after: &Value, sensitive: bool) -> String {
 }
 
 #[test]
-fn several_causes_are_all_named_and_one_rewrite_ends_them() {
+fn several_causes_are_all_named_and_one_rewrite_ends_them_unless_it_is_a_guess() {
     let sandbox = Sandbox::new();
     let mut task = FIRELENS.hidden();
     let others = [DUPLICATE, VALUELESS, HOST_MODE];
@@ -75,7 +75,12 @@ fn several_causes_are_all_named_and_one_rewrite_ends_them() {
     expected.sort();
     assert_eq!(causes(&report["definitions"][0]), expected);
     assert_eq!(report["findings"].as_array().unwrap().len(), 4);
+    assert_eq!(std::fs::read_to_string(sandbox.path("task.json")).unwrap(), text);
 
+    let mut task = FIRELENS.hidden();
+    (VALUELESS.make)(&mut task);
+    sandbox.write("task.json", format!("{task:#}\n"));
+    sandbox.permadiff(&["check", "task.json", "--fix", "--write"]).run().exits(1);
     sandbox.permadiff(&["check", "task.json", "--strict"]).run().exits(0).stdout_has("settles");
 }
 
@@ -118,13 +123,13 @@ fn what_ecs_would_refuse_or_the_provider_would_drop_exits_2() {
     let mut task = shop::clean();
     task["containerDefinitions"][0]["secrets"][0]["name"] = "PORT".into();
     sandbox.write("clash.json", task.to_string());
-    sandbox.write("slip.json", "[{\n\"enviroment\": []}]");
+    sandbox.write("slip.json", "[{\"name\": \"a\", \"image\": \"b\",\n\"environment\": 7}]");
     sandbox.write("empty/main.tf", "module \"a\" {\n}\n");
 
     let refused = check_weakly(&sandbox, &["clash.json"]).exits(2);
     assert_eq!(refused.stdout, "");
     refused.stderr_has("clash.json: this definition would be refused").stderr_has("PORT");
-    check_weakly(&sandbox, &["slip.json"]).exits(2).stderr_has("slip.json:2:1: ");
+    check_weakly(&sandbox, &["slip.json"]).exits(2).stderr_has("slip.json:2:");
     check_weakly(&sandbox, &["empty"]).exits(2).stderr_has("no task definition");
 }
 

@@ -70,7 +70,7 @@ fn closed_pipes_leave_the_exit_status_as_it_is() {
 #[test]
 fn the_help_ends_with_examples() {
     let help = |args| Sandbox::new().permadiff(args).run().exits(0).stdout_has("Examples:");
-    help(&["--help"]).stdout_has("permadiff check task.json").stdout_has("Exit status:");
+    help(&["--help"]).stdout_has("permadiff check plan.json").stdout_has("Exit status:");
     help(&["bisect", "-h"]).stdout_has("permadiff bisect task.json --from");
 }
 

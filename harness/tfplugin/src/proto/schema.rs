@@ -15,6 +15,8 @@ pub(crate) struct Response {
     pub(crate) data_sources: BTreeMap<String, Vec<u8>>,
     #[prost(message, repeated, tag = "4")]
     pub(crate) diagnostics: Vec<Diagnostic>,
+    #[prost(bytes = "vec", optional, tag = "5")]
+    pub(crate) provider_meta: Option<Vec<u8>>,
     #[prost(message, required, tag = "6")]
     pub(crate) capabilities: Capabilities,
     #[prost(btree_map = "string, bytes", tag = "7")]

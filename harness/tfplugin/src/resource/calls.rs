@@ -56,7 +56,7 @@ impl Resource {
             type_name: self.kind.name.clone(),
             state,
             private: opaque.private,
-            provider_meta: Encoded::from(&Value::Null),
+            provider_meta: Encoded::from(&self.meta),
             identity: opaque.identity,
         };
         let calls::ReadResponse { state, diagnostics, private, identity } =
@@ -85,7 +85,7 @@ impl Resource {
             proposed: proposed.into(),
             config: config.into(),
             private: opaque.private,
-            provider_meta: Encoded::from(&Value::Null),
+            provider_meta: Encoded::from(&self.meta),
             identity: opaque.identity,
         };
         let response: calls::PlanResponse = self.supervisor.call(Call::Plan, &request)?;
@@ -117,7 +117,7 @@ impl Resource {
             planned: plan.map_or(&Value::Null, |plan| &plan.planned).into(),
             config: plan.map_or(&Value::Null, |plan| &plan.config).into(),
             private: opaque.private,
-            provider_meta: Encoded::from(&Value::Null),
+            provider_meta: Encoded::from(&self.meta),
             identity: opaque.identity,
         };
         let calls::ApplyResponse { state, private, diagnostics, legacy_type_system, identity } =

@@ -10,9 +10,10 @@ use crate::explore::follow::Followed;
 use crate::explore::learned::LearnedType;
 use crate::explore::sharing::Sharing;
 use crate::explore::worker::Judged;
-use crate::explore::{Exploration, Learned};
+use crate::explore::{Blame, Exploration, Learned};
 use crate::generate::Choices;
 use crate::generate::from_schema::{Mutation, PlaceId, Places};
+use crate::reference;
 use crate::violation::Violation;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -64,7 +65,7 @@ impl<'a> Progress<'a> {
             run,
             catalog,
             sharing: Sharing::of(catalog),
-            agenda: Agenda::new(&run.learned.payoffs),
+            agenda: Agenda::new(&run.learned.payoffs).seeking_proof(run.blame == Blame::Requests),
             carriers: catalog.types.iter().map(|_| BTreeMap::new()).collect(),
             recalled: run.types.iter().enumerate().map(recall).collect(),
             refused,
@@ -141,6 +142,17 @@ impl<'a> Progress<'a> {
         // A crash shows whatever else is wrong with the carrier.
         for kind in [Kind::Move, Kind::Value, Kind::Mutation(Mutation::EmptyBlock)] {
             self.plan_at(of, place, kind);
+        }
+        let generator = &self.catalog.types[of].generator;
+        let value = generator.get(&self.carriers[of][&place].configuration, place);
+        if !generator.places[place].is_block()
+            && value.is_some_and(|it| !reference::in_value(it).is_empty())
+        {
+            self.plan_at(of, place, Kind::Prerequisite);
+        }
+        // An edit that sends nothing is the provider's fault, even if the emulator drops the value.
+        if self.run.blame == Blame::Requests {
+            self.plan_at(of, place, Kind::Edit);
         }
         if self.carriers[of][&place].is_clean {
             for &inner in self.places(of).inside(Some(place)) {

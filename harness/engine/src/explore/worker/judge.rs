@@ -69,18 +69,31 @@ impl Worker<'_> {
         let case = Case { setup, ..Case::new(configuration.clone()) };
         let (mut examiner, mut created) = (Examiner::new(&mut trial, case, self.run.laws), None);
         let applied = examiner.trial.driver.create(configuration).map_err(as_refusal_if_half_made);
+        let mut is_completed = false;
         let ending = applied.and_then(|applied| {
             created = Some(configuration.clone());
-            self.take_steps(&mut examiner, applied, edits)
+            let mut last = self.take_steps(&mut examiner, applied, edits)?;
+            // On an emulator a diff is no sign of anything, and says nothing against going on.
+            if self.run.is_on_emulator() {
+                last.get_or_insert(applied);
+            }
+            if let Some(state) = last {
+                is_completed = unless_refused(examiner.trial.driver.destroy(state))?.is_some();
+            }
+            Ok(())
         });
         let mut examination = examiner.finish(ending)?;
+        // An emulator may create what it then cannot read.
+        if examination.refusal.is_some() && !examination.checked.contains(&Law::Converges) {
+            created = created.filter(|_| !self.run.is_on_emulator());
+        }
         let unanswered = Vec::from_iter(examination.violations.extract_if(.., |it| is_hang(&it.1)));
         if !unanswered.is_empty() {
             examination.checked.remove(&Law::Survives);
             let unjudged = self.run.laws.iter().filter(|law| !examination.checked.contains(law));
             examination.skipped = unjudged.map(|&law| (law, Skip::NoAnswer)).collect();
         }
-        Ok(Judged { created, examination, unanswered })
+        Ok(Judged { created, is_completed, examination, unanswered })
     }
 
     fn refused(self, reason: String) -> Judged {
@@ -89,14 +102,15 @@ impl Worker<'_> {
         Judged { examination, ..Judged::default() }
     }
 
+    /// Gives the last state, unless a step has gone wrong.
     fn take_steps(
         self,
         examiner: &mut Examiner,
         applied: StateId,
         edits: &mut VecDeque<Value>,
-    ) -> Result<(), Fault> {
+    ) -> Result<Option<StateId>, Fault> {
         let convergence = examiner.trial.converge(&examiner.case.configuration, applied)?;
-        let Some(mut state) = examiner.record_and_patch(convergence, 0)? else { return Ok(()) };
+        let Some(mut state) = examiner.record_and_patch(convergence, 0)? else { return Ok(None) };
         examiner.check_state(state, |_| true)?;
         while let Some(edit) = edits.pop_front() {
             if edit == examiner.case.configuration {
@@ -110,13 +124,13 @@ impl Worker<'_> {
             }
             examiner.case.edit = Some(edit.clone());
             let Some(applied) = unless_refused(examiner.trial.driver.update(&edit, state))? else {
-                return Ok(());
+                return Ok(None);
             };
             let convergence = examiner.trial.converge(&edit, applied)?;
-            let Some(edited) = examiner.record_and_patch(convergence, 0)? else { return Ok(()) };
+            let Some(edited) = examiner.record_and_patch(convergence, 0)? else { return Ok(None) };
             (state, examiner.case) = (edited, examiner.case.with(edit, None));
         }
-        unless_refused(examiner.trial.driver.destroy(state)).map(drop)
+        Ok(Some(state))
     }
 }
 

@@ -4,8 +4,9 @@ use super::{Place, PlaceId, TypeGenerator, prose};
 use crate::case::Prerequisite;
 use crate::hints::Example;
 use crate::reference::{self, Reference};
+use crate::schema::Computed;
 use serde_json::Value;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// A large checkout has thousands of values for a common attribute.
 const MOST_VALUES: usize = 8;
@@ -13,6 +14,8 @@ const MOST_VALUES: usize = 8;
 const MOST_PREREQUISITES: usize = 8;
 /// The name of the prerequisite that is made from a type's base.
 const BASE: &str = "other";
+/// Joins the label of a resource and the attribute that a copy of it sets.
+const WITH: &str = "_with_";
 
 #[derive(Default)]
 pub struct Library {
@@ -22,9 +25,58 @@ pub struct Library {
     by_name: HashMap<String, Vec<Value>>,
     /// For each type with a base: its name, and the references to it that are worth trying.
     bases: Vec<(String, Vec<Reference>)>,
+    /// The indices of the `bases`, by each end of their type's name.
+    by_subject: HashMap<String, Vec<usize>>,
+    /// The attributes that some type of the run leaves to the server if they are not set.
+    inheritable: HashSet<String>,
+    /// By address: each attribute that a copy of that resource sets too, and the copy's label.
+    variants: HashMap<String, Vec<(String, String)>>,
 }
 
 impl Library {
+    /// An empty library for a run of `types`.
+    pub fn for_types<'t>(types: impl IntoIterator<Item = &'t TypeGenerator<'t>>) -> Self {
+        let attributes = types.into_iter().flat_map(|of| of.schema.attributes());
+        let inheritable = attributes.filter(|it| it.computed == Computed::IfUnset);
+        Self { inheritable: inheritable.map(|it| it.name.clone()).collect(), ..Self::default() }
+    }
+
+    /// Offers a copy of the resource `label` for each attribute that another may take over from it.
+    pub fn offer_variants(&mut self, of: &TypeGenerator, label: &str) {
+        let address = format!("{}.{label}", of.resource_type);
+        let Some(body) = self.body_of(of, label).cloned() else { return };
+        let mut variants = Vec::new();
+        for &id in of.places.inside(None) {
+            let attribute = &of.places[id].attribute.name;
+            if self.inheritable.contains(attribute)
+                && of.takes_other_values(id)
+                && !of.places[id].is_block()
+                && of.get(&body, id).is_none()
+                && let Some(value) = of.values(id, self).into_iter().next()
+            {
+                let (label, body) =
+                    (format!("{label}{WITH}{attribute}"), of.with(&body, id, value, self));
+                variants.push((attribute.clone(), label.clone()));
+                self.offer(Example { resource_type: of.resource_type.to_owned(), label, body });
+            }
+        }
+        self.variants.insert(address, variants);
+    }
+
+    /// Each attribute that a copy of the resource behind `reference` sets, with the copy's label.
+    pub fn variants_of(&self, reference: &Reference) -> &[(String, String)] {
+        self.variants.get(&reference.address()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether `prerequisite` is a copy that was made to set `attribute`.
+    pub fn is_variant_for(prerequisite: &Prerequisite, attribute: &str) -> bool {
+        prerequisite.name.strip_suffix(attribute).is_some_and(|rest| rest.ends_with(WITH))
+    }
+
+    pub fn body_of(&self, of: &TypeGenerator, label: &str) -> Option<&Value> {
+        Some(&self.resources.get(&format!("{}.{label}", of.resource_type))?.body)
+    }
+
     /// Lets cases refer to `example`, whose body fits its schema.
     pub fn offer(&mut self, example: Example) {
         let address = format!("{}.{}", example.resource_type, example.label);
@@ -62,8 +114,17 @@ impl Library {
         if of.schema.attribute("id").is_some() {
             references.push(to(".id".to_owned()));
         }
+        if of.schema.attribute("arn").is_some() {
+            references.push(to(".arn".to_owned()));
+        }
+        let words = Vec::from_iter(resource_type.split('_'));
+        for start in 1..words.len() {
+            let subject = prose::plain(&words[start..].concat());
+            self.by_subject.entry(subject).or_default().push(self.bases.len());
+        }
         self.bases.push((resource_type.clone(), references));
         self.offer(Example { resource_type, label: name, body: base.clone() });
+        self.offer_variants(of, BASE);
     }
 
     pub(super) fn values_at(&self, place: &Place) -> &[Value] {
@@ -77,14 +138,11 @@ impl Library {
     /// References to the types that the attribute `name` is called after, as `team_id` is after
     /// `shop_team`. Types that share more of their name with `resource_type` come first.
     pub(super) fn references(&self, resource_type: &str, name: &str) -> Vec<String> {
-        let subject =
-            ["_ids", "_id", "_names", "_name"].iter().find_map(|it| name.strip_suffix(it));
+        let endings = ["_ids", "_id", "_names", "_name", "_arns", "_arn"];
+        let subject = endings.iter().find_map(|it| name.strip_suffix(it));
         let subject = prose::plain(subject.unwrap_or(name));
-        let is_called = |other: &str| {
-            let words = Vec::from_iter(other.split('_'));
-            (1..words.len()).any(|start| prose::plain(&words[start..].concat()) == subject)
-        };
-        let mut bases = Vec::from_iter(self.bases.iter().filter(|(other, _)| is_called(other)));
+        let called = self.by_subject.get(&subject).into_iter().flatten();
+        let mut bases = Vec::from_iter(called.map(|&index| &self.bases[index]));
         bases.sort_by_key(|(other, _)| {
             let shared = other.bytes().zip(resource_type.bytes()).take_while(|(a, b)| a == b);
             (std::cmp::Reverse(shared.count()), other.len())
@@ -92,6 +150,9 @@ impl Library {
         let mut references = Vec::from_iter(bases.into_iter().take(2).flat_map(|it| &it.1));
         if name.trim_end_matches('s').ends_with("_id") {
             references.sort_by_key(|reference| reference.attribute != ".id");
+        }
+        if name.trim_end_matches('s').ends_with("_arn") {
+            references.retain(|reference| reference.attribute == ".arn");
         }
         references.into_iter().map(Reference::text).collect()
     }

@@ -4,7 +4,7 @@ use super::{Library, PlaceId, Trust, TypeGenerator, distinct, formats, innermost
 use crate::schema::{Requirement, Schema};
 use serde_json::{Map, Value};
 
-const WORDS: [&str; 2] = ["alpha", "beta"];
+pub(crate) const WORDS: [&str; 2] = ["alpha", "beta"];
 /// A block that requires nothing is tried with each of so many of its attributes.
 const MOST_FIRST_MEMBERS: usize = 4;
 
@@ -31,9 +31,17 @@ impl TypeGenerator<'_> {
         distinct(values)
     }
 
+    /// The texts that follow from the shape of the JSON in this attribute, if the hints give one.
+    pub fn documents(&self, id: PlaceId) -> Vec<Value> {
+        let shape = self.hints.documents.iter().find(|it| self.places[id].ends_with(&it.0));
+        let texts = shape.into_iter().flat_map(|(_, document)| document.texts());
+        texts.filter_map(|text| self.fit(&text, id, Trust::Hints)).collect()
+    }
+
     /// The known values, and then guesses.
     pub fn values(&self, id: PlaceId, library: &Library) -> Vec<Value> {
         let mut values = self.known_values(id, library);
+        values.extend(self.documents(id).into_iter().take(2));
         let schema = &self.places[id].attribute.schema;
         if self.places[id].is_block() {
             values.extend(self.bodies(id, library).into_iter().map(|body| wrap(body, schema)));
@@ -71,7 +79,13 @@ impl TypeGenerator<'_> {
         let (name, description) = (attribute.name.as_str(), &attribute.description);
         let own = |items: Vec<Value>| items.into_iter().map(|it| wrap(it, &attribute.schema));
         let texts = |texts: Vec<&str>| own(texts.into_iter().map(Value::from).collect());
-        let references = library.references(self.resource_type, name);
+        let references = match self.places[id].names[..] {
+            // `team { id = ... }` refers to what `team_id` does.
+            [.., block, "id" | "arn" | "name"] => {
+                library.references(self.resource_type, &format!("{block}_{name}"))
+            }
+            _ => library.references(self.resource_type, name),
+        };
         let namesakes = library.values_named(name).iter();
         let namesakes = namesakes.filter_map(|value| self.fit(value, id, Trust::Hints)).take(2);
         let mut values = Vec::new();

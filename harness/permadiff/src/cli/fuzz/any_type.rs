@@ -9,11 +9,11 @@ use crate::fuzz::{Confirmer, Memory, ProviderLanes, Setting};
 use crate::hints;
 use crate::providers::{self, ProviderSpec};
 use crate::targets::{BackendChoice, CALL_TIMEOUT, Choice, ProviderChoice, ProviderFile};
-use permadiff_backends::{Server, Spec, leave_the_network};
+use permadiff_backends::{Need, Server, Spec, leave_the_network};
 use permadiff_common::terminal::{self, inert};
 use permadiff_common::{Error, Exit, Result};
 use permadiff_engine::Fault;
-use permadiff_engine::explore::{Doubt, Exploration, Learned, Share};
+use permadiff_engine::explore::{Blame, Doubt, Exploration, Learned, Share};
 use permadiff_engine::hints::{Example, Hints};
 use permadiff_engine::law::Law;
 use permadiff_engine::redact::Redactor;
@@ -28,12 +28,15 @@ const USUAL_LAWS: [Law; 2] = [Law::Survives, Law::Converges];
 const DEADLINE: Duration = Duration::from_secs(10);
 /// Each lane is a process, so a large machine does not get four for each core unasked.
 const MOST_USUAL_LANES: usize = 16;
+/// The AWS provider waits up to tens of seconds between its requests, which many lanes hide.
+const DEADLINE_ON_EMULATOR: Duration = Duration::from_secs(45);
+const LANES_ON_EMULATOR: usize = 32;
 /// What the run started from, in the output folder.
 const LEARNED: &str = "learned.json";
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(next_help_heading = "Other providers than AWS's")]
+#[command(next_help_heading = "Cases from a schema")]
 pub(super) struct Options {
     /// A file with a `provider` block, for a server of your own; needs --resource
     #[arg(long, value_name = "FILE")]
@@ -62,7 +65,7 @@ impl Options {
         ];
         match given.into_iter().find(|(_, is_given)| *is_given) {
             Some((option, _)) => {
-                Err(Error::Usage(format!("{option} is for other providers than AWS's")))
+                Err(Error::Usage(format!("{option} is for other types than task definitions")))
             }
             None => Ok(()),
         }
@@ -100,15 +103,23 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
     let source = args.under_test.source;
     let provider = providers::locate(spec, source)?;
     let pinned = |spec| providers::locate(spec, source).map(|it| spec.pinned_to(&it));
+    let is_emulated = matches!(backend, BackendChoice::Aws(..));
+    let deadline = if is_emulated { DEADLINE_ON_EMULATOR } else { DEADLINE };
     let choice = Choice {
         provider: ProviderChoice::Real(spec.pinned_to(&provider)),
         name: name.to_owned(),
         upgrade_from: args.upgrade_from.as_ref().map(pinned).transpose()?,
-        call_timeout: args.under_test.call_timeout.unwrap_or(DEADLINE),
-        is_interruptible: matches!(backend, BackendChoice::Server(_)),
+        call_timeout: args.under_test.call_timeout.unwrap_or(deadline),
+        is_interruptible: is_emulated || matches!(backend, BackendChoice::Server(_)),
         explored_with: Some(Arc::clone(&hints)),
         ..args.under_test.choice()
     };
+    let against = args
+        .against
+        .as_ref()
+        .map(pinned)
+        .transpose()?
+        .map(|spec| Choice { provider: ProviderChoice::Real(spec), ..choice.clone() });
     let memory = Memory::of(name, &provider, &backend.name())?;
     let uses_memory = !options.cold && given.is_none();
     let learned = if uses_memory { memory.recall() } else { given.unwrap_or_default() };
@@ -116,15 +127,23 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
         leave_the_network();
     }
 
-    let setting =
-        &Setting { choice: &choice, backend: &backend, launch: &args.under_test.backend.launch };
-    let count = if args.jobs.is_some() { args.jobs(4) } else { args.jobs(4).min(MOST_USUAL_LANES) };
+    let (launch, against) = (&args.under_test.backend.launch, against.as_ref());
+    let setting = &Setting { choice: &choice, backend: &backend, launch, against };
+    let count = match args.jobs {
+        Some(jobs) => jobs.into(),
+        None if is_emulated => LANES_ON_EMULATOR,
+        None => args.jobs(4).min(MOST_USUAL_LANES),
+    };
     let waiting = Report::new(provider.to_string(), backend.name());
     let lanes =
         folder.while_starting(waiting, || ProviderLanes::start(setting, &args.resources, count))?;
     let (seed, cases, selection) = (args.seed(), args.cases(None, None), &lanes.selection);
-    let report =
-        Report { seed: Some(seed), left_out: selection.left_out.clone(), ..lanes.first().report() };
+    let report = Report {
+        seed: Some(seed),
+        left_out: selection.left_out.clone(),
+        against: lanes.other_version_name(),
+        ..lanes.first().report()
+    };
     let record = Record::begin(args, report, cases, &folder, known.as_ref())?;
     folder.write(LEARNED, Memory::text(&learned))?;
     if learned != Learned::default() {
@@ -146,6 +165,11 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
         seed,
         share: Share { index, count },
         most_cases: cases,
+        blame: match against {
+            Some(_) => Blame::OtherVersion,
+            None if is_emulated => Blame::Requests,
+            None => Blame::Server,
+        },
     };
     let watcher = Watcher::new(&record, &lanes);
     let explored = std::thread::scope(|scope| {
@@ -160,6 +184,8 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
     let redactor = watcher.redactor();
     let mut report = record.end(&watcher.redacted(&explored.stats));
     report.unconfirmed = explored.doubts.into_iter().map(|it| unconfirmed(it, &redactor)).collect();
+    report.suspects = watcher.save_suspects(&explored.suspects, &folder, known.as_ref())?;
+    report.tidy_suspects();
     let mut fault = explored.fault;
     if let (Some(program), None) = (&program, &fault) {
         // The real program destroys everything, which may take longer than a case is given.
@@ -186,8 +212,23 @@ fn backend(args: &Args, name: &str) -> Result<BackendChoice> {
     if args.corpus.is_some() {
         return usage("--corpus is for task definitions alone".into());
     }
-    args.under_test.backend.launch.check(&[])?;
     let (named, built_in) = (&args.under_test.backend.backend, Server::of_provider(name));
+    if name == super::AWS {
+        return match named {
+            Some(spec @ (Spec::Container(_) | Spec::Url(_)))
+                if args.any_type.provider_config.is_none() =>
+            {
+                args.under_test.backend.launch.check(&[spec])?;
+                Ok(BackendChoice::Aws(spec.clone(), Need::Generated))
+            }
+            _ => usage(
+                "other AWS types than task definitions are fuzzed only on an emulator: give \
+                 --backend moto, localstack or a URL"
+                    .into(),
+            ),
+        };
+    }
+    args.under_test.backend.launch.check(&[])?;
     match (&args.any_type.provider_config, named, built_in) {
         (Some(_), Some(_), _) => usage("give either --provider-config or --backend".into()),
         (Some(_), None, _) if args.resources.is_empty() => usage(format!(

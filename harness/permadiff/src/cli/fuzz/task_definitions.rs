@@ -4,7 +4,8 @@ use super::Args;
 use super::record::Record;
 use crate::format::{Report, ReportedFinding, Shard, Unconfirmed};
 use crate::fuzz::Confirmer;
-use crate::targets::{Choice, StartedBackend, Targets};
+use crate::providers::ProviderSpec;
+use crate::targets::{Choice, ProviderChoice, StartedBackend, Targets};
 use permadiff_common::{Error, Exit, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_engine::campaign::{self, Campaign, Candidate, Input, Observer, Pace, Stats};
@@ -12,6 +13,7 @@ use permadiff_engine::explore::DoubtReason;
 use permadiff_engine::finding::Finding;
 use permadiff_engine::law::Law;
 use permadiff_engine::laws::Trial;
+use permadiff_engine::probe::{Presence, probe};
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::{Fault, Fidelity};
 use serde_json::json;
@@ -28,6 +30,16 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let targets =
         folder.while_starting(waiting, || Targets::start(&choice, &started, &[RESOURCE_TYPE]))?;
 
+    let other_version = |spec: &ProviderSpec| {
+        let provider = ProviderChoice::Real(spec.clone());
+        Targets::start(
+            &Choice { provider, without: Vec::new(), ..choice.clone() },
+            &started,
+            &[RESOURCE_TYPE],
+        )
+    };
+    let other = args.against.as_ref().map(other_version).transpose()?;
+
     let seed = args.seed();
     let in_corpus = corpus.as_ref().map(|files| files.len() as u64);
     let cases = args.cases(in_corpus, backend.default_cases());
@@ -38,10 +50,15 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let limit = cases.and_then(|cases| usize::try_from(cases).ok()).unwrap_or(usize::MAX);
     let inputs = args.shard.unwrap_or(Shard::WHOLE).select(inputs).take(limit);
 
-    let report = Report { seed: corpus.is_none().then_some(seed), ..targets.report() };
+    let report = Report {
+        seed: corpus.is_none().then_some(seed),
+        against: other.as_ref().map(|it| it.report().provider),
+        ..targets.report()
+    };
     let record = Record::begin(args, report, cases, &folder, known.as_ref())?;
     let campaign = Campaign { target: targets.task_definition(), laws: &laws, jobs: args.jobs(2) };
-    let outcome = campaign.run(inputs, &Watcher { record: &record, targets: &targets });
+    let outcome = campaign
+        .run(inputs, &Watcher { record: &record, targets: &targets, other: other.as_ref() });
 
     let mut report = record.end(&outcome.stats);
     report.unconfirmed = outcome.unconfirmed.into_iter().map(unconfirmed).collect();
@@ -105,6 +122,8 @@ fn read_corpus(path: &Path) -> Result<Vec<Vec<u8>>> {
 struct Watcher<'a> {
     record: &'a Record<'a>,
     targets: &'a Targets,
+    /// The version that `--against` names.
+    other: Option<&'a Targets>,
 }
 
 impl Observer for Watcher<'_> {
@@ -117,7 +136,14 @@ impl Observer for Watcher<'_> {
     }
 
     fn found(&self, found: &Finding, case: u64, stats: &Stats) -> Result<(), Fault> {
-        let finding = ReportedFinding::new(found, &Redactor::without_secrets());
+        let mut found = found.clone();
+        if let Some(other) = self.other {
+            if probe(other.task_definition(), &found)? != Presence::HasNot {
+                return Ok(());
+            }
+            found.evidence = found.evidence.beside_other_version();
+        }
+        let finding = ReportedFinding::new(&found, &Redactor::without_secrets());
         let texts = self.targets.to_hcl(&found.resource_type, "example", &found.case);
         Ok(self.record.save(finding, case, Some(stats), &self.targets.origin, texts)?)
     }

@@ -42,6 +42,7 @@ fn every_key_has_its_place_in_the_hints() {
             ("rule.target".to_owned(), vec![json!({"ports": [1, 2.5]})]),
             ("owner".to_owned(), vec![json!("${p_a.example.id}"), json!("2099-12-31")]),
         ],
+        documents: Vec::new(),
         is_exclusive: true,
         is_slow_to_destroy: true,
     };

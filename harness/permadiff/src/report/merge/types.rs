@@ -18,6 +18,7 @@ pub(super) fn add(total: &mut Types, part: &Types) {
         let is_same_schema = size(own) == size(its) && own.shared > 0;
         own.cases = own.cases.saturating_add(its.cases);
         own.accepted = own.accepted.saturating_add(its.accepted);
+        own.completed = own.completed.saturating_add(its.completed);
         own.reason = if own.accepted > 0 { None } else { own.reason.take().or(its.reason.clone()) };
         // A report may have the totals alone, of which the larger is then all that is known.
         own.covered = own.covered.max(its.covered.min(own.attributes));
@@ -62,7 +63,8 @@ mod tests {
 
     fn listing(name: &str, shared: usize, attributes: &[(&str, u64)]) -> (String, ReportedType) {
         let attributes = attributes.iter().map(|(path, cases)| ((*path).into(), *cases)).collect();
-        let stats = TypeStats { cases: 2, accepted: 1, attributes, shared, reason: None };
+        let stats =
+            TypeStats { cases: 2, accepted: 1, completed: 1, attributes, shared, reason: None };
         (name.to_owned(), (&stats).into())
     }
 

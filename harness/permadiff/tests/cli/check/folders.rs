@@ -13,6 +13,11 @@ fn definition(router: &str, rest: &str) -> String {
     image                 = "fluent-bit"
     memory                = 64
     firelensConfiguration = {router} ? {{ type = "fluentbit" }} : null
+  }}, {{
+    name             = "web"
+    image            = "nginx"
+    memory           = 64
+    logConfiguration = {{ logDriver = {router} ? "awsfirelens" : "json-file" }}
   }}])
 {rest}}}
 "#

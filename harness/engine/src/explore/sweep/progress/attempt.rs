@@ -1,11 +1,15 @@
 //! The configurations that a step stands for.
 
 use super::Progress;
+use crate::explore::Blame;
 use crate::explore::agenda::{Kind, Step, Tier};
 use crate::explore::catalog::{TypeId, size};
 use crate::explore::worker::Search;
 use crate::generate::Choices;
 use crate::generate::from_schema::PlaceId;
+use crate::json::change_strings;
+use crate::reference;
+use crate::schema::Computed;
 use serde_json::Value;
 
 /// The known values of one attribute that are each given a case.
@@ -49,6 +53,7 @@ impl Progress<'_> {
             Kind::Value if generator.takes_other_values(place) => {
                 let values = generator.known_values(place, library).into_iter().take(MOST_VALUES);
                 let value = values
+                    .chain(generator.documents(place))
                     .filter(|it| Some(it) != generator.get(carrier, place))
                     .nth(step.variant)?;
                 let starts = vec![generator.with(carrier, place, value, library)];
@@ -58,6 +63,14 @@ impl Progress<'_> {
                     may_change_focus: false,
                     most_attempts: 3,
                 }))
+            }
+            Kind::Prerequisite => self
+                .inheriting(step.of, carrier, place)
+                .into_iter()
+                .nth(step.variant)
+                .map(Attempt::once),
+            Kind::Edit if !self.carriers[step.of].get(&place)?.is_clean => {
+                Some(Attempt::Edits(generator.without(carrier, place)?, vec![carrier.clone()]))
             }
             Kind::Edit => {
                 let mut edits = Vec::new();
@@ -91,9 +104,34 @@ impl Progress<'_> {
         let most = if generator.places[place].is_block() { 3 } else { 1 };
         starts.extend(values.take(most).map(|value| generator.with(start, place, value, library)));
         starts.extend(own.examples.iter().find(has_it).cloned());
-        let most_attempts = if tier == Tier::First { 12 } else { 5 };
+        let is_thorough = tier == Tier::First && self.run.blame != Blame::Requests;
+        let most_attempts = if is_thorough { 12 } else { 5 };
         let search = Search { starts, focus: Some(place), may_change_focus: true, most_attempts };
         (!search.starts.is_empty()).then_some(Attempt::Search(search))
+    }
+
+    /// `carrier` with a prerequisite at `place` that sets an attribute which the resource leaves to
+    /// the server, and so may take over. There is one for each such attribute.
+    fn inheriting(&self, of: TypeId, carrier: &Value, place: PlaceId) -> Vec<Value> {
+        let generator = &self.catalog.types[of].generator;
+        let is_left_to_server = |name: &str| {
+            let attribute = generator.schema.attribute(name);
+            carrier.get(name).is_none()
+                && attribute.is_some_and(|it| it.computed == Computed::IfUnset)
+        };
+        let mut all = Vec::new();
+        for old in generator.get(carrier, place).map(reference::in_value).unwrap_or_default() {
+            for (attribute, label) in self.catalog.library.variants_of(&old) {
+                if is_left_to_server(attribute) {
+                    let from = format!("${{{}.", old.address());
+                    let to = format!("${{{}.{label}.", old.resource_type);
+                    let mut changed = carrier.clone();
+                    change_strings(&mut changed, &|text| *text = text.replace(&from, &to));
+                    all.push(changed);
+                }
+            }
+        }
+        all
     }
 
     /// The carrier of the block around `place`, with the value that `place` has in its own carrier.

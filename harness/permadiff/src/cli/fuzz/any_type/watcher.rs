@@ -4,6 +4,7 @@ use crate::cli::fuzz::record::Record;
 use crate::format::ReportedFinding;
 use crate::format::manifest::Origin;
 use crate::fuzz::{LABEL, ProviderLanes};
+use crate::report::{KnownFile, OutputFolder};
 use permadiff_common::terminal;
 use permadiff_engine::Fault;
 use permadiff_engine::campaign::{Pace, Stats, TypeStats};
@@ -43,6 +44,25 @@ impl<'a> Watcher<'a> {
         let mut redactor = Redactor::without_secrets();
         redactor.mark(self.lanes.first().provider().map_or(&[], |it| it.secrets()), &[]);
         redactor
+    }
+
+    /// Saves each suspect as a scenario, apart from the findings.
+    pub(super) fn save_suspects(
+        &self,
+        suspects: &[Finding],
+        folder: &OutputFolder,
+        known: Option<&KnownFile>,
+    ) -> permadiff_common::Result<Vec<ReportedFinding>> {
+        let (folder, redactor) = (folder.for_suspects(), self.redactor());
+        let save = |suspect: &Finding| {
+            let mut reported = ReportedFinding::generated(suspect, &redactor);
+            let texts =
+                self.lanes.first().generated_hcl(&suspect.resource_type, LABEL, &suspect.case);
+            folder.save_scenario(&mut reported, &self.origin, texts)?;
+            reported.known = known.and_then(|it| it.list.acceptance(&reported));
+            Ok(reported)
+        };
+        suspects.iter().map(save).collect()
     }
 
     pub(super) fn redacted(&self, stats: &Stats) -> Stats {

@@ -1,0 +1,128 @@
+//! The requests that a provider has sent, and what they prove about whose fault a diff is.
+//!
+//! An emulator drops, alters and invents values, so its answers prove nothing. Only what the
+//! provider has failed to send would go wrong on any backend.
+
+mod values;
+
+use crate::diff::{Difference, DifferenceKind, diff};
+use crate::path::related;
+use crate::schema::Schema;
+use serde_json::Value;
+
+/// How a refusal starts that is the emulator's own failure, which no other value is likely to end.
+pub const EMULATOR_FAILED: &str = "the emulator cannot carry it";
+
+/// A proof shows this much of each request.
+const LONGEST_SHOWN: usize = 400;
+const MOST_SHOWN: usize = 12;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// Such as `CreateQueue`, or a method and a path.
+    pub operation: String,
+    /// True unless it is known only to read.
+    pub may_write: bool,
+    /// Its address, headers and body, with the escapes of the protocol undone.
+    pub text: String,
+    /// Whether its body is not text, so that a number in it cannot be seen.
+    pub is_binary: bool,
+    /// How the emulator failed on it, if it did.
+    pub failure: Option<String>,
+}
+
+/// Who sends requests: one process of a provider, or one resource on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sender {
+    pub process: u64,
+    /// `None` if the provider cannot say which resource a request is about.
+    pub resource: Option<u64>,
+}
+
+/// Collects the requests of one sender, and all that may be its own, until it is dropped.
+pub trait Watch {
+    /// The requests since this was last asked.
+    fn take(&self) -> Vec<Request>;
+}
+
+/// One apply of a resource.
+#[derive(Clone, Debug)]
+pub struct Apply {
+    /// The configuration before it, if it was an update in place.
+    pub edited_from: Option<Value>,
+    pub configuration: Value,
+    /// The configuration with its real names, and with each reference resolved.
+    pub body: Value,
+    pub requests: Vec<Request>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// An edit is planned in place, no write is sent, and the plan still shows it.
+    NoWrite,
+    /// A value that cannot be a default is in no request.
+    NeverSent,
+    /// The provider panics on a create before its first request.
+    CrashBeforeRequest,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Proof {
+    pub rule: Rule,
+    /// The cause that it proves. A crash has none.
+    pub cause: Option<DifferenceKind>,
+    /// Every request of the apply, a line each.
+    pub requests: Vec<String>,
+}
+
+impl Proof {
+    pub fn of_crash() -> Self {
+        Self { rule: Rule::CrashBeforeRequest, cause: None, requests: Vec::new() }
+    }
+}
+
+impl Apply {
+    /// A proof for each of `causes` that is the provider's fault. They are those of the plan after it.
+    pub fn proofs(&self, causes: &[Difference], schema: &Schema) -> Vec<Proof> {
+        // A provider may skip a write because of an error that it then passes over.
+        if self.requests.iter().any(|request| request.failure.is_some()) {
+            return Vec::new();
+        }
+        let edits = self.edited_from.as_ref().map(|old| diff(old, &self.configuration, schema));
+        let proof = |cause: &Difference| {
+            let rule = match &edits {
+                Some(edits) if !edits.iter().any(|edit| related(&edit.path, &cause.path)) => None,
+                Some(_) if !self.requests.iter().any(|it| it.may_write) => Some(Rule::NoWrite),
+                _ => self.never_sent(cause, schema).then_some(Rule::NeverSent),
+            };
+            Some(Proof { rule: rule?, cause: Some(cause.kind()), requests: self.lines() })
+        };
+        causes.iter().filter_map(proof).collect()
+    }
+
+    fn never_sent(&self, cause: &Difference, schema: &Schema) -> bool {
+        let is_hidden = cause.at.attributes(schema).any(|it| it.is_sensitive || it.is_write_only);
+        let is_as_written =
+            cause.before.is_some() && cause.at.get(&self.configuration) == cause.before.as_ref();
+        !is_hidden
+            && is_as_written
+            && cause.at.get(&self.body).is_some_and(|it| values::is_never_sent(it, &self.requests))
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let line = |request: &Request| {
+            let text = &request.text[..request.text.floor_char_boundary(LONGEST_SHOWN)];
+            let text = if request.may_write { text } else { "" };
+            let words =
+                [&request.operation].into_iter().map(String::as_str).chain(text.split_whitespace());
+            Vec::from_iter(words).join(" ")
+        };
+        let mut lines = Vec::from_iter(self.requests.iter().map(line));
+        lines.dedup();
+        lines.truncate(MOST_SHOWN);
+        lines
+    }
+}
+
+#[cfg(test)]
+mod tests;

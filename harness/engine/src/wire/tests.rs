@@ -1,0 +1,51 @@
+use super::*;
+use serde_json::json;
+
+fn request(operation: &str, text: &str) -> Request {
+    let (may_write, is_binary) = (!operation.starts_with("Get"), false);
+    Request { operation: operation.into(), may_write, text: text.into(), is_binary, failure: None }
+}
+
+/// The rules that blame the provider if applying `configuration` leaves `state`.
+fn rules(old: Option<Value>, configuration: Value, state: Value, sent: &[Request]) -> Vec<Rule> {
+    let causes = diff(&configuration, &state, &Schema::Any);
+    let body = configuration.clone();
+    let apply = Apply { edited_from: old, configuration, body, requests: sent.to_vec() };
+    apply.proofs(&causes, &Schema::Any).into_iter().map(|proof| proof.rule).collect()
+}
+
+#[test]
+fn an_edit_is_the_providers_fault_only_where_it_was_edited_and_if_nothing_was_written() {
+    let (old, new) =
+        (json!({"on": true, "label": "alpha"}), json!({"on": false, "label": "alpha"}));
+    let (read, write) = (request("GetBox", ""), request("PutBox", "{}"));
+    let after = |state: &Value, sent: &[Request]| {
+        rules(Some(old.clone()), new.clone(), state.clone(), sent)
+    };
+    assert_eq!(after(&old, std::slice::from_ref(&read)), [Rule::NoWrite]);
+    assert_eq!(after(&old, &[write.clone(), read.clone()]), []);
+    assert_eq!(after(&json!({"on": false}), &[write]), []);
+    assert_eq!(after(&old, &[Request { failure: Some("HTTP 500".into()), ..read }]), []);
+}
+
+#[test]
+fn a_value_counts_as_never_sent_only_if_no_other_form_of_it_can_have_gone_out() {
+    for (value, sent, is_proved) in [
+        (json!("alpha"), "Name=box", true),
+        (json!("alpha"), "Label=ALPHA", false),
+        (json!("alpha"), "Data=YWxwaGE=", false),
+        (json!("192.0.2.77"), "Subnet=192.0.2.0/24", true),
+        (json!("arn:aws:kms:us-east-1:1:key/k77"), "KeyId=k77", false),
+        (json!("INFREQUENT_ACCESS"), "Name=box", false),
+        (json!("Enabled"), "On=true", false),
+        (json!("2099-01-02T03:04:05Z"), "At=4070999045", false),
+        (json!(2), "Version=2011-01-01", true),
+        (json!(2), "Seconds=120", false),
+        (json!(1), "Name=box", false),
+        (json!(false), "Name=box", false),
+        (json!([{"mode": "fast", "label": "alpha"}]), "Mode=fast", false),
+    ] {
+        let proved = rules(None, json!({"it": value}), json!({}), &[request("CreateBox", sent)]);
+        assert_eq!(proved == [Rule::NeverSent], is_proved, "{value} in {sent}");
+    }
+}

@@ -1,0 +1,88 @@
+//! Other AWS types than task definitions on moto: whose fault each diff is.
+
+use crate::support::{Outcome, Run, Sandbox};
+use serde_json::Value;
+
+fn fuzz(sandbox: &Sandbox, words: &str) -> Outcome {
+    let line = format!("fuzz --backend moto --cold --seed 1 --json {words}");
+    sandbox.permadiff(&Vec::from_iter(line.split(' '))).run()
+}
+
+fn scenario(sandbox: &Sandbox, name: &str, resources: &str) {
+    sandbox.write(&format!("{name}/main.tf"), resources);
+    let manifest = "format_version = 1\ntitle = \"A case\"\nbackend = \"moto\"\n";
+    sandbox.write(&format!("{name}/scenario.toml"), manifest);
+}
+
+fn list<'a>(report: &'a Value, key: &str) -> &'a [Value] {
+    report[key].as_array().map_or(&[], Vec::as_slice)
+}
+
+#[test]
+fn other_types_are_never_sent_to_aws_or_to_the_twin() {
+    for backend in [&["--backend", "aws", "--allow-real-aws"][..], &[]] {
+        let arguments = [&["fuzz", "--resource", "aws_sqs_queue"], backend].concat();
+        Sandbox::new().permadiff(&arguments).run().exits(2).stderr_has("only on an emulator");
+    }
+}
+
+#[test]
+#[ignore = "needs Docker and localstack/build-images"]
+fn a_lost_edit_is_proved_by_its_requests_and_all_else_is_a_suspect() {
+    let sandbox = Sandbox::new();
+    let words = "--resource aws_sfn_activity --resource aws_sfn_alias --cases 80";
+    let report = fuzz(&sandbox, words).exits(1).json();
+    for finding in list(&report, "findings") {
+        assert_eq!(finding["evidence"], "provider-only", "{finding}");
+        assert!(finding["proof"]["rule"].is_string(), "{finding}");
+    }
+    assert!(list(&report, "findings").iter().any(|it| it["proof"]["rule"] == "no-write"));
+    assert!(!list(&report, "suspects").is_empty());
+    for suspect in list(&report, "suspects") {
+        assert_eq!((&suspect["evidence"], &suspect["proof"]), (&"emulator".into(), &Value::Null));
+    }
+    assert!(report["stats"]["types"]["aws_sfn_activity"]["completed"].as_u64() > Some(0));
+}
+
+#[test]
+#[ignore = "needs Docker and localstack/build-images"]
+fn a_bare_bucket_is_clean() {
+    let sandbox = Sandbox::new();
+    scenario(&sandbox, "bucket", "resource \"aws_s3_bucket\" \"a\" {\n  bucket = \"files\"\n}\n");
+    sandbox.permadiff(&["run", "bucket"]).run().exits(0);
+}
+
+#[test]
+#[ignore = "needs tofu, Docker and localstack/build-images"]
+fn a_scenario_with_a_data_source_and_inline_rules_needs_no_flag() {
+    let sandbox = Sandbox::new();
+    let resources = r#"
+data "aws_region" "here" {}
+
+resource "aws_security_group" "a" {
+  name        = "web"
+  description = data.aws_region.here.region
+  egress {
+    protocol    = "udp"
+    from_port   = 53
+    to_port     = 53
+    cidr_blocks = ["192.0.2.0/24"]
+  }
+}
+
+resource "aws_security_group_rule" "b" {
+  security_group_id = aws_security_group.a.id
+  type              = "egress"
+  protocol          = "udp"
+  from_port         = 123
+  to_port           = 123
+  cidr_blocks       = ["192.0.2.0/24"]
+}
+"#;
+    scenario(&sandbox, "rules", resources);
+    let report = sandbox.permadiff(&["run", "rules", "--json"]).run().exits(1).json();
+    assert_eq!(report["scenarios"][0]["engine"], "cli");
+    let [finding] = list(&report, "findings") else { panic!("{report}") };
+    assert_eq!((&finding["law"], &finding["evidence"]), (&"converges".into(), &"emulator".into()));
+    sandbox.permadiff(&["run", "rules", "--engine", "direct"]).run().exits(2);
+}
