@@ -24,11 +24,6 @@ const STARTUP_LIMIT: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(200);
 const QUOTED_LOG_LINES: usize = 12;
 
-/// Whether a Docker engine answers.
-pub(super) fn has_engine() -> bool {
-    super::runtime::runtime().is_ok_and(|runtime| runtime.block_on(connect()).is_ok())
-}
-
 /// A healthy emulator. Its owner must call [`Container::remove`].
 pub(super) struct Container {
     running: ContainerAsync<GenericImage>,

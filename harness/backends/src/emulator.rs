@@ -4,6 +4,8 @@ use super::Need;
 use permadiff_common::{Error, Result};
 use testcontainers::bollard::models::ImageInspect;
 
+pub(super) const MOTO_IMAGE: &str = "motoserver/moto:5.2.7";
+
 pub(super) const TOKEN_VARIABLE: &str = "LOCALSTACK_AUTH_TOKEN";
 
 pub(super) const WAYS_TO_ECS: &str = "\
@@ -45,7 +47,7 @@ impl Emulator {
     pub(super) fn image(self, need: Need) -> Result<String> {
         let chosen = variable(&format!("PERMADIFF_{}_IMAGE", self.name().to_uppercase()));
         let official = match self {
-            Self::Moto => "motoserver/moto:5.2.7",
+            Self::Moto => MOTO_IMAGE,
             Self::LocalStack if self.token().is_some() => "localstack/localstack:2026.06.0",
             // Fail now, before pulling a gigabyte of image that has no ECS.
             Self::LocalStack if need == Need::Ecs && chosen.is_none() => {

@@ -1,9 +1,10 @@
 //! Choosing a backend on the command line, and starting it.
 
+use super::emulator::MOTO_IMAGE;
 use super::moto_program::{self, MotoProgram};
 use super::remote::Remote;
-use super::{AwsBackend, Emulator, Need, Spec, TwinBackend, aws, container};
-use permadiff_common::{Error, Result};
+use super::{AwsBackend, Emulator, Need, Spec, TwinBackend, aws};
+use permadiff_common::{Error, Result, interrupt, terminal};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
@@ -62,18 +63,7 @@ impl Launch {
     pub fn start(&self, spec: &Spec, need: Need) -> Result<Arc<dyn AwsBackend>> {
         Ok(match spec {
             Spec::Twin => Arc::new(TwinBackend::start()?),
-            Spec::Container(Emulator::Moto)
-                if self.image.is_none()
-                    && let Ok(program) = which::which(moto_program::PROGRAM)
-                    && !container::has_engine() =>
-            {
-                let moto = MotoProgram::start(&program)?;
-                Arc::new(Remote::of_moto(moto, need, self.skip_server_errors)?)
-            }
-            Spec::Container(emulator) => {
-                let image = self.image.clone().map_or_else(|| emulator.image(need), Ok)?;
-                Arc::new(Remote::in_container(*emulator, &image, need, self.skip_server_errors)?)
-            }
+            Spec::Container(emulator) => Arc::new(self.start_emulator(*emulator, need)?),
             Spec::Url(endpoint) => Arc::new(Remote::at(endpoint, need, self.skip_server_errors)?),
             Spec::Aws if !self.allow_real_aws => {
                 let cause = "the backend aws registers task definitions in your AWS account; \
@@ -89,6 +79,19 @@ impl Launch {
             }
             Spec::Server(server) => return Err(server.cannot_serve("aws")),
         })
+    }
+
+    /// In a container, or else moto as a program, unless the user has named an image.
+    fn start_emulator(&self, emulator: Emulator, need: Need) -> Result<Remote> {
+        let image = self.image.clone().map_or_else(|| emulator.image(need), Ok)?;
+        let started = Remote::in_container(emulator, &image, need, self.skip_server_errors);
+        match (started, which::which(moto_program::PROGRAM)) {
+            (Err(cause), Ok(program)) if image == MOTO_IMAGE && !interrupt::requested() => {
+                terminal::note(terminal::inert(&format!("note: {cause}")));
+                Remote::of_moto(MotoProgram::start(&program)?, need, self.skip_server_errors)
+            }
+            (started, _) => started,
+        }
     }
 }
 

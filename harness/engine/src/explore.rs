@@ -43,8 +43,13 @@ pub trait Lanes: Sync {
         None
     }
 
+    /// Whether two replays cannot disturb each other, unless one crashes the provider.
+    fn replays_side_by_side(&self) -> bool {
+        false
+    }
+
     /// Runs the very files that would be saved for `case`, and gives the violation in which they
-    /// show `signature`, if they do. It is never called twice at once.
+    /// show `signature`, if they do. Two calls overlap only if [`Self::replays_side_by_side`].
     fn replay_as_saved(
         &self,
         resource_type: &str,

@@ -92,6 +92,7 @@ pub fn evaluate(tree: &Tree, settings: &Settings, runner: &dyn Runner) -> Result
     for target in &survey.targets {
         evaluation.settle_statically(&program, target);
     }
+    evaluation.follow_leaders(&program, &survey.exposed);
     if let Some(call) = impure::in_default_tags(&program).first() {
         let (place, function) = (&call.place, &call.function);
         let reason = format!(
@@ -108,11 +109,7 @@ impl Evaluation {
     /// A call that reaches an undecided resource whatever the values are recurs all the same.
     fn settle_statically(&mut self, program: &Program<'_>, target: &Target<'_>) {
         let address = target.address();
-        let is_repeated = program.repeat(&target.scope, target.owner).is_some()
-            || (target.scope.iter().enumerate()).any(|(depth, call)| {
-                program.repeat(&target.scope[..depth], &format!("module.{call}")).is_some()
-            });
-        if is_repeated
+        if program.is_repeated(&target.scope, target.owner)
             || !self.undecided.iter().any(|it| it.address == address)
             || self.recurring.iter().any(|it| it.address == address)
         {

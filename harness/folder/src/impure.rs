@@ -2,6 +2,7 @@
 
 use crate::AttributePath;
 use crate::inputs::Inputs;
+use crate::leaders::through_data;
 use crate::program::{Node, Program, arguments};
 use crate::trace::{Demand, Reached, Tracer};
 use permadiff_hcl::tree::{IgnoreChanges, Mode, Place};
@@ -27,6 +28,7 @@ pub fn impure_calls(tree: &Tree, address: &Address) -> Vec<ImpureCall> {
     let scope: Vec<String> = address.modules.iter().map(|step| step.name.clone()).collect();
     let owner = format!("{}.{}", address.type_name, address.name);
     let mut calls: Vec<_> = reaching(&program, &scope, &owner).into_iter().map(call).collect();
+    calls.extend(through_data(&program, &scope, &owner).into_iter().map(call));
     if address.type_name.starts_with("aws_") {
         calls.extend(in_default_tags(&program));
     }

@@ -16,6 +16,7 @@ mod generate;
 mod impure;
 mod inputs;
 mod known;
+mod leaders;
 mod made_up;
 mod plan;
 mod program;

@@ -38,6 +38,13 @@ impl<'t> Program<'t> {
         self.tree.module_at(scope.iter().map(String::as_str))
     }
 
+    /// Whether `owner`, or a module around it, may have any number of instances.
+    pub(crate) fn is_repeated(&self, scope: &[String], owner: &str) -> bool {
+        let is_repeated =
+            |(depth, call)| self.repeat(&scope[..depth], &format!("module.{call}")).is_some();
+        self.repeat(scope, owner).is_some() || scope.iter().enumerate().any(is_repeated)
+    }
+
     /// The block with the address `owner`, such as `data.a.b`, `module.c` or `provider.d`.
     pub(crate) fn block(&self, scope: &[String], owner: &str) -> Option<&'t Block> {
         let module = self.module(scope)?;

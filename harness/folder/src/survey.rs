@@ -29,6 +29,8 @@ pub(crate) struct Survey<'t> {
     pub(crate) missing: Vec<Undecided>,
     /// The addresses of those that are known to hold none.
     pub(crate) harmless: Vec<String>,
+    /// Every resource, if an impure call may reach any.
+    pub(crate) exposed: Vec<(Scope, &'t str)>,
     /// How many resources are no target.
     pub(crate) others: usize,
 }
@@ -63,6 +65,7 @@ impl<'t> Survey<'t> {
             for (owner, block) in resources.into_iter().filter(|(_, block)| is_wanted(block)) {
                 let impure =
                     if traces_calls { reaching(program, &scope, owner) } else { Vec::new() };
+                survey.exposed.extend(traces_calls.then(|| (scope.clone(), owner.as_str())));
                 let target = Target { scope: scope.clone(), owner, block, impure };
                 if target.is_definition() || !target.impure.is_empty() {
                     survey.targets.push(target);

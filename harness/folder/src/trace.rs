@@ -33,6 +33,8 @@ pub(crate) struct Slice {
     pub(crate) nodes: BTreeSet<Node>,
     /// The values that the files do not give, or that may be null and so left to a provider.
     pub(crate) made_up: BTreeMap<Node, BTreeSet<Usage>>,
+    /// Those of them that are used whatever the conditions on the way are.
+    pub(crate) always_used: BTreeSet<Node>,
     /// The template that each `templatefile` call reads, where that can be told.
     pub(crate) templates: BTreeMap<Site, Node>,
     pub(crate) impure: Vec<Reached>,
@@ -183,6 +185,9 @@ impl<'a> Tracer<'a> {
     fn make_up(&mut self, node: &Node, demand: &Demand) {
         let usage = Usage { path: demand.path.clone(), role: demand.role.clone() };
         self.slice.made_up.entry(node.clone()).or_default().insert(usage);
+        if !demand.is_conditional {
+            self.slice.always_used.insert(node.clone());
+        }
     }
 
     fn obstruct(&mut self, reason: String) {

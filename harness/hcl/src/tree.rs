@@ -25,7 +25,7 @@ pub use address::{Address, Mode, ModuleStep};
 pub use block::{Attribute, Block};
 pub use file::{File, Place};
 pub use folder::Dialect;
-pub use lifecycle::IgnoreChanges;
+pub use lifecycle::{IgnoreChanges, Trigger};
 pub use module::{Module, ModuleCall, ModuleId, Requirement};
 
 use crate::text::Problem;

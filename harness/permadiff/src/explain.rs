@@ -2,6 +2,7 @@
 
 mod ask;
 mod causes;
+mod default_tags;
 mod fights;
 mod json_text;
 mod keys;
@@ -167,11 +168,15 @@ impl Explainer<'_> {
             cause.location =
                 in_source.map(|it| it.locate(&cause.difference.at, &reading.sides.asked));
         }
-        self.recurrence.mark(&reading, source.as_ref(), &mut sorted.causes);
+        let triggered = source.iter().filter(|_| is_triggered(resource)).flat_map(Source::triggers);
+        for address in triggered.filter(|it| self.reader.changes(it)) {
+            sorted.causes.push(causes::trigger(address));
+        }
+        let may_recur = self.recurrence.mark(&reading, source.as_ref(), &mut sorted.causes);
 
         let asked_for = asked_for(resource);
         let is_unexplained = sorted.causes.is_empty() && sorted.noise.is_empty();
-        let doubt = sorted.doubt.take().or_else(|| origins::doubt(&sorted.causes));
+        let doubt = sorted.doubt.take().or_else(|| origins::doubt(&sorted.causes)).or(may_recur);
         let doubt = doubt.or(is_unexplained.then(|| "the plan shows no difference".to_owned()));
         let doubt = doubt.filter(|_| asked_for.is_none() || !sorted.causes.is_empty());
         entry.status = if self.question.is_applied || sorted.causes.iter().any(|it| it.recurs) {
@@ -224,6 +229,10 @@ fn add_fix(
         current,
         wanted,
     })
+}
+
+fn is_triggered(resource: &ResourceChange) -> bool {
+    resource.action_reason.as_deref() == Some("replace_by_triggers")
 }
 
 /// Why `resource` is replaced, if no attribute is the reason.

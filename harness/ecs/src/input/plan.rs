@@ -71,10 +71,20 @@ fn read_change(resource: &Members<'_>) -> Result<Option<(Definition, Value)>, Pr
         state: before.is_object().then(|| terraform::from_state(&before)),
         action: Some(action),
         sensitive,
+        secrets: old_default_tags(&before, &after),
         unknown: marked(&change.value("after_unknown")?, &COMPUTED),
         ..Definition::default()
     };
     Ok(Some((definition, after)))
+}
+
+/// The old values of the provider's `default_tags` that change. A plan never marks them as sensitive.
+fn old_default_tags(before: &Value, after: &Value) -> Vec<String> {
+    let planned = after["tags_all"].as_object().into_iter().flatten();
+    let defaults = planned.filter(|(name, _)| after["tags"].get(name).is_none());
+    let old =
+        defaults.filter_map(|(name, new)| before["tags_all"].get(name).filter(|it| *it != new));
+    old.filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 /// The provider's sort is not stable, so a plan loses the order of entries that share a name. This

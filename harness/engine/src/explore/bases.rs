@@ -95,6 +95,10 @@ impl Schedule for Pass<'_, '_> {
         Ok(self.waiting.pop().map(|of| ((of, self.tally.start_case()), slack)))
     }
 
+    fn is_impatient(&self) -> bool {
+        self.is_on_emulator
+    }
+
     fn take(&mut self, (of, index, judged): Self::Done) -> Result<(), Fault> {
         self.tally.count(self.catalog, of, &judged);
         self.leads.note(self.catalog, of, index, &judged, self.tally.laws());

@@ -15,7 +15,7 @@ use crate::law::Law;
 use crate::path::{Node, nodes};
 use crate::probe::is_free_of;
 use crate::shrink::Budget;
-use crate::violation::Signature;
+use crate::violation::{Signature, Violation};
 use crate::{Fault, reference};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -71,9 +71,7 @@ impl<'a> Worker<'a> {
         drop(turn);
 
         let case = self.named(*of, &unnamed);
-        let alone = self.turn_alone();
-        let replayed = self.run.lanes.replay_as_saved(generator.resource_type, &case, signature)?;
-        drop(alone);
+        let replayed = self.replay_as_saved(*of, &case, signature)?;
         if self.run.lanes.replays_on_same_server() && signature.law() == Law::Survives {
             self.check_server()?;
         }
@@ -98,6 +96,23 @@ impl<'a> Worker<'a> {
             Blame::OtherVersion => finding.evidence = finding.evidence.beside_other_version(),
         }
         Ok(Some(Followed { finding, unnamed }))
+    }
+
+    fn replay_as_saved(
+        self,
+        of: TypeId,
+        case: &Case,
+        signature: &Signature,
+    ) -> Result<Option<Violation>, Fault> {
+        let lanes = self.run.lanes;
+        let replay = || lanes.replay_as_saved(self.generator(of).resource_type, case, signature);
+        if lanes.replays_side_by_side() && signature.law() != Law::Survives {
+            let _turns = (self.turn(of, &case.configuration), self.turn_beside_replays());
+            replay()
+        } else {
+            let _turn = self.turn_alone();
+            replay()
+        }
     }
 
     /// Whether the other version, if there is one, takes `case` and does not show `signature`.

@@ -17,6 +17,12 @@ pub(super) trait Schedule {
     fn next(&mut self) -> Result<Option<(Self::Work, u64)>, Fault>;
 
     fn take(&mut self, done: Self::Done) -> Result<(), Fault>;
+
+    /// Whether results are taken as they come instead. That is for work of which some pieces take
+    /// hundreds of times as long as others, and it makes a run depend on timing.
+    fn is_impatient(&self) -> bool {
+        false
+    }
 }
 
 /// `perform` is given the number of its lane. The first fault ends the run.
@@ -42,7 +48,11 @@ pub(super) fn run<S: Schedule>(
                 }
             });
         }
-        feed(schedule, to_lanes, &results)
+        if schedule.is_impatient() {
+            feed_impatiently(schedule, lanes, to_lanes, &results)
+        } else {
+            feed(schedule, to_lanes, &results)
+        }
     })
 }
 
@@ -73,6 +83,29 @@ fn feed<S: Schedule>(
             arrived.insert(number, done?);
         };
         schedule.take(done)?;
+    }
+}
+
+fn feed_impatiently<S: Schedule>(
+    schedule: &mut S,
+    lanes: usize,
+    to_lanes: mpsc::SyncSender<(u64, S::Work)>,
+    results: &mpsc::Receiver<(u64, Result<S::Done, Fault>)>,
+) -> Result<(), Fault> {
+    let mut busy = 0;
+    loop {
+        if busy < lanes
+            && let Some((work, _)) = schedule.next()?
+        {
+            to_lanes.send((0, work)).map_err(|_| broken())?;
+            busy += 1;
+        } else if busy == 0 {
+            return Ok(());
+        } else {
+            let (_, done) = results.recv().map_err(|_| broken())?;
+            busy -= 1;
+            schedule.take(done?)?;
+        }
     }
 }
 

@@ -186,6 +186,10 @@ impl Schedule for Sweep<'_> {
         Ok(Some(work))
     }
 
+    fn is_impatient(&self) -> bool {
+        self.run.is_on_emulator()
+    }
+
     fn take(&mut self, done: Done) -> Result<(), Fault> {
         match done {
             Done::Case(step, index, judged) => {

@@ -117,6 +117,11 @@ impl<'a> Worker<'a> {
         lock.write().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The right to replay a saved case while others are replayed too.
+    pub(super) fn turn_beside_replays(self) -> RwLockReadGuard<'a, ()> {
+        self.turns.other_server.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// A repair is kept if it leads to a refusal that has not been seen, and is then repaired too.
     pub(super) fn search(self, of: TypeId, search: &Search) -> Result<Judged, Fault> {
         let (generator, library) = (self.generator(of), &self.catalog.library);

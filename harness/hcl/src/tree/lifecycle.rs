@@ -21,7 +21,29 @@ impl IgnoreChanges {
     }
 }
 
+/// One entry of `replace_triggered_by`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trigger {
+    /// Such as `terraform_data.a`, in the same module.
+    pub resource: String,
+    /// Whether any change to that resource counts, and not only one to an instance or an attribute.
+    pub is_whole: bool,
+}
+
 impl Block {
+    pub fn replace_triggers(&self) -> Vec<Trigger> {
+        let attribute =
+            self.blocks_of("lifecycle").find_map(|it| it.attribute("replace_triggered_by"));
+        let items = attribute.and_then(|it| it.value.as_array()).into_iter().flatten();
+        let trigger = |item: &Expression| {
+            let traversal = item.as_traversal()?;
+            let Step::Key(name) = step(traversal.operators.first()?.value())? else { return None };
+            let resource = format!("{}.{name}", traversal.expr.as_variable()?.as_str());
+            Some(Trigger { resource, is_whole: traversal.operators.len() == 1 })
+        };
+        items.filter_map(trigger).collect()
+    }
+
     pub fn ignore_changes(&self) -> IgnoreChanges {
         let attribute = self.blocks_of("lifecycle").find_map(|it| it.attribute("ignore_changes"));
         match attribute.map(|attribute| &attribute.value) {

@@ -192,8 +192,7 @@ fn summary(outcome: &Outcome) -> String {
     let is_edit =
         |it: &CheckedResource| it.status == resource::Status::Changes && !it.causes.is_empty();
     if outcome.resources().any(is_edit) {
-        text +=
-            "\nOne plan cannot tell an edit from a perpetual diff. --applied or --previous can.";
+        text += "\nA change that is not known to recur is taken for an edit. If you made none, give --applied.";
     }
     text
 }

@@ -75,17 +75,26 @@ pub(super) fn sort(
         noise.into_iter().filter(|it| is_shown(it) && is_printed(it)).flat_map(opened).collect();
     sorted.fixed = fixed;
 
+    let stale = sorted.causes.extract_if(.., |it| reading.is_about_default_tags(&it.difference));
+    let stale = Vec::from_iter(stale.map(|it| it.difference));
     for difference in &reading.sides.set_by_provider {
-        let follows = planned.iter().any(|place| related(place, &difference.place))
-            || sorted.causes.iter().any(|it| is_copy(difference, &it.difference));
+        let follows = (stale.is_empty() || !reading.is_about_default_tags(difference))
+            && (planned.iter().any(|place| related(place, &difference.place))
+                || sorted.causes.iter().any(|it| is_copy(difference, &it.difference)));
         let is_replaced = reading.resource.action() == Some(Action::Replace);
         if follows || (is_replaced && is_zero(difference.before.as_ref())) {
             sorted.noise.push(difference.clone());
         } else {
             let cause = Cause::new(difference.clone(), false);
-            sorted.causes.push(Cause { origin: Some(Origin::Provider), ..cause });
+            sorted
+                .causes
+                .push(Cause { origin: Some(reading.origin_in_provider(difference)), ..cause });
             sorted.fixed = None;
         }
+    }
+    if !stale.is_empty() {
+        sorted.fixed = None;
+        sorted.noise.extend(stale);
     }
     if sorted.causes.is_empty() && sorted.noise.is_empty() {
         // The schema has left out the order of sets, which is then all that the plan shows.
@@ -186,6 +195,14 @@ impl Sorted {
             });
         }
     }
+}
+
+/// The cause of a replacement that `replace_triggered_by` asks for, because `address` changes.
+pub(super) fn trigger(address: String) -> Cause {
+    let mut difference = unseen(&["lifecycle", "replace_triggered_by"].map(str::to_owned));
+    difference.before = Some(UNKNOWN.into());
+    let origin = Some(Origin::Follows { address });
+    Cause { forces_replacement: true, origin, ..Cause::new(difference, false) }
 }
 
 /// A difference of which only the place is known.

@@ -59,9 +59,19 @@ impl<'a> Rivals<'a> {
                 Kinship::Same => {
                     !is_zero(state.get("id")) && state == *before && self.writes(other, attribute)
                 }
-                Kinship::Part(part) => part.contains(stem(attribute)) || is_element,
-                Kinship::Whole => self.writes(other, attribute),
-                Kinship::None => is_element && names(&other.resource_type, stem(attribute)),
+                Kinship::Part(part) if part.contains(stem(attribute)) => true,
+                // An egress rule may have the very values of an ingress rule.
+                Kinship::Part(part) => {
+                    let lists =
+                        before.as_object().into_iter().flatten().filter(|it| it.1.is_array());
+                    let mut others = lists.map(|(name, _)| name).filter(|name| *name != attribute);
+                    let words = telling_values(&state);
+                    is_element && !others.any(|it| names(part, stem(it)) || words.contains(it))
+                }
+                Kinship::Whole if self.writes(other, attribute) => true,
+                Kinship::Whole | Kinship::None => {
+                    is_element && names(&other.resource_type, stem(attribute))
+                }
             };
             let mut needed = held.clone();
             if let (true, Some(Step::Key(key))) = (is_element, difference.at.0.last()) {

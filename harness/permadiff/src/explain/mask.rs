@@ -2,9 +2,10 @@
 
 use super::json_text;
 use super::keys::{self, Places, each_leaf};
+use super::origins::is_unknown;
 use permadiff_engine::UNKNOWN;
 use permadiff_engine::diff::Difference;
-use permadiff_engine::path::{Path, Step, nodes};
+use permadiff_engine::path::{Node, Path, Step, nodes};
 use permadiff_engine::schema::Schema;
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -26,6 +27,9 @@ pub(super) struct Mask<'a> {
     /// The sensitive texts in lower case. The provider copies them to places that have no mark.
     secrets: BTreeSet<String>,
     environment: BTreeSet<String>,
+    /// Whether the old value of what is unknown is hidden. It came from another resource, and
+    /// carries no mark if that derived it from a secret.
+    distrusts_old_values: bool,
 }
 
 impl<'a> Mask<'a> {
@@ -66,7 +70,20 @@ impl<'a> Mask<'a> {
         }
         secrets.remove("");
         environment.retain(|it: &String| it.len() >= SHORTEST_SOUGHT_ENVIRONMENT_VALUE);
-        Self { schema, places: marked, secrets, environment }
+        let mut mask =
+            Self { schema, places: marked, secrets, environment, distrusts_old_values: false };
+        // What a secret takes the place of is an earlier secret.
+        let [before, after] = sides;
+        let holds_secret =
+            |it: &Node| it.value.as_str().is_some_and(|text| mask.holds_secret(text));
+        let replaced = nodes(after, schema).into_iter().filter(holds_secret);
+        let earlier = Vec::from_iter(replaced.filter_map(|it| it.path.get(before)?.as_str()));
+        mask.secrets.extend(earlier.into_iter().filter(|it| !it.is_empty()).map(str::to_lowercase));
+        mask
+    }
+
+    pub(super) fn distrusting_old_values(self, distrusts_old_values: bool) -> Self {
+        Self { distrusts_old_values, ..self }
     }
 
     /// Whether the resource holds anything that a provider's message must not repeat.
@@ -98,6 +115,9 @@ impl<'a> Mask<'a> {
             masked.place.clone_from(&masked.path);
         }
         let is_hidden = depth.is_some() || self.places.touches(&keys);
+        if self.distrusts_old_values && is_unknown(difference) {
+            masked.after = masked.after.map(|_| MASKED.into());
+        }
         for side in [&mut masked.before, &mut masked.after].into_iter().flatten() {
             if is_hidden && !side.is_null() && side != UNKNOWN {
                 *side = MASKED.into();
@@ -138,11 +158,16 @@ impl<'a> Mask<'a> {
 
     /// Whether `text` holds a secret, or is a part of one, as when a server has cut it short.
     pub(super) fn is_secret(&self, text: &str) -> bool {
+        let start = text.to_lowercase();
+        self.holds_secret(text)
+            || start.len() >= SHORTEST_SOUGHT
+                && self.secrets.iter().any(|it| it.starts_with(&start))
+    }
+
+    fn holds_secret(&self, text: &str) -> bool {
         let text = text.to_lowercase();
         self.secrets.iter().any(|secret| {
-            *secret == text
-                || (secret.len() >= SHORTEST_SOUGHT && text.contains(secret))
-                || (text.len() >= SHORTEST_SOUGHT && secret.starts_with(&text))
+            *secret == text || (secret.len() >= SHORTEST_SOUGHT && text.contains(secret))
         })
     }
 }

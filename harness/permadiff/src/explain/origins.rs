@@ -34,7 +34,7 @@ impl Reading<'_> {
             .or_else(|| self.has_drifted(difference).then_some(Origin::Drift))
     }
 
-    fn clock(&self, difference: &Difference) -> Option<Origin> {
+    pub(super) fn clock(&self, difference: &Difference) -> Option<Origin> {
         let asked = difference.before.as_ref()?.to_string();
         let stamp = time_in(&asked)?;
         match &self.reader.plan.timestamp {

@@ -3,8 +3,8 @@
 use super::fights::Rivals;
 use super::keys::{Keys, Places};
 use super::mask::Mask;
-use super::sides::{Planned, Sides, with_unknowns};
-use super::source::Source;
+use super::sides::{ALL_TAGS, Planned, Sides, with_unknowns};
+use super::source::{Call, Source};
 use super::unknowns::{Leaders, Unknown};
 use crate::format::resource::Origin;
 use crate::input::plan::{ResourceChange, SavedPlan};
@@ -17,6 +17,8 @@ pub(super) struct Reader<'a> {
     pub(super) plan: &'a SavedPlan,
     pub(super) rivals: Rivals<'a>,
     leaders: Leaders<'a>,
+    /// Whether the plan marks any value as sensitive.
+    has_secrets: bool,
 }
 
 pub(super) struct Reading<'a> {
@@ -33,12 +35,24 @@ pub(super) struct Reading<'a> {
     pub(super) ignored: Places,
     /// Where each value comes from that is unknown or new on every run, as far as can be told.
     pub(super) origins: BTreeMap<Keys, Origin>,
+    /// The impure call in the provider's `default_tags`, if there is one.
+    pub(super) in_default_tags: Option<Origin>,
     pub(super) mask: Mask<'a>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(plan: &'a SavedPlan) -> Self {
-        Self { plan, rivals: Rivals::new(plan), leaders: Leaders::new(plan) }
+        let mut marked = Places::default();
+        for (resource, _) in plan.changes() {
+            marked.add_marked(&resource.change.before_sensitive.value().unwrap_or_default());
+        }
+        let has_secrets = !marked.0.is_empty() || !plan.sensitive_variables.is_empty();
+        Self { plan, rivals: Rivals::new(plan), leaders: Leaders::new(plan), has_secrets }
+    }
+
+    /// Whether the plan changes the resource at `address`.
+    pub(super) fn changes(&self, address: &str) -> bool {
+        self.leaders.has(address)
     }
 
     pub(super) fn read(
@@ -95,7 +109,8 @@ impl<'a> Reader<'a> {
         let mut marked = Places::default();
         marked.add_marked(&change.before_sensitive.value()?);
         marked.add_marked(&change.after_sensitive.value()?);
-        let mask = Mask::new(schema, marked, [&before, &after], &self.plan.sensitive_variables);
+        let mask = Mask::new(schema, marked, [&before, &after], &self.plan.sensitive_variables)
+            .distrusting_old_values(self.has_secrets);
         Ok(Reading {
             reader: self,
             resource,
@@ -107,6 +122,7 @@ impl<'a> Reader<'a> {
             computed,
             ignored,
             origins,
+            in_default_tags: calls.iter().find(|call| call.keys == [ALL_TAGS]).map(Call::origin),
             mask,
         })
     }

@@ -9,10 +9,17 @@ use super::{Explained, Question};
 use crate::format::resource::{Action, Cause, Origin, Status};
 use crate::input::plan::ResourceChange;
 use permadiff_common::{Error, Result};
+use permadiff_engine::UNKNOWN;
 use permadiff_engine::diff::{Change, Difference, diff};
 use permadiff_engine::path::Step;
 use permadiff_engine::schema::Schema;
 use std::collections::HashMap;
+
+const UNKNOWN_BEFORE: &str = "the previous plan did not know this value, so it may have been edited \
+    since; if it was not, give --applied";
+
+/// The provider forgets this resource when its time is up, by design.
+const EXPIRES: &str = "time_rotating";
 
 pub(super) struct Recurrence<'a> {
     is_applied: bool,
@@ -58,7 +65,8 @@ impl<'a> Recurrence<'a> {
 
     /// Whether the last apply has already created or destroyed `resource`, as the plan will again.
     pub(super) fn repeats(&self, resource: &ResourceChange, action: Action) -> bool {
-        self.is_applied || self.changed.get(&*resource.address).is_some_and(|it| it.1 == action)
+        let was_there = self.changed.get(&*resource.address).is_some_and(|it| it.1 == action);
+        self.is_applied || (was_there && resource.resource_type != EXPIRES)
     }
 
     /// The resource whose last apply undid the one at `address`.
@@ -66,7 +74,14 @@ impl<'a> Recurrence<'a> {
         self.undone.get(address).copied()
     }
 
-    pub(super) fn mark(&self, reading: &Reading, source: Option<&Source>, causes: &mut [Cause]) {
+    /// Marks the `causes` that recur. It gives a reason if that cannot be told of one.
+    pub(super) fn mark(
+        &self,
+        reading: &Reading,
+        source: Option<&Source>,
+        causes: &mut [Cause],
+    ) -> Option<String> {
+        let mut doubt = None;
         let earlier = self.previous.as_ref().zip(self.changed.get(&*reading.resource.address));
         let earlier = earlier.and_then(|(reader, &(resource, action))| {
             let sides = reader.read(resource, reading.schema, source).ok()?.sides;
@@ -74,7 +89,7 @@ impl<'a> Recurrence<'a> {
             let differences = differences.into_iter().chain(sides.set_by_provider).flat_map(opened);
             Some((action, sides.asked, Vec::from_iter(differences)))
         });
-        for cause in causes {
+        for cause in causes.iter_mut() {
             let (origin, difference) = (cause.origin.as_ref(), &cause.difference);
             let was_there = match &earlier {
                 // Two edits of another resource are no loop. See `pass_on`.
@@ -82,6 +97,13 @@ impl<'a> Recurrence<'a> {
                 Some((Action::Create, asked, _)) => {
                     let attribute =
                         Vec::from_iter(keys::of_path(&difference.at).into_iter().take(1));
+                    let mut was_unknown = false;
+                    for value in values_at(asked, &attribute) {
+                        keys::each_leaf(value, &mut |_, leaf| was_unknown |= leaf == UNKNOWN);
+                    }
+                    if was_unknown && origin.is_none() {
+                        doubt = Some(UNKNOWN_BEFORE.to_owned());
+                    }
                     origin != Some(&Origin::Drift)
                         && origin != Some(&Origin::Provider)
                         && !is_unknown(difference)
@@ -95,6 +117,7 @@ impl<'a> Recurrence<'a> {
             };
             cause.recurs = self.is_applied || was_there || origin.is_some_and(Origin::must_recur);
         }
+        doubt.filter(|_| !causes.iter().any(|cause| cause.recurs))
     }
 
     /// Marks each change that follows from one that recurs.

@@ -49,9 +49,10 @@ impl Sides {
             if planned.ignored.covers(place) {
                 new = old.clone();
             }
-            // A `dynamic` block is missing from what a plan says is written.
+            // A `dynamic` block is missing from what a plan says is written, and the legacy SDK
+            // lets one set a list of objects too.
             let is_unwritten = planned.written.is_some_and(|it| !it.contains(name))
-                && attribute.is_some_and(|it| !it.is_block);
+                && attribute.is_some_and(|it| !it.is_block && !it.schema.element().is_object());
             let is_providers = name == ALL_TAGS
                 || match attribute.map(|it| it.computed) {
                     None => schema.is_object(),

@@ -58,6 +58,15 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// The addresses that `replace_triggered_by` names as a whole.
+    pub(super) fn triggers(&self) -> Vec<String> {
+        let own = self.address.to_string();
+        let block = format!("{}.{}", self.address.type_name, self.address.name);
+        let modules = &own[..own.rfind(&block).unwrap_or(0)];
+        let whole = self.block.replace_triggers().into_iter().filter(|it| it.is_whole);
+        whole.map(|it| format!("{modules}{}", it.resource)).collect()
+    }
+
     pub(super) fn calls(&self) -> Vec<Call> {
         let calls = impure_calls(self.tree, &self.address).into_iter().map(|call| Call {
             keys: keys_of(&call.path.0),

@@ -57,6 +57,11 @@ impl<'a> Leaders<'a> {
         leaders
     }
 
+    pub(super) fn has(&self, address: &str) -> bool {
+        let mut instances = self.by_block.get(&block_address(address)).into_iter().flatten();
+        instances.any(|(it, _)| it.address == address)
+    }
+
     /// Where `unknown` comes from, if the plan shows that the configuration is behind it.
     pub(super) fn origin(&self, unknown: &Unknown) -> Option<Origin> {
         let configuration = &self.plan.configuration;

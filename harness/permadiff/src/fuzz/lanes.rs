@@ -188,6 +188,10 @@ impl Lanes for ProviderLanes<'_> {
         })
     }
 
+    fn replays_side_by_side(&self) -> bool {
+        self.processes.len() < self.count
+    }
+
     fn replays_on_same_server(&self) -> bool {
         !matches!(self.setting.backend, BackendChoice::Server(_) | BackendChoice::Aws(..))
     }

@@ -205,6 +205,9 @@ fn difference(finding: &ReportedFinding, cause: &Difference) -> String {
         _ if cause.before.as_ref().is_some_and(|value| value == UNKNOWN) => {
             return format!("{place}: planned as known only after apply");
         }
+        _ if let Some(inside) = values::inside_json(cause) => {
+            return format!("{place}: inside its JSON, {inside}");
+        }
         // Either side may have done it: a provider that drops a value leaves ECS to fill the gap.
         _ if cause.change == Change::Changed && cause.form != Form::Respelled => {
             let (old, new) = if finding.is_of_task_definition() {

@@ -3,6 +3,7 @@
 mod folders;
 mod plans;
 mod pull_request;
+mod recurrence;
 mod saved;
 mod shop;
 mod with_tofu;

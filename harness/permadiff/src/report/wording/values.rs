@@ -1,7 +1,8 @@
 //! Values and lists of names, cut to the length of a line.
 
-use permadiff_engine::diff::Difference;
+use permadiff_engine::diff::{Change, Difference, diff};
 use permadiff_engine::json::typed_value;
+use permadiff_engine::schema::Schema;
 use permadiff_hcl::write;
 use serde_json::Value;
 
@@ -40,6 +41,26 @@ pub(crate) fn contrast(difference: &Difference) -> (String, String) {
     (window(old), window(new))
 }
 
+/// The members in which the two sides of `difference` differ, if both are JSON objects as text.
+pub(super) fn inside_json(difference: &Difference) -> Option<String> {
+    let read = |side: &Option<Value>| {
+        serde_json::from_str(side.as_ref()?.as_str()?).ok().filter(Value::is_object)
+    };
+    let inside = diff(&read(&difference.before)?, &read(&difference.after)?, &Schema::Any);
+    let verbs = [
+        (Change::Added, "adds"),
+        (Change::Removed, "drops"),
+        (Change::Changed, "changes"),
+        (Change::Reordered, "reorders"),
+    ];
+    let clauses = verbs.into_iter().filter_map(|(change, verb)| {
+        let own = inside.iter().filter(|it| it.change == change);
+        let places = Vec::from_iter(own.map(|it| it.place.as_str()));
+        (!places.is_empty()).then(|| format!("{verb} {}", some_of(&places, LONGEST_VALUE)))
+    });
+    (!inside.is_empty()).then(|| format!("the state {}", Vec::from_iter(clauses).join("; it ")))
+}
+
 /// Such as `1 finding` or `2 findings`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -59,7 +80,6 @@ pub(crate) fn some_of(names: &[&str], width: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use permadiff_engine::diff::Change;
 
     fn contrast_of(old: &str, new: &str) -> (String, String) {
         let mut difference = Difference::at_pattern("text", Change::Changed);
@@ -75,6 +95,16 @@ mod tests {
         let (old, new) = contrast_of(&format!("{long}A{long}"), &format!("{long}a{long}"));
         assert!(old.contains("éAé") && new.contains("éaé") && new.ends_with("\"..."));
         assert_eq!(contrast_of("a ", "a"), ("\"a \"".into(), "\"a\"".into()));
+    }
+
+    #[test]
+    fn a_difference_between_json_texts_is_named_by_its_members() {
+        let mut difference = Difference::at_pattern("text", Change::Changed);
+        difference.before = Some(r#"{"a": 1, "b": 2}"#.into());
+        difference.after = Some(r#"{"b": 3, "a": 1, "c": []}"#.into());
+        assert_eq!(inside_json(&difference).unwrap(), "the state adds c; it changes b");
+        difference.after = Some(r#"{"b":2,"a":1}"#.into());
+        assert_eq!(inside_json(&difference), None);
     }
 
     #[test]

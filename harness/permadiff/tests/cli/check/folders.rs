@@ -106,3 +106,21 @@ fn a_release_that_the_constraint_excludes_is_not_used() {
     let outcome = sandbox.permadiff(&["check", ".", "--no-download"]).run().exits(3);
     outcome.stderr_has("no release of aws that meets ~> 0.9.0");
 }
+
+#[test]
+#[ignore = "needs tofu"]
+fn what_follows_from_a_clock_never_settles() {
+    let sandbox = Sandbox::new();
+    let clocks = "resource \"terraform_data\" \"t\" {\n  triggers_replace = timestamp()\n}\n\
+                  data \"acme_role\" \"r\" {\n  until = timestamp()\n}\n";
+    for (rest, expected) in [
+        ("", "settles"),
+        ("  tags = { at = terraform_data.t.id }\n", "undecided"),
+        ("  task_role_arn = data.acme_role.r.arn\n", "unsettled"),
+        ("  lifecycle {\n    replace_triggered_by = [terraform_data.t]\n  }\n", "unsettled"),
+    ] {
+        sandbox.write("main.tf", clocks.to_owned() + &definition("false", rest));
+        let report = check(&sandbox, &["--json"], &[]).exits(1).json();
+        assert_eq!(report["definitions"][0]["status"], expected, "{rest}");
+    }
+}

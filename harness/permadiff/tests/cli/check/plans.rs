@@ -44,7 +44,7 @@ fn only_a_change_that_recurs_is_fixed_and_the_file_keeps_all_else() {
     let path = sandbox.write("main.tf", file(30));
     let plan = plan(&[retention(30)]);
 
-    check(&sandbox, &plan, &["--fix", "--write"]).exits(0).stdout_has("--applied or --previous");
+    check(&sandbox, &plan, &["--fix", "--write"]).exits(0).stdout_has("give --applied");
     let printed = check(&sandbox, &plan, &["--applied", "--fix"]).exits(1);
     printed.stdout_has("+  retention_in_days = 7 # for").stdout_has("--- a/main.tf");
     assert_eq!(std::fs::read_to_string(&path).unwrap(), file(30));
