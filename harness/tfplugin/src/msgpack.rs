@@ -69,6 +69,10 @@ fn from_wire(wire: &Wire<'_>, ty: &Type) -> Result<Value, ValueError> {
         (_, Wire::Ext(..)) => Value::Unknown,
         (Type::Bool, Wire::Boolean(flag)) => Value::Bool(*flag),
         (Type::Number, _) => Value::Number(number(wire).ok_or_else(mismatch)?),
+        // A Go string may hold any bytes, such as an image. Terraform's state file cannot keep them either.
+        (Type::String, Wire::String(text)) => {
+            Value::string(&String::from_utf8_lossy(text.as_bytes()))
+        }
         (Type::String, _) => Value::string(text(wire).ok_or_else(mismatch)?),
         (Type::List(element), Wire::Array(items)) => {
             Value::List(elements(items, std::iter::repeat(&**element))?)

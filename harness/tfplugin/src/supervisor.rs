@@ -1,7 +1,8 @@
 //! Keeps a provider running, and pins each crash or hang on the call that caused it.
 //!
 //! Calls share one process, so its death fails them all. A call is blamed only if it had the
-//! process to itself; any other is made again, alone, on a new process.
+//! process to itself; any other is made again, alone, on a new process. Where calls may wait for
+//! most of a minute, that is a spare process, so that the others go on meanwhile.
 
 use crate::connection::{Connection, Failure};
 use crate::process::lock;
@@ -11,12 +12,16 @@ use prost::Message;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
 /// A death with no panic may have come from outside, so it must happen this often to count.
 const REPEATS: usize = 3;
 
 /// How many starts in a row may be killed. One takes seconds, so it is easily hit.
 const STARTS: usize = 20;
+
+/// A call that has run for longer than this is nearly always waiting, and so has not crashed.
+const YOUNG: Duration = Duration::from_secs(3);
 
 /// A provider that is restarted whenever a call finds it gone.
 #[derive(Debug)]
@@ -26,6 +31,8 @@ pub(crate) struct Supervisor {
     turn: RwLock<()>,
     /// The latest process, or why there will be no other.
     current: Mutex<Result<Arc<Instance>, Error>>,
+    /// Held by the one call that runs on it.
+    spare: Mutex<Option<Instance>>,
     setup: Mutex<Setup>,
     restarts: AtomicU64,
 }
@@ -78,6 +85,7 @@ impl Supervisor {
             launch,
             turn: RwLock::default(),
             current: Mutex::new(Ok(Arc::new(instance))),
+            spare: Mutex::default(),
             setup: Mutex::new(Setup { needs_schema_call, configuration: None }),
             restarts: AtomicU64::default(),
         };
@@ -111,10 +119,7 @@ impl Supervisor {
         Q: Message + Clone + 'static,
         A: Message + Default + 'static,
     {
-        let mut attempt = {
-            let _shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
-            self.attempt(call, request, false)?
-        };
+        let mut attempt = self.attempt_beside_others(call, request)?;
         let mut deaths = 0;
         loop {
             match attempt {
@@ -123,12 +128,56 @@ impl Supervisor {
                 Attempt::Unexplained(_) => deaths += 1,
                 Attempt::Overlapped => {}
             }
-            let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
-            attempt = self.attempt(call, request, true)?;
+            attempt = self.attempt_alone(call, request)?;
         }
     }
 
-    fn attempt<Q, A>(&self, call: Call, request: &Q, exclusive: bool) -> Result<Attempt<A>, Error>
+    fn attempt_beside_others<Q, A>(&self, call: Call, request: &Q) -> Result<Attempt<A>, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        let _shared = self.turn.read().unwrap_or_else(PoisonError::into_inner);
+        for _ in 0..REPEATS {
+            let (instance, began) = (self.running()?, Instant::now());
+            match self.attempt(&instance, call, request, false)? {
+                Attempt::Overlapped
+                    if self.launch.abandons_slow_calls && began.elapsed() > YOUNG => {}
+                attempt => return Ok(attempt),
+            }
+        }
+        Err(Error::Hung { call, timeout: self.launch.call_timeout })
+    }
+
+    fn attempt_alone<Q, A>(&self, call: Call, request: &Q) -> Result<Attempt<A>, Error>
+    where
+        Q: Message + Clone + 'static,
+        A: Message + Default + 'static,
+    {
+        if !self.launch.abandons_slow_calls {
+            let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
+            return self.attempt(&*self.running()?, call, request, true);
+        }
+        let mut spare = lock(&self.spare);
+        let instance = match spare.take().filter(Instance::is_usable) {
+            Some(instance) => instance,
+            None => retry_if_killed(|| self.start_again())?,
+        };
+        let attempt = self.attempt(&instance, call, request, true);
+        // A call that was given up may still be running there.
+        if !matches!(attempt, Ok(Attempt::Done(Err(Error::Hung { .. })))) {
+            *spare = Some(instance);
+        }
+        attempt
+    }
+
+    fn attempt<Q, A>(
+        &self,
+        instance: &Instance,
+        call: Call,
+        request: &Q,
+        exclusive: bool,
+    ) -> Result<Attempt<A>, Error>
     where
         Q: Message + Clone + 'static,
         A: Message + Default + 'static,
@@ -137,7 +186,6 @@ impl Supervisor {
             Call::ValidateProvider | Call::Configure => self.launch.start_timeout,
             _ => self.launch.call_timeout,
         };
-        let instance = self.running()?;
         let answered_before = instance.answered.load(SeqCst);
         instance.begun.fetch_add(1, SeqCst);
         // Every call that overlapped this one is a suspect: even one that has since been answered

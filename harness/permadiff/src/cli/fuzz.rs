@@ -42,7 +42,7 @@ pub(super) struct Args {
     #[arg(long = "law", value_name = "LAW", value_parser = options::law(), value_delimiter = ',')]
     laws: Vec<Law>,
     /// How many cases are in flight at once [default: four for each core, two for task
-    /// definitions, or 32 in all on an emulator]
+    /// definitions, or 64 in all on an emulator]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: Option<u16>,
     /// Also check that state written by this provider plans empty

@@ -46,6 +46,13 @@ impl ResourceType {
             message if message.contains(DEAD_PROXY_ERROR) => Fault::Environment(format!(
                 "the provider tried to reach beyond its backend: {message}"
             )),
+            // One type among hundreds must not end the run. The report has the reason.
+            message
+                if matches!(error, Error::Protocol { .. })
+                    && self.provider.is_explored_on_emulator() =>
+            {
+                Fault::Refused(message)
+            }
             _ => of_call(error, rejection, body),
         })
     }

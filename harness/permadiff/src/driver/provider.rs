@@ -192,6 +192,10 @@ impl RunningProvider {
         self.is_explored
     }
 
+    pub(super) fn is_explored_on_emulator(&self) -> bool {
+        self.is_explored && self.backend.fidelity() == Fidelity::Emulator
+    }
+
     /// Whether its requests can say which resource they are about, so that cases can share it.
     pub(crate) fn tells_resources_apart(&self) -> bool {
         self.client.meta(&aws_provider::meta(0)).is_some()
