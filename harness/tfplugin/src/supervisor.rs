@@ -11,7 +11,7 @@ use crate::{Call, Error, Launch, StartError, schema_file};
 use prost::Message;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 /// A death with no panic may have come from outside, so it must happen this often to count.
@@ -23,6 +23,8 @@ const STARTS: usize = 20;
 /// A call that has run for longer than this is nearly always waiting, and so has not crashed.
 const YOUNG: Duration = Duration::from_secs(3);
 
+const WAIT_FOR_SPARE: Duration = Duration::from_secs(2);
+
 /// A provider that is restarted whenever a call finds it gone.
 #[derive(Debug)]
 pub(crate) struct Supervisor {
@@ -31,8 +33,10 @@ pub(crate) struct Supervisor {
     turn: RwLock<()>,
     /// The latest process, or why there will be no other.
     current: Mutex<Result<Arc<Instance>, Error>>,
-    /// Held by the one call that runs on it.
+    /// An idle process, for a call that must run alone.
     spare: Mutex<Option<Instance>>,
+    spare_returned: Condvar,
+    line_for_spare: Mutex<()>,
     setup: Mutex<Setup>,
     restarts: AtomicU64,
 }
@@ -86,6 +90,8 @@ impl Supervisor {
             turn: RwLock::default(),
             current: Mutex::new(Ok(Arc::new(instance))),
             spare: Mutex::default(),
+            spare_returned: Condvar::new(),
+            line_for_spare: Mutex::default(),
             setup: Mutex::new(Setup { needs_schema_call, configuration: None }),
             restarts: AtomicU64::default(),
         };
@@ -158,17 +164,24 @@ impl Supervisor {
             let _alone = self.turn.write().unwrap_or_else(PoisonError::into_inner);
             return self.attempt(&*self.running()?, call, request, true);
         }
-        let mut spare = lock(&self.spare);
-        let instance = match spare.take().filter(Instance::is_usable) {
-            Some(instance) => instance,
-            None => retry_if_killed(|| self.start_again())?,
-        };
+        let instance = self.take_spare()?;
         let attempt = self.attempt(&instance, call, request, true);
         // A call that was given up may still be running there.
-        if !matches!(attempt, Ok(Attempt::Done(Err(Error::Hung { .. })))) {
-            *spare = Some(instance);
+        if instance.is_usable() && !matches!(attempt, Ok(Attempt::Done(Err(Error::Hung { .. })))) {
+            lock(&self.spare).get_or_insert(instance);
+            self.spare_returned.notify_one();
         }
         attempt
+    }
+
+    /// A process that nothing else runs on. Most calls soon give theirs back, which saves a start.
+    fn take_spare(&self) -> Result<Instance, Error> {
+        let _next_in_line = lock(&self.line_for_spare);
+        let spare = lock(&self.spare);
+        let waited =
+            self.spare_returned.wait_timeout_while(spare, WAIT_FOR_SPARE, |it| it.is_none());
+        let spare = waited.unwrap_or_else(PoisonError::into_inner).0.take();
+        spare.map_or_else(|| retry_if_killed(|| self.start_again()), Ok)
     }
 
     fn attempt<Q, A>(

@@ -14,9 +14,11 @@ use crate::violation::Violation;
 use crate::wire::EMULATOR_FAILED;
 use serde_json::Value;
 use std::collections::HashSet;
+use std::time::Instant;
 
 /// Each pass can use the bases of the one before as prerequisites, so this bounds their depth.
 const MOST_PASSES: usize = 4;
+const MOST_TYPES_FOR_MORE_PASSES: usize = 100;
 const MOST_ATTEMPTS: usize = 40;
 const MOST_ATTEMPTS_ON_EMULATOR: usize = 12;
 const MOST_EXAMPLES: usize = 4;
@@ -29,7 +31,9 @@ pub(super) fn find(
     leads: &mut Leads,
 ) -> Result<(), Fault> {
     let (mut hopeless, mut tried) = (Vec::new(), HashSet::new());
-    for _ in 0..MOST_PASSES {
+    // A pass ends with its slowest type, which among hundreds on an emulator takes minutes.
+    let is_wide = run.is_on_emulator() && catalog.types.len() > MOST_TYPES_FOR_MORE_PASSES;
+    for _ in 0..if is_wide { 1 } else { MOST_PASSES } {
         // On a slow server, a type is tried again only if a new base has changed its configuration.
         let is_on_emulator = run.is_on_emulator();
         let mut is_open = |id: &TypeId| {
@@ -129,8 +133,9 @@ impl Worker<'_> {
         let is_on_emulator = self.run.is_on_emulator();
         let most_attempts = if is_on_emulator { MOST_ATTEMPTS_ON_EMULATOR } else { MOST_ATTEMPTS };
         let search = Search { starts, focus: None, may_change_focus: true, most_attempts };
-        let mut judged = self.search(of, &search)?;
-        if is_on_emulator && judged.own_violations().any(|it| it.law == Law::Survives) {
+        let (began, mut judged) = (Instant::now(), self.search(of, &search)?);
+        let has_failed = judged.own_violations().any(|it| it.law == Law::Survives);
+        if self.has_no_more_time(began) || is_on_emulator && has_failed {
             return Ok(judged);
         }
 

@@ -56,7 +56,8 @@ impl<'a> Catalog<'a> {
             catalog.library.offer_variants(of, FIRST_EXAMPLE);
         }
         // An emulator has too many types for the hints to say which attribute refers to which.
-        for of in others.iter().filter(|_| run.is_on_emulator()) {
+        let all = catalog.types.iter().map(|it| &it.generator).chain(&others);
+        for of in all.filter(|_| run.is_on_emulator()) {
             if let Some(body) = catalog.library.body_of(of, FIRST_EXAMPLE).cloned() {
                 catalog.library.offer_base(of, &body);
             }

@@ -24,7 +24,7 @@ use sha2::{Digest, Sha256};
 const BUDGET: Budget = Budget { candidates: 400, time: None };
 
 /// An emulator is slow, and what it carries is small to begin with.
-const BUDGET_ON_EMULATOR: Budget = Budget { candidates: 24, time: None };
+const BUDGET_ON_EMULATOR: Budget = Budget { candidates: 8, time: None };
 
 pub(super) struct Followed {
     pub(super) finding: Finding,

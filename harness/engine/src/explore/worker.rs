@@ -13,6 +13,9 @@ use crate::{Fault, Target, gist, reference};
 use serde_json::Value;
 use std::collections::HashSet;
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// A refusal that so many repairs in a row leave as it is has been misread.
 const MOST_REPAIRS_OF_ONE: usize = 6;
@@ -122,11 +125,17 @@ impl<'a> Worker<'a> {
         self.turns.other_server.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Whether work that `began` then has waited so long for an emulator that it should try no more.
+    pub(super) fn has_no_more_time(self, began: Instant) -> bool {
+        self.run.is_on_emulator() && began.elapsed() > PATIENCE
+    }
+
     /// A repair is kept if it leads to a refusal that has not been seen, and is then repaired too.
     pub(super) fn search(self, of: TypeId, search: &Search) -> Result<Judged, Fault> {
         let (generator, library) = (self.generator(of), &self.catalog.library);
         let (mut judged, mut tried, mut refusals) =
             (Judged::default(), HashSet::new(), HashSet::new());
+        let began = Instant::now();
         for (index, start) in search.starts.iter().enumerate() {
             // Each later start is owed one attempt.
             let most = search.most_attempts.saturating_sub(search.starts.len() - index - 1);
@@ -143,7 +152,9 @@ impl<'a> Worker<'a> {
                     return Ok(judged);
                 }
                 let refusal = judged.examination.refusal.as_ref();
-                if refusal.is_some_and(|message| message.contains(EMULATOR_FAILED)) {
+                if refusal.is_some_and(|message| message.contains(EMULATOR_FAILED))
+                    || self.has_no_more_time(began)
+                {
                     return Ok(judged);
                 }
                 if let Some(message) = refusal

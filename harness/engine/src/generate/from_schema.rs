@@ -128,8 +128,7 @@ impl<'a> TypeGenerator<'a> {
         if let Some(block) = *parent
             && self.objects(configuration, *parent).is_empty()
         {
-            let empty = wrap(Value::Object(Map::new()), &self.places[block].attribute.schema);
-            self.put(configuration, block, empty);
+            self.put(configuration, block, self.bare_block(block));
         }
         let object = self.objects(configuration, *parent).into_iter().next();
         if let Some(Value::Object(members)) = object.and_then(|it| it.get_mut(configuration)) {
@@ -148,6 +147,11 @@ impl<'a> TypeGenerator<'a> {
         let mut changed = configuration.clone();
         self.put(&mut changed, id, value);
         self.completed(changed, library)
+    }
+
+    /// The value of the block `id` with nothing in it.
+    pub fn bare_block(&self, id: PlaceId) -> Value {
+        wrap(Value::Object(Map::new()), &self.places[id].attribute.schema)
     }
 
     /// `None` if `configuration` lacks the attribute, or cannot do without it.

@@ -125,7 +125,7 @@ fn what_ecs_would_refuse_or_the_provider_would_drop_exits_2() {
     task["containerDefinitions"][0]["secrets"][0]["name"] = "PORT".into();
     sandbox.write("clash.json", task.to_string());
     sandbox.write("slip.json", "[{\"name\": \"a\", \"image\": \"b\",\n\"environment\": 7}]");
-    sandbox.write("empty/main.tf", "module \"a\" {\n}\n");
+    sandbox.write("empty/main.tf", "variable \"a\" {\n}\n");
 
     let refused = check_weakly(&sandbox, &["clash.json"]).exits(2);
     assert_eq!(refused.stdout, "");

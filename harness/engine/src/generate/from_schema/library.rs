@@ -103,6 +103,9 @@ impl Library {
 
     /// Lets an attribute that is named after this type refer to a resource made from `base`.
     pub fn offer_base(&mut self, of: &TypeGenerator, base: &Value) {
+        if self.body_of(of, BASE).is_some() {
+            return;
+        }
         let (resource_type, name) = (of.resource_type.to_owned(), BASE.to_owned());
         let to = |attribute: String| Reference {
             resource_type: resource_type.clone(),

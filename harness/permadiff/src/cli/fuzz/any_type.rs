@@ -28,8 +28,8 @@ const USUAL_LAWS: [Law; 2] = [Law::Survives, Law::Converges];
 const DEADLINE: Duration = Duration::from_secs(10);
 /// Each lane is a process, so a large machine does not get four for each core unasked.
 const MOST_USUAL_LANES: usize = 16;
-/// The AWS provider waits up to a minute between its requests, which many lanes hide.
-const DEADLINE_ON_EMULATOR: Duration = Duration::from_secs(80);
+/// The AWS provider often waits half a minute between its requests, which many lanes hide.
+const DEADLINE_ON_EMULATOR: Duration = Duration::from_secs(40);
 const LANES_ON_EMULATOR: usize = 64;
 /// What the run started from, in the output folder.
 const LEARNED: &str = "learned.json";

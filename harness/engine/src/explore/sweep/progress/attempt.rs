@@ -14,6 +14,7 @@ use serde_json::Value;
 
 /// The known values of one attribute that are each given a case.
 const MOST_VALUES: usize = 8;
+const ATTRIBUTES_IN_SURVEY: usize = 10;
 
 pub(in crate::explore) enum Attempt {
     Search(Search),
@@ -36,11 +37,18 @@ impl Progress<'_> {
             if step.kind == Kind::Mixed {
                 return self.mixed(step.of, choices);
             }
+            if step.kind == Kind::Survey {
+                return self.survey(step.of, step.variant);
+            }
             let example = own.hinted.iter().chain(&own.examples).nth(step.variant)?;
             return Some(Attempt::once(example.clone()));
         };
         if step.kind == Kind::Growth {
             return self.growth(step.of, place, tier);
+        }
+        if step.kind == Kind::BareBlock {
+            let (base, bare) = (&own.base.as_ref()?.configuration, generator.bare_block(place));
+            return Some(Attempt::once(generator.with(base, place, bare, library)));
         }
         let carrier = &*self.carriers[step.of].get(&place)?.configuration;
         match step.kind {
@@ -108,6 +116,24 @@ impl Progress<'_> {
         let most_attempts = if is_thorough { 12 } else { 5 };
         let search = Search { starts, focus: Some(place), may_change_focus: true, most_attempts };
         (!search.starts.is_empty()).then_some(Attempt::Search(search))
+    }
+
+    /// The edits of one `part` of a type's top-level attributes. Each is followed by the way back.
+    fn survey(&self, of: TypeId, part: usize) -> Option<Attempt> {
+        let (own, library) = (&self.catalog.types[of], &self.catalog.library);
+        let (generator, base) = (&own.generator, &own.base.as_ref()?.configuration);
+        let mut places = generator.places.inside(None).to_vec();
+        places.retain(|&place| generator.takes_other_values(place));
+        let mut edits = Vec::new();
+        for &place in places.chunks(ATTRIBUTES_IN_SURVEY).nth(part)? {
+            let is_new = |value: &Value| Some(value) != generator.get(base, place);
+            let mut values = generator.values(place, library).into_iter().filter(is_new);
+            // A prerequisite that the emulator refuses would cost the other attributes their turn.
+            if let Some(value) = values.find(|it| reference::in_value(it).is_empty()) {
+                edits.extend([generator.with(base, place, value, library), base.clone()]);
+            }
+        }
+        Some(Attempt::Edits(base.clone(), edits))
     }
 
     /// `carrier` with a prerequisite at `place` that sets an attribute which the resource leaves to
