@@ -93,6 +93,9 @@ impl Relay {
         {
             return Ok((StatusCode::FORBIDDEN, OUTSIDE).into_response());
         }
+        // It is noted before it is sent, since the provider may crash while it waits.
+        let call = Call::of(&parts, &body);
+        self.recorder.note(call.process, call.resource, &call.request);
         let target = header(&parts.headers, "x-amz-target");
         if let Some(operation) = target.strip_prefix(TARGET_PREFIX).filter(|_| !self.is_tolerant) {
             return Ok(ecs_response(match serde_json::from_slice(&body) {
@@ -107,7 +110,6 @@ impl Relay {
             return Err(failure.to_owned());
         }
         let _timed = self.monitor.delays.begin();
-        let call = Call::of(&parts, &body);
         let answered = match &self.other_services {
             OtherServices::Forwarded(url, connector) => {
                 self.forward(call, url, connector, parts, body).await
@@ -131,8 +133,6 @@ impl Relay {
         body: Bytes,
     ) -> Result<Response, String> {
         let name = call.name.clone();
-        // It is noted before it is sent, since the provider may crash while it waits.
-        self.recorder.note(call.process, call.resource, &call.request);
         let exchange = tokio::time::timeout(ANSWER_LIMIT, exchange(url, connector, parts, body));
         let failure = match exchange.await {
             Ok(Ok((headers, answer))) if call.could_get(&answer) => {
@@ -142,7 +142,8 @@ impl Relay {
             Ok(Err(cause)) => format!("did not answer {name}: {}", root_cause(&*cause)),
             Err(elapsed) => format!("did not answer {name}: {elapsed}"),
         };
-        if !self.is_tolerant {
+        // What a scenario has shown still holds if the emulator cannot clean up after it.
+        if !self.is_tolerant && !name.to_lowercase().starts_with("delete") {
             return Err(failure);
         }
         call.request.failure = Some(failure);

@@ -134,5 +134,5 @@ fn the_built_in_evaluator_is_trusted_only_with_plain_files_of_the_root_module() 
     ]);
     let beyond = beyond_the_evaluator(&folder.tree());
     let names: Vec<_> = beyond.iter().filter_map(|it| it.address.rsplit('.').next()).collect();
-    assert_eq!(names, ["sized", "tofu", "inner", "far"]);
+    assert_eq!(names, ["tofu", "sized", "inner", "far"]);
 }

@@ -130,8 +130,9 @@ impl Runner {
         let types = Vec::from_iter(types.iter().map(String::as_str));
         let (turn, is_built_in) =
             (self.turn(job, &backend), matches!(backend, BackendChoice::Server(_)));
-        // A built-in server is taken only in the job's turn, so that one failure costs one job.
-        let early_turn = is_built_in.then(|| turn.lock());
+        // A server is taken only in the job's turn, so that one failure costs one job.
+        let may_be_restarted = is_built_in || matches!(backend, BackendChoice::Aws(..));
+        let early_turn = may_be_restarted.then(|| turn.lock());
         if interrupt::requested() {
             return Err(Fault::Interrupted.into());
         }

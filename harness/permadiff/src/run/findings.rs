@@ -12,6 +12,7 @@ use permadiff_engine::diff::Form;
 use permadiff_engine::examine::examine;
 use permadiff_engine::finding::Finding;
 use permadiff_engine::investigate::{Investigator, investigate};
+use permadiff_engine::json::change_strings;
 use permadiff_engine::law::Law;
 use permadiff_engine::path::nodes;
 use permadiff_engine::redact::Redactor;
@@ -129,6 +130,7 @@ impl Run<'_> {
     ) -> Found {
         let redactor = self.redactor(&finding.resource_type, original.configurations());
         let mut found = Found { within, ..Found::alone(finding, &redactor) };
+        restore_families(&mut found.reported, original);
         found.reported.scenario = Some(self.scenario.folder.display().to_string());
         found
     }
@@ -167,6 +169,19 @@ impl Run<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// A task definition is registered under a prefix, which reaches the resources that refer to it.
+fn restore_families(finding: &mut ReportedFinding, case: &Case) {
+    for task in case.setup.iter().filter(|it| it.resource_type == RESOURCE_TYPE) {
+        let families = [&task.attributes, &task.configuration].map(|it| it["family"].as_str());
+        let [Some(real), Some(written)] = families else { continue };
+        let causes = finding.causes.iter_mut().flat_map(|it| [&mut it.before, &mut it.after]);
+        let others = [&mut finding.edit, &mut finding.fix];
+        for value in causes.chain(others).flatten().chain([&mut finding.task]) {
+            change_strings(value, &|text| *text = text.replace(real, written));
+        }
     }
 }
 

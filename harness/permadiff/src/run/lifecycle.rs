@@ -186,8 +186,18 @@ impl Life<'_, '_> {
             self.examined.of(instance).skipped.insert(Law::Converges, Skip::DependsOnDiff);
         }
         let has_converged = planned.iter().all(|(_, diff)| diff.is_none());
-        let pending =
+        let mut pending =
             if has_converged || !self.applies_diffs { None } else { self.apply_again(file)? };
+        // Two resources that undo each other have a diff in every other plan each.
+        if let Some(others) = pending.take_if(|pending| {
+            let mut changed = planned.iter().filter(|(_, diff)| diff.is_some());
+            !pending.is_empty() && changed.all(|(it, _)| !pending.contains(&it.address))
+        }) {
+            let others = Vec::from_iter(others).join(", ");
+            self.examined.notes.push(format!(
+                "the diff counts as perpetual because applying it makes {others} change in turn"
+            ));
+        }
         for (instance, diff) in planned {
             let case = diff.as_ref().map(|_| self.case_of(&instance, file, &existing));
             let examination = self.examined.of(&instance);

@@ -84,5 +84,32 @@ resource "aws_security_group_rule" "b" {
     assert_eq!(report["scenarios"][0]["engine"], "cli");
     let [finding] = list(&report, "findings") else { panic!("{report}") };
     assert_eq!((&finding["law"], &finding["evidence"]), (&"converges".into(), &"emulator".into()));
+    assert_eq!(finding["perpetual"], true);
     sandbox.permadiff(&["run", "rules", "--engine", "direct"]).run().exits(2);
+}
+
+#[test]
+#[ignore = "needs Docker and localstack/build-images"]
+fn a_crash_on_an_answer_of_ecs_is_not_proved_to_be_the_providers() {
+    let sandbox = Sandbox::new();
+    let resources = r#"
+resource "aws_ecs_cluster" "a" {
+  name = "jobs"
+}
+
+resource "aws_ecs_task_definition" "a" {
+  family                = "job"
+  container_definitions = jsonencode([{ name = "job", image = "job", memory = 32 }])
+}
+
+resource "aws_ecs_service" "a" {
+  name            = "job"
+  cluster         = aws_ecs_cluster.a.id
+  task_definition = aws_ecs_task_definition.a.arn
+}
+"#;
+    scenario(&sandbox, "service", resources);
+    let report = sandbox.permadiff(&["run", "service", "--json"]).run().exits(1).json();
+    let [crash] = list(&report, "findings") else { panic!("{report}") };
+    assert_eq!((&crash["law"], &crash["evidence"]), (&"survives".into(), &"emulator".into()));
 }
