@@ -66,7 +66,11 @@ fn edit(workspace: &Workspace, count: usize) -> Result<()> {
         text += &format!(
             "resource \"{kind}\" \"{name}\" {{\n  name = \"{name}\"\n  {attribute} = {new}\n}}\n"
         );
-        let attributes = json!({"id": name, "name": name, "region": "us-east-1", *attribute: old});
+        // Each type drops the attributes that it lacks.
+        let attributes = json!({
+            "id": name, "name": name, "region": "us-east-1", *attribute: old,
+            "fifo_topic": false, "fifo_queue": false, "path": "/"
+        });
         resources.push(json!({
             "mode": "managed", "type": kind, "name": name, "instances": [{"attributes": attributes}],
             "provider": "provider[\"registry.opentofu.org/hashicorp/aws\"]"

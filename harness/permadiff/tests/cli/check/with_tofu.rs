@@ -59,6 +59,8 @@ fn found_and_fixed(provider: &str, mistakes: &[Mistake]) -> Result<(), Box<dyn E
     }
     assert_eq!(report["stats"]["cases"], 3 * (mistakes.len() + 1));
     assert!(fixed.contains(SECRET), "the fixed definitions keep their values");
+    // Like the fixed definitions, the patch is the user's own text.
+    assert!(report["patch"].take().is_string());
     let unfixed = crate::support::Outcome { stdout: report.to_string(), ..outcome };
     assert_hidden(SECRET, &sandbox, &unfixed);
 
