@@ -254,9 +254,9 @@ fn only_the_values_that_really_recur_are_reported() {
     assert_eq!(
         found,
         [
-            "tags.Id uuid:11".to_owned(),
             format!("{labels}.id uuid:5"),
-            format!("{labels}.day timestamp:5")
+            format!("{labels}.day timestamp:5"),
+            "tags.Id uuid:11".to_owned()
         ]
     );
 }
