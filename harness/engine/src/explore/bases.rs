@@ -8,10 +8,8 @@ use super::tally::Tally;
 use super::worker::{Judged, Search, Turns, Worker};
 use crate::Fault;
 use crate::case::Case;
-use crate::law::Law;
 use crate::shrink::{Budget, shrink};
 use crate::violation::Violation;
-use crate::wire::EMULATOR_FAILED;
 use serde_json::Value;
 use std::collections::HashSet;
 use std::time::Instant;
@@ -31,11 +29,12 @@ pub(super) fn find(
     leads: &mut Leads,
 ) -> Result<(), Fault> {
     let (mut hopeless, mut tried) = (Vec::new(), HashSet::new());
+    let is_on_emulator = run.is_on_emulator();
     // A pass ends with its slowest type, which among hundreds on an emulator takes minutes.
-    let is_wide = run.is_on_emulator() && catalog.types.len() > MOST_TYPES_FOR_MORE_PASSES;
-    for _ in 0..if is_wide { 1 } else { MOST_PASSES } {
+    let is_wide = is_on_emulator && catalog.types.len() > MOST_TYPES_FOR_MORE_PASSES;
+    let passes = if is_wide { 1 } else { MOST_PASSES };
+    for _ in 0..passes {
         // On a slow server, a type is tried again only if a new base has changed its configuration.
-        let is_on_emulator = run.is_on_emulator();
         let mut is_open = |id: &TypeId| {
             let of = &catalog.types[*id];
             of.base.is_none()
@@ -106,12 +105,9 @@ impl Schedule for Pass<'_, '_> {
     fn take(&mut self, (of, index, judged): Self::Done) -> Result<(), Fault> {
         self.tally.count(self.catalog, of, &judged);
         self.leads.note(self.catalog, of, index, &judged, self.tally.laws());
-        let is_unknown_to_emulator =
-            judged.examination.refusal.as_ref().is_some_and(|it| it.contains(EMULATOR_FAILED));
         // Every later case would fail in the same way, and each crash costs a restart.
-        let always_fails =
-            self.is_on_emulator && judged.own_violations().any(|it| it.law == Law::Survives);
-        if !judged.unanswered.is_empty() || is_unknown_to_emulator || always_fails {
+        let always_fails = self.is_on_emulator && judged.has_provider_failed();
+        if !judged.unanswered.is_empty() || judged.has_emulator_failed() || always_fails {
             self.hopeless.push(of);
         } else if let Some(configuration) = judged.created.clone() {
             let signatures = judged.own_violations().flat_map(Violation::signatures).collect();
@@ -134,8 +130,7 @@ impl Worker<'_> {
         let most_attempts = if is_on_emulator { MOST_ATTEMPTS_ON_EMULATOR } else { MOST_ATTEMPTS };
         let search = Search { starts, focus: None, may_change_focus: true, most_attempts };
         let (began, mut judged) = (Instant::now(), self.search(of, &search)?);
-        let has_failed = judged.own_violations().any(|it| it.law == Law::Survives);
-        if self.has_no_more_time(began) || is_on_emulator && has_failed {
+        if self.has_no_more_time(began) || (is_on_emulator && judged.has_provider_failed()) {
             return Ok(judged);
         }
 

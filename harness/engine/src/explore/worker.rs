@@ -7,6 +7,7 @@ use super::catalog::{Catalog, TypeId};
 use crate::case::Case;
 use crate::examine::Examination;
 use crate::generate::from_schema::{PlaceId, TypeGenerator};
+use crate::law::Law;
 use crate::violation::Violation;
 use crate::wire::EMULATOR_FAILED;
 use crate::{Fault, Target, gist, reference};
@@ -70,6 +71,14 @@ pub(super) struct Judged {
 }
 
 impl Judged {
+    pub(super) fn has_emulator_failed(&self) -> bool {
+        self.examination.refusal.as_ref().is_some_and(|it| it.contains(EMULATOR_FAILED))
+    }
+
+    pub(super) fn has_provider_failed(&self) -> bool {
+        self.own_violations().any(|it| it.law == Law::Survives)
+    }
+
     /// Puts `later` in its place, and keeps what has been seen.
     pub(super) fn supersede(&mut self, mut later: Self) {
         later.examination.violations.splice(..0, std::mem::take(&mut self.examination.violations));
@@ -151,13 +160,10 @@ impl<'a> Worker<'a> {
                 if judged.created.is_some() || !judged.unanswered.is_empty() {
                     return Ok(judged);
                 }
-                let refusal = judged.examination.refusal.as_ref();
-                if refusal.is_some_and(|message| message.contains(EMULATOR_FAILED))
-                    || self.has_no_more_time(began)
-                {
+                if judged.has_emulator_failed() || self.has_no_more_time(began) {
                     return Ok(judged);
                 }
-                if let Some(message) = refusal
+                if let Some(message) = &judged.examination.refusal
                     && tried.len() < most
                     && refusals.insert(gist(message, &candidate))
                 {
