@@ -7,25 +7,37 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
 pub(super) struct Recorder {
-    watches: Mutex<HashMap<u64, (Sender, Vec<Request>)>>,
+    watches: Mutex<HashMap<u64, Watched>>,
     count: AtomicU64,
 }
 
+struct Watched {
+    sender: Sender,
+    requests: Vec<Request>,
+    withholds_writes: bool,
+}
+
 impl Recorder {
-    fn watches(&self) -> MutexGuard<'_, HashMap<u64, (Sender, Vec<Request>)>> {
+    fn watches(&self) -> MutexGuard<'_, HashMap<u64, Watched>> {
         self.watches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn watch(self: &Arc<Self>, sender: Sender) -> impl Watch + use<> {
         let number = self.count.fetch_add(1, Ordering::Relaxed);
-        self.watches().insert(number, (sender, Vec::new()));
+        let watched = Watched { sender, requests: Vec::new(), withholds_writes: false };
+        self.watches().insert(number, watched);
         Watching { recorder: Arc::clone(self), number }
+    }
+
+    pub(super) fn withholds_writes_of(&self, process: Option<u64>, resource: Option<u64>) -> bool {
+        let sender = process.map(|process| Sender { process, resource });
+        self.watches().values().any(|it| it.withholds_writes && Some(&it.sender) == sender.as_ref())
     }
 
     /// A request that does not say whose it is goes to all whose it may be. That can only spoil a
     /// proof, and never make one.
     pub(super) fn note(&self, process: Option<u64>, resource: Option<u64>, request: &Request) {
-        for (sender, requests) in self.watches().values_mut() {
+        for Watched { sender, requests, .. } in self.watches().values_mut() {
             let is_others = process.is_some_and(|it| it != sender.process)
                 || resource.zip(sender.resource).is_some_and(|(its, own)| its != own);
             if !is_others {
@@ -43,7 +55,13 @@ struct Watching {
 impl Watch for Watching {
     fn take(&self) -> Vec<Request> {
         let mut watches = self.recorder.watches();
-        watches.get_mut(&self.number).map(|(_, all)| std::mem::take(all)).unwrap_or_default()
+        watches.get_mut(&self.number).map(|it| std::mem::take(&mut it.requests)).unwrap_or_default()
+    }
+
+    fn withhold_writes(&self, withholds: bool) {
+        if let Some(watched) = self.recorder.watches().get_mut(&self.number) {
+            watched.withholds_writes = withholds;
+        }
     }
 }
 
@@ -63,12 +81,21 @@ mod tests {
         let watch = recorder.watch(Sender { process: 1, resource: Some(7) });
         let senders = [(Some(1), Some(7)), (Some(1), Some(8)), (Some(2), None), (Some(1), None)];
         for (index, (process, resource)) in senders.into_iter().enumerate() {
-            let (operation, text) = (index.to_string(), String::new());
-            let request =
-                Request { operation, may_write: true, text, is_binary: false, failure: None };
+            let request = Request { operation: index.to_string(), ..Request::default() };
             recorder.note(process, resource, &request);
         }
         assert_eq!(Vec::from_iter(watch.take().into_iter().map(|it| it.operation)), ["0", "3"]);
         assert_eq!(watch.take(), []);
+    }
+
+    #[test]
+    fn only_the_writes_of_the_sender_that_asks_for_it_are_withheld() {
+        let recorder = Arc::new(Recorder::default());
+        let watch = recorder.watch(Sender { process: 1, resource: Some(7) });
+        let withheld =
+            || [Some(7), Some(8), None].map(|it| recorder.withholds_writes_of(Some(1), it));
+        assert_eq!(withheld(), [false; 3]);
+        watch.withhold_writes(true);
+        assert_eq!(withheld(), [true, false, false]);
     }
 }

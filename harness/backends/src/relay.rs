@@ -31,6 +31,8 @@ use tokio::net::TcpListener;
 /// The answer to a request for any other host.
 const OUTSIDE: &str = "permadiff lets no request leave this machine";
 
+const WHO_AM_I: &str = "GetCallerIdentity";
+
 /// What becomes of calls to services other than ECS.
 pub(super) enum OtherServices {
     /// They go to this base URL as they are.
@@ -94,8 +96,16 @@ impl Relay {
             return Ok((StatusCode::FORBIDDEN, OUTSIDE).into_response());
         }
         // It is noted before it is sent, since the provider may crash while it waits.
-        let call = Call::of(&parts, &body);
-        self.recorder.note(call.process, call.resource, &call.request);
+        let mut call = Call::of(&parts, &body);
+        call.request.is_withheld = call.request.may_write
+            && self.recorder.withholds_writes_of(call.process, call.resource);
+        // A provider asks who it is whenever it is restarted, which is about no resource.
+        if call.name != WHO_AM_I || call.resource.is_some() {
+            self.recorder.note(call.process, call.resource, &call.request);
+        }
+        if call.request.is_withheld {
+            return Ok(call.refusal("permadiff has withheld this write"));
+        }
         let target = header(&parts.headers, "x-amz-target");
         if let Some(operation) = target.strip_prefix(TARGET_PREFIX).filter(|_| !self.is_tolerant) {
             return Ok(ecs_response(match serde_json::from_slice(&body) {
@@ -114,7 +124,7 @@ impl Relay {
             OtherServices::Forwarded(url, connector) => {
                 self.forward(call, url, connector, parts, body).await
             }
-            OtherServices::Withheld { account, partition } if call.name == "GetCallerIdentity" => {
+            OtherServices::Withheld { account, partition } if call.name == WHO_AM_I => {
                 Ok(identity(account, partition))
             }
             OtherServices::Withheld { .. } => {
@@ -207,7 +217,7 @@ pub(super) async fn probe(url: String) {
         // Emulators route by the service in the credential, and check no signature.
         let signed = "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/sts/aws4_request, \
                       SignedHeaders=host, Signature=0";
-        let form = [("Action", "GetCallerIdentity"), ("Version", "2011-06-15")];
+        let form = [("Action", WHO_AM_I), ("Version", "2011-06-15")];
         agent.post(url).header("authorization", signed).send_form(form).is_ok()
     };
     // What went wrong, if anything did, is now the monitor's failure.

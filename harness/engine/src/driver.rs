@@ -49,6 +49,10 @@ pub trait Driver {
     /// failure, so other trials do without it.
     fn check_final_plans(&mut self) {}
 
+    /// Has each write refused before it reaches the backend, if the backend sees requests. An apply
+    /// then shows what the provider would send first, and changes nothing.
+    fn withhold_writes(&mut self, _withholds: bool) {}
+
     /// Creates a resource under a fresh name. Views show the name that `configuration` has.
     fn create(&mut self, configuration: &Value) -> Result<StateId, Fault>;
 

@@ -7,6 +7,7 @@
 mod agenda;
 mod bases;
 mod catalog;
+mod crashes;
 mod follow;
 mod leads;
 mod learned;
@@ -26,7 +27,10 @@ use crate::law::Law;
 use crate::violation::{Signature, Violation};
 use crate::{Fault, Fidelity, Target};
 use catalog::Catalog;
+use crashes::Crashes;
 use leads::Leads;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicBool, Ordering};
 use sweep::Sweep;
 use tally::Tally;
 use worker::Turns;
@@ -40,6 +44,11 @@ pub trait Lanes: Sync {
 
     /// The same type in the version that `--against` names, if there is one and it has the type.
     fn other_version(&self, _lane: usize, _resource_type: &str) -> Option<Target<'_>> {
+        None
+    }
+
+    /// One more lane, with a process of its own, on which writes can be withheld.
+    fn for_crashes(&self) -> Option<&dyn Lanes> {
         None
     }
 
@@ -73,6 +82,7 @@ pub trait Observer: Sync {
     fn found(&self, finding: &Finding, case: u64) -> Result<(), Fault>;
 }
 
+#[derive(Clone, Copy)]
 pub struct Exploration<'a> {
     pub lanes: &'a dyn Lanes,
     /// The types to generate.
@@ -148,6 +158,23 @@ impl Exploration<'_> {
 
     /// Runs until the cases are used up, the observer says so, or the environment fails.
     pub fn run(&self, observer: &dyn Observer) -> Explored {
+        let seeks_crashes = self.blame == Blame::Requests && self.laws.contains(&Law::Survives);
+        let Some(lanes) = self.lanes.for_crashes().filter(|_| seeks_crashes) else {
+            return self.sweep(observer);
+        };
+        let (apart, has_failed) = (&Exploration { lanes, ..*self }, &AtomicBool::new(false));
+        std::thread::scope(|scope| {
+            let crashes = scope.spawn(|| Crashes::search(apart, observer, has_failed));
+            let mut explored = self.sweep(observer);
+            has_failed.store(explored.fault.is_some(), Ordering::Relaxed);
+            let (findings, doubts, fault) = crashes.join().unwrap_or_else(|it| resume_unwind(it));
+            explored.findings.extend(findings);
+            explored.doubts.extend(doubts);
+            Explored { fault: explored.fault.or(fault), ..explored }
+        })
+    }
+
+    fn sweep(&self, observer: &dyn Observer) -> Explored {
         let mut catalog = Catalog::new(self);
         let turns = Turns::new(&catalog);
         let (mut tally, mut leads) = (Tally::new(self, &catalog, observer), Leads::new(self.blame));

@@ -17,7 +17,7 @@ pub const EMULATOR_FAILED: &str = "the emulator cannot carry it";
 const LONGEST_SHOWN: usize = 400;
 const MOST_SHOWN: usize = 12;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
     /// Such as `CreateQueue`, or a method and a path.
     pub operation: String,
@@ -29,6 +29,8 @@ pub struct Request {
     pub is_binary: bool,
     /// How the emulator failed on it, if it did.
     pub failure: Option<String>,
+    /// Whether it was refused without reaching the backend. See [`Watch::withhold_writes`].
+    pub is_withheld: bool,
 }
 
 /// Who sends requests: one process of a provider, or one resource on it.
@@ -43,6 +45,9 @@ pub struct Sender {
 pub trait Watch {
     /// The requests since this was last asked.
     fn take(&self) -> Vec<Request>;
+
+    /// Has the sender's writes refused before they reach the backend, or lets them through again.
+    fn withhold_writes(&self, withholds: bool);
 }
 
 /// One apply of a resource.
@@ -85,19 +90,41 @@ impl Apply {
     /// A proof for each of `causes` that is the provider's fault. They are those of the plan after it.
     pub fn proofs(&self, causes: &[Difference], schema: &Schema) -> Vec<Proof> {
         // A provider may skip a write because of an error that it then passes over.
-        if self.requests.iter().any(|request| request.failure.is_some()) {
+        if self.was_withheld() || self.requests.iter().any(|request| request.failure.is_some()) {
             return Vec::new();
         }
+        let has_write = self.requests.iter().any(|request| request.may_write);
         let edits = self.edited_from.as_ref().map(|old| diff(old, &self.configuration, schema));
         let proof = |cause: &Difference| {
             let rule = match &edits {
                 Some(edits) if !edits.iter().any(|edit| related(&edit.path, &cause.path)) => None,
-                Some(_) if !self.requests.iter().any(|it| it.may_write) => Some(Rule::NoWrite),
+                Some(edits) if !has_write => (!self.looked_up(edits)).then_some(Rule::NoWrite),
+                // A create that only reads has taken over what the backend has, and goes by that.
+                None if !has_write => None,
                 _ => self.never_sent(cause, schema).then_some(Rule::NeverSent),
             };
             Some(Proof { rule: rule?, cause: Some(cause.kind()), requests: self.lines() })
         };
         causes.iter().filter_map(proof).collect()
+    }
+
+    pub fn was_withheld(&self) -> bool {
+        self.requests.iter().any(|request| request.is_withheld)
+    }
+
+    /// Whether its requests so far lack a distinctive value that the edit brings.
+    pub fn lacks_edited_value(&self, schema: &Schema) -> bool {
+        let edits = self.edited_from.iter().flat_map(|old| diff(old, &self.configuration, schema));
+        self.new_values(&Vec::from_iter(edits)).any(|it| values::is_never_sent(it, &self.requests))
+    }
+
+    /// Whether the provider has asked about a new value. The answer may be why it wrote nothing.
+    fn looked_up(&self, edits: &[Difference]) -> bool {
+        self.new_values(edits).any(|value| values::is_quoted(value, &self.requests))
+    }
+
+    fn new_values<'s>(&'s self, edits: &'s [Difference]) -> impl Iterator<Item = &'s Value> {
+        edits.iter().filter(|it| it.after.is_some()).filter_map(|it| it.at.get(&self.body))
     }
 
     fn never_sent(&self, cause: &Difference, schema: &Schema) -> bool {

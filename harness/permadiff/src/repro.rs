@@ -12,7 +12,7 @@ pub(crate) use draft::index;
 use crate::cases::Cases;
 use crate::format::manifest::Manifest;
 use crate::format::{Confirmation, OnVersion};
-use crate::providers::Installed;
+use crate::providers::{Installed, ProviderSpec};
 use crate::run::Found;
 use crate::targets::Targets;
 use crate::tofu::{Program, StateFile};
@@ -64,6 +64,7 @@ pub(crate) enum Built {
 pub(crate) struct ReproBuilder<'a> {
     pub(crate) cases: &'a Cases,
     pub(crate) targets: &'a Targets,
+    pub(crate) spec: &'a ProviderSpec,
     pub(crate) provider: &'a Installed,
     pub(crate) program: Option<&'a Program>,
     /// Whether a value that a finding needs may stay.

@@ -85,6 +85,7 @@ impl Call {
             is_binary: protocol == Protocol::Cbor,
             // What cannot be read can prove nothing.
             failure: is_packed.then(String::new),
+            is_withheld: false,
         };
         let process = aws_provider::process_in(header(headers, "authorization"));
         let resource = aws_provider::resource_in(header(headers, "user-agent"));

@@ -31,8 +31,6 @@ pub(super) enum Kind {
     /// Adds a few attributes to a base that exists, one at a time, and removes each again. On an
     /// emulator that is the cheapest way to an edit that sends nothing.
     Survey,
-    /// Adds a block with nothing in it to a base.
-    BareBlock,
     /// Several changes at once, at random.
     Mixed,
 }
@@ -45,8 +43,8 @@ impl Kind {
             Spelling, Units, Whitespace, Zero,
         };
         match self {
-            Self::Growth | Self::Move | Self::Example | Self::Value | Self::Edit => 16,
-            Self::Survey | Self::BareBlock => 16,
+            Self::Growth | Self::Move | Self::Example | Self::Value => 16,
+            Self::Edit | Self::Survey => 16,
             Self::Prerequisite | Self::Mutation(EmptyBlock | Units | Json | Order) => 16,
             Self::Mutation(Empty | Zero | Case | Whitespace) | Self::Mixed => 8,
             Self::Mutation(EmptyElement | Repeat | Spelling | Punctuation) => 4,
@@ -130,12 +128,11 @@ impl Agenda {
             (GROWTH_WEIGHT * (new as usize + 1) / (cases as usize + 10)).min(GROWTH_WEIGHT / 8);
         let rate = rate * kind.worth() / 4;
         match (tier, kind) {
-            (Tier::First, Kind::Survey | Kind::BareBlock) => 16 * GROWTH_WEIGHT,
+            (Tier::First, Kind::Survey) => 16 * GROWTH_WEIGHT,
             (Tier::First, Kind::Growth) if self.seeks_proof => GROWTH_WEIGHT,
             (Tier::First, Kind::Edit) if self.seeks_proof => 2 * GROWTH_WEIGHT,
-            (Tier::First, Kind::Mutation(Mutation::EmptyBlock)) if self.seeks_proof => {
-                GROWTH_WEIGHT / 4
-            }
+            // Another lane tries the empty blocks, where a crash holds up no other case.
+            (_, Kind::Mutation(Mutation::EmptyBlock)) if self.seeks_proof => 1,
             _ if self.seeks_proof => rate / 256,
             (Tier::First, Kind::Growth | Kind::Move) => GROWTH_WEIGHT,
             // These take few cases in all, and are what people really write.

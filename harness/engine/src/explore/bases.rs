@@ -5,7 +5,7 @@ use super::catalog::{Base, Catalog, TypeId};
 use super::leads::Leads;
 use super::pipeline::{self, Schedule};
 use super::tally::Tally;
-use super::worker::{Judged, Search, Turns, Worker};
+use super::worker::{Depth, Judged, Search, Turns, Worker};
 use crate::Fault;
 use crate::case::Case;
 use crate::shrink::{Budget, shrink};
@@ -55,7 +55,7 @@ pub(super) fn find(
             hopeless: &mut hopeless,
             is_on_emulator,
         };
-        let worker = |lane| Worker { run, catalog, turns, lane };
+        let worker = |lane| Worker { run, catalog, turns, lane, depth: Depth::Whole };
         let ended = pipeline::run(&mut pass, run.lanes.count(), |lane, (of, index)| {
             Ok((of, index, worker(lane).base(of)?))
         });

@@ -9,8 +9,8 @@ use super::leads::{Lead, Leads};
 use super::pipeline::{self, Schedule};
 use super::sharing::Sharing;
 use super::tally::Tally;
-use super::worker::{Judged, Turns, Worker};
-use super::{Exploration, Explored, Observer};
+use super::worker::{Depth, Judged, Turns, Worker};
+use super::{Blame, Exploration, Explored, Observer};
 use crate::Fault;
 use crate::finding::Finding;
 use crate::generate::{self, Choices};
@@ -94,14 +94,20 @@ impl<'a> Sweep<'a> {
     pub(super) fn run(&mut self, turns: &Turns, observer: &'a dyn Observer) -> Result<(), Fault> {
         self.observer = Some(observer);
         let (run, catalog, sharing) = (self.run, self.catalog, &Sharing::of(self.catalog));
-        let worker = |lane| Worker { run, catalog, turns, lane };
+        let worker = |lane| Worker { run, catalog, turns, lane, depth: Depth::Whole };
         pipeline::run(self, run.lanes.count(), |lane, work| {
             Ok(match work {
                 Work::Case(step, index, attempt) => {
                     let judged = match attempt {
                         Attempt::Search(search) => worker(lane).search(step.of, &search)?,
                         Attempt::Edits(first, edits) => {
-                            worker(lane).judge(step.of, &first, &edits)?
+                            let mut worker = worker(lane);
+                            if run.blame == Blame::Requests
+                                && matches!(step.kind, Kind::Survey | Kind::Edit)
+                            {
+                                worker.depth = Depth::UnsentEdits;
+                            }
+                            worker.judge(step.of, &first, &edits)?
                         }
                     };
                     Done::Case(step, index, Box::new(judged))

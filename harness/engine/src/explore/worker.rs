@@ -1,6 +1,7 @@
 //! What one lane does with a piece of work: it judges cases, and repairs those that are refused.
 
 mod judge;
+mod rehearse;
 
 use super::Exploration;
 use super::catalog::{Catalog, TypeId};
@@ -45,6 +46,17 @@ pub(super) struct Worker<'a> {
     pub(super) catalog: &'a Catalog<'a>,
     pub(super) turns: &'a Turns,
     pub(super) lane: usize,
+    pub(super) depth: Depth,
+}
+
+/// How far a case is taken. On an emulator, the steps that can end in no proof are the costly ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    Whole,
+    /// An edit is given up at its first write, if that holds the new values.
+    UnsentEdits,
+    /// A create is given up at its first write.
+    FirstWrite,
 }
 
 /// A search for an accepted configuration.

@@ -2,8 +2,8 @@ use super::*;
 use serde_json::json;
 
 fn request(operation: &str, text: &str) -> Request {
-    let (may_write, is_binary) = (!operation.starts_with("Get"), false);
-    Request { operation: operation.into(), may_write, text: text.into(), is_binary, failure: None }
+    let may_write = !operation.starts_with("Get");
+    Request { operation: operation.into(), may_write, text: text.into(), ..Request::default() }
 }
 
 /// The rules that blame the provider if applying `configuration` leaves `state`.
@@ -48,4 +48,17 @@ fn a_value_counts_as_never_sent_only_if_no_other_form_of_it_can_have_gone_out() 
         let proved = rules(None, json!({"it": value}), json!({}), &[request("CreateBox", sent)]);
         assert_eq!(proved == [Rule::NeverSent], is_proved, "{value} in {sent}");
     }
+}
+
+#[test]
+fn what_the_provider_has_decided_by_an_answer_or_after_a_refused_write_proves_nothing() {
+    let (old, new) = (json!({"shelf": "alpha"}), json!({"shelf": "beta"}));
+    let edit = |sent| rules(Some(old.clone()), new.clone(), old.clone(), &[sent]);
+    assert_eq!(edit(request("GetBox", "Name=box")), [Rule::NoWrite]);
+    assert_eq!(edit(request("GetShelf", "Name=beta")), []);
+
+    let create = |sent| rules(None, new.clone(), json!({}), &[sent]);
+    assert_eq!(create(request("CreateBox", "Name=box")), [Rule::NeverSent]);
+    assert_eq!(create(request("GetBox", "Name=box")), []);
+    assert_eq!(create(Request { is_withheld: true, ..request("CreateBox", "Name=box") }), []);
 }

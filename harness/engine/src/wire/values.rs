@@ -48,6 +48,12 @@ pub(super) fn is_never_sent(value: &Value, requests: &[Request]) -> bool {
     is_telling
 }
 
+/// Whether a distinctive text in `value` is in one of `requests` as it stands.
+pub(super) fn is_quoted(value: &Value, requests: &[Request]) -> bool {
+    let mut texts = nodes(value, &Schema::Any).into_iter().filter_map(|node| node.value.as_str());
+    texts.any(|own| tells(own) && requests.iter().any(|it| it.text.contains(own)))
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
 }

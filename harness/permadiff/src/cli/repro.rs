@@ -159,8 +159,14 @@ impl Work<'_> {
             worth_filing(cases.findings(&targets, true)?, cases, self.args.output.strict);
         let (program, keep_values, count) =
             (self.program.as_ref(), self.args.keep_values, findings.len());
-        let builder =
-            ReproBuilder { cases, targets: &targets, provider: &provider, program, keep_values };
+        let builder = ReproBuilder {
+            cases,
+            targets: &targets,
+            spec: &spec,
+            provider: &provider,
+            program,
+            keep_values,
+        };
         let earlier = self.ids.clone();
         for found in findings.into_iter().filter(|it| !earlier.contains(&it.finding.id)) {
             let id = found.finding.id.clone();

@@ -223,6 +223,13 @@ impl<'a> Resources<'a> {
             result = wiretap.after_apply(result, edited_from, (configuration, body));
         }
         let result = result.map_err(|fault| self.explain(fault, configuration, &prefix));
+        // Whatever state the provider gives back then, the resource is as it was.
+        if self.last_apply().is_some_and(Apply::was_withheld) {
+            return match result {
+                Err(fault @ (Fault::Environment(_) | Fault::Interrupted)) => Err(fault),
+                _ => Err(Fault::Refused("its write was withheld".to_owned())),
+            };
+        }
         let Some(stored) = existing else {
             self.living.retain(|living| Some(*living) != prior);
             let reason = "an apply left no resource".to_owned();
@@ -319,6 +326,12 @@ impl Driver for Resources<'_> {
 
     fn check_final_plans(&mut self) {
         self.checks_final_plans = true;
+    }
+
+    fn withhold_writes(&mut self, withholds: bool) {
+        if let Some(wiretap) = &self.wiretap {
+            wiretap.withhold_writes(withholds);
+        }
     }
 
     fn create(&mut self, configuration: &Value) -> Result<StateId, Fault> {

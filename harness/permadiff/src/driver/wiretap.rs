@@ -23,6 +23,10 @@ impl Wiretap {
         Some(Self { watch, last_apply: None })
     }
 
+    pub(super) fn withhold_writes(&self, withholds: bool) {
+        self.watch.withhold_writes(withholds);
+    }
+
     /// `result` of a call that was no apply, with the emulator blamed if it has failed meanwhile.
     pub(super) fn after_call<T>(&self, result: Result<T, Fault>) -> Result<T, Fault> {
         let requests = self.watch.take();

@@ -14,12 +14,16 @@ use permadiff_engine::violation::{Signature, Violation};
 use permadiff_engine::{Fault, Target};
 use std::panic::resume_unwind;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 /// The AWS provider takes most of a gigabyte, so its lanes share this many processes. A crash
 /// holds up only the lanes of one.
 const SHARED_PROCESSES: usize = 3;
 /// An older release cannot mark its requests, so each lane needs a process if they are to be proof.
 const MOST_LARGE_PROCESSES: usize = 6;
+
+/// A call that sends no write has nothing to wait for.
+const DEADLINE_WITHOUT_WRITES: Duration = Duration::from_secs(5);
 
 /// All that it takes to start a provider on a server.
 pub struct Setting<'a> {
@@ -42,12 +46,23 @@ pub struct ProviderLanes<'a> {
     /// Where findings are replayed. A built-in server is started a second time for that, so that
     /// the search need not pause.
     quiet: OnceLock<Result<Targets>>,
+    /// On an emulator, one more lane on which to look for crashes, and to replay them.
+    for_crashes: Option<Box<Self>>,
 }
 
 impl Setting<'_> {
     /// A provider on a server that no case has touched, if the server is a built-in one.
-    pub(crate) fn start_afresh(&self, selection: &Selection) -> Result<Targets> {
+    fn start_afresh(&self, selection: &Selection) -> Result<Targets> {
         Targets::start(self.choice, &self.backend.start(self.launch)?, &selection.all())
+    }
+
+    /// The same, for findings that are confirmed side by side. On an emulator most of their time is
+    /// the provider's waits, and each has names of its own.
+    pub(crate) fn start_for_confirming(&self, selection: &Selection) -> Result<Vec<Targets>> {
+        let count =
+            if matches!(self.backend, BackendChoice::Aws(..)) { SHARED_PROCESSES } else { 1 };
+        let backend = self.backend.start(self.launch)?;
+        (0..count).map(|_| Targets::start(self.choice, &backend, &selection.all())).collect()
     }
 }
 
@@ -70,19 +85,49 @@ impl<'a> ProviderLanes<'a> {
         let wanted = if is_aws && can_share { count.min(SHARED_PROCESSES) } else { count };
 
         let (types, planner) = (&selection.all(), setting.choice.planner);
-        let choices = std::iter::repeat_n(setting.choice, wanted - 1);
-        let choices = choices.chain(setting.against.into_iter().flat_map(|it| vec![it; wanted]));
+        let call_timeout = setting.choice.call_timeout.min(DEADLINE_WITHOUT_WRITES);
+        let without_writes = Choice { call_timeout, ..setting.choice.clone() };
+        let seeks_crashes = is_aws && setting.against.is_none();
+        let mut choices = vec![setting.choice; wanted - 1];
+        if let Some(against) = setting.against {
+            choices.extend(vec![against; wanted]);
+        }
+        if seeks_crashes {
+            choices.push(&without_writes);
+        }
         let start =
             |choice| Targets::start(choice, &backend, &[])?.for_offered_types(types, planner);
         let mut processes = std::thread::scope(|scope| {
-            let others = Vec::from_iter(choices.map(|choice| scope.spawn(move || start(choice))));
+            let others =
+                Vec::from_iter(choices.iter().map(|&choice| scope.spawn(move || start(choice))));
             let first = first.for_types(types, planner);
             let others =
                 others.into_iter().map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
             [first].into_iter().chain(others).collect::<Result<Vec<_>>>()
         })?;
+        let for_crashes = processes.pop_if(|_| seeks_crashes).map(|process| {
+            Box::new(Self {
+                setting,
+                backend: backend.clone(),
+                count: 1,
+                processes: vec![process.clone()],
+                other_processes: Vec::new(),
+                selection: selection.clone(),
+                quiet: Ok(process).into(),
+                for_crashes: None,
+            })
+        });
         let (other_processes, quiet) = (processes.split_off(wanted), OnceLock::new());
-        Ok(Self { setting, backend, count, processes, other_processes, selection, quiet })
+        Ok(Self {
+            setting,
+            backend,
+            count,
+            processes,
+            other_processes,
+            selection,
+            quiet,
+            for_crashes,
+        })
     }
 
     /// The version that `--against` names, as reports give it.
@@ -186,6 +231,10 @@ impl Lanes for ProviderLanes<'_> {
         self.replay(resource_type, case, signature).map_err(|error| {
             if permadiff_common::interrupt::requested() { Fault::Interrupted } else { error.into() }
         })
+    }
+
+    fn for_crashes(&self) -> Option<&dyn Lanes> {
+        Some(self.for_crashes.as_deref()?)
     }
 
     fn replays_side_by_side(&self) -> bool {

@@ -6,6 +6,7 @@ use permadiff_engine::generate::from_schema::stem;
 use permadiff_engine::hints::{Hints, matches_any};
 use std::collections::HashSet;
 
+#[derive(Clone)]
 pub(crate) struct Selection {
     pub(crate) types: Vec<String>,
     /// The further types that examples may use as prerequisites.

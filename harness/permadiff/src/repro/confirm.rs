@@ -5,7 +5,9 @@ use crate::driver::{ThroughTofu, without_prefixes};
 use crate::format::{Confirmation, ReportedFinding};
 use crate::report::wording;
 use crate::run::{Found, is_same_diff};
+use crate::targets::BackendChoice;
 use crate::tofu::{Program, Transcript, Workspace};
+use permadiff_backends::Spec;
 use permadiff_common::Result;
 use permadiff_ecs::compare::anonymous_text;
 use permadiff_engine::finding::Finding;
@@ -17,7 +19,12 @@ use permadiff_engine::violation::Violation;
 impl ReproBuilder<'_> {
     pub(super) fn confirm(&self, found: &Found, program: &Program) -> Result<Confirmation> {
         let (finding, (recording, transcript)) = (&found.finding, program.recording());
-        let presence = self.cases.probe(self.targets, found, Some(&recording))?;
+        // An emulator cannot delete all that it can create, and a scenario keeps its names.
+        let is_emulated = matches!(self.cases.backend, BackendChoice::Aws(Spec::Container(_), _));
+        let needs_fresh = is_emulated && found.within.is_some();
+        let fresh = needs_fresh.then(|| self.cases.start(self.spec)).transpose()?;
+        let targets = fresh.as_ref().unwrap_or(self.targets);
+        let presence = self.cases.probe(targets, found, Some(&recording))?;
         let mut output = decisive(finding, &transcript);
         let objection = match presence {
             Presence::Has(violation) => {

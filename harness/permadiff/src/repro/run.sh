@@ -60,7 +60,8 @@ finish() {
   if grep -qs '"instances"' terraform.tfstate && [ -z "$server" ] &&
     ! destroy && ! { use_earlier && destroy; }; then
     cat log >&2
-    fail_run "could not destroy what was made; its state is in $work"
+    [ -n "$url" ] || fail_run "could not destroy what was made; its state is in $work"
+    echo "run.sh: the emulator keeps what it could not destroy" >&2
   fi
   [ -z "$server" ] || { kill "$server" && wait "$server"; }
   cd / && rm -rf "$work"

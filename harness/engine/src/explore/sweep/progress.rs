@@ -14,7 +14,6 @@ use crate::explore::{Blame, Exploration, Learned};
 use crate::generate::Choices;
 use crate::generate::from_schema::{Mutation, PlaceId, Places};
 use crate::reference;
-use crate::schema::Requirement;
 use crate::violation::Violation;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -80,7 +79,8 @@ impl<'a> Progress<'a> {
             progress.carry(of, &base.configuration, true);
             progress.plan_growth(of, None);
             if run.blame == Blame::Requests {
-                progress.plan_for_proof(of);
+                progress
+                    .plan(Step { of, kind: Kind::Survey, place: None, variant: 0 }, Tier::First);
             }
             let tier = if progress.sharing.is_twin(of) { Tier::Third } else { Tier::First };
             progress.plan(Step { of, kind: Kind::Example, place: None, variant: 0 }, tier);
@@ -137,18 +137,6 @@ impl<'a> Progress<'a> {
     fn plan_growth(&mut self, of: TypeId, block: Option<PlaceId>) {
         for &place in self.places(of).inside(block) {
             self.plan_at(of, place, Kind::Growth);
-        }
-    }
-
-    /// Plans the steps that most often end in a proof, and need nothing to be accepted first.
-    fn plan_for_proof(&mut self, of: TypeId) {
-        self.plan(Step { of, kind: Kind::Survey, place: None, variant: 0 }, Tier::First);
-        let places = self.places(of);
-        let is_required = |it: &PlaceId| places[*it].attribute.requirement == Requirement::Required;
-        for &place in places.inside(None) {
-            if places[place].is_block() && !places.inside(Some(place)).iter().any(is_required) {
-                self.plan_at(of, place, Kind::BareBlock);
-            }
         }
     }
 
@@ -213,7 +201,7 @@ impl<'a> Progress<'a> {
                 Kind::Mixed => self.plan(step, tier),
                 // It may be worth another try once the block around it has a clean carrier.
                 Kind::Move => {}
-                Kind::Growth | Kind::Edit | Kind::BareBlock => _ = self.taken.insert(step),
+                Kind::Growth | Kind::Edit => _ = self.taken.insert(step),
                 _ => {
                     self.taken.insert(step);
                     self.plan(Step { variant: step.variant + 1, ..step }, tier);
@@ -234,8 +222,7 @@ impl<'a> Progress<'a> {
     /// Whether this part of the run takes `step`.
     fn is_ours(&self, step: Step) -> bool {
         let share = self.run.share;
-        let is_divided =
-            matches!(step.kind, Kind::Mutation(_) | Kind::Edit | Kind::Survey | Kind::BareBlock);
+        let is_divided = matches!(step.kind, Kind::Mutation(_) | Kind::Edit | Kind::Survey);
         !is_divided || hash(step) % share.count == share.index
     }
 

@@ -1,6 +1,7 @@
 //! One configuration through create, plan, its edits and destroy.
 
-use super::{Judged, Worker};
+use super::rehearse::Rehearsal;
+use super::{Depth, Judged, Worker};
 use crate::case::Case;
 use crate::examine::{Examination, Examiner};
 use crate::explore::catalog::TypeId;
@@ -19,6 +20,9 @@ impl Worker<'_> {
         configuration: &Value,
         edits: &[Value],
     ) -> Result<Judged, Fault> {
+        if self.depth == Depth::FirstWrite {
+            return self.rehearse_create(of, configuration);
+        }
         let judged = self.judge_once(of, configuration, edits)?;
         if !judged.unanswered.is_empty() {
             self.check_server()?;
@@ -72,7 +76,7 @@ impl Worker<'_> {
         let mut is_completed = false;
         let ending = applied.and_then(|applied| {
             created = Some(configuration.clone());
-            let mut last = self.take_steps(&mut examiner, applied, edits)?;
+            let mut last = self.take_steps(of, &mut examiner, applied, edits)?;
             // On an emulator a diff is no sign of anything, and says nothing against going on.
             if self.run.is_on_emulator() {
                 last.get_or_insert(applied);
@@ -105,6 +109,7 @@ impl Worker<'_> {
     /// Gives the last state, unless a step has gone wrong.
     fn take_steps(
         self,
+        of: TypeId,
         examiner: &mut Examiner,
         applied: StateId,
         edits: &mut VecDeque<Value>,
@@ -112,7 +117,7 @@ impl Worker<'_> {
         let convergence = examiner.trial.converge(&examiner.case.configuration, applied)?;
         let Some(mut state) = examiner.record_and_patch(convergence, 0)? else { return Ok(None) };
         examiner.check_state(state, |_| true)?;
-        while let Some(edit) = edits.pop_front() {
+        while let Some(mut edit) = edits.pop_front() {
             if edit == examiner.case.configuration {
                 continue;
             }
@@ -122,10 +127,19 @@ impl Worker<'_> {
             if plan.is_none_or(|plan| plan.replaces) {
                 continue;
             }
+            let mut applied = None;
+            if self.depth == Depth::UnsentEdits {
+                match self.rehearse_edit(of, examiner, &mut edit, state)? {
+                    Rehearsal::Applied(state) => applied = Some(state),
+                    Rehearsal::LacksValue => {}
+                    Rehearsal::ProvesNothing => continue,
+                }
+            }
             examiner.case.edit = Some(edit.clone());
-            let Some(applied) = unless_refused(examiner.trial.driver.update(&edit, state))? else {
-                return Ok(None);
-            };
+            if applied.is_none() {
+                applied = unless_refused(examiner.trial.driver.update(&edit, state))?;
+            }
+            let Some(applied) = applied else { return Ok(None) };
             let convergence = examiner.trial.converge(&edit, applied)?;
             let Some(edited) = examiner.record_and_patch(convergence, 0)? else { return Ok(None) };
             (state, examiner.case) = (edited, examiner.case.with(edit, None));

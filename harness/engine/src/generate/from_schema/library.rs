@@ -130,6 +130,11 @@ impl Library {
         self.offer_variants(of, BASE);
     }
 
+    /// From now on, no value refers to a prerequisite.
+    pub fn forget_resources(&mut self) {
+        self.resources.clear();
+    }
+
     pub(super) fn values_at(&self, place: &Place) -> &[Value] {
         self.by_key.get(&place.key).map_or(&[], Vec::as_slice)
     }

@@ -191,7 +191,7 @@ pub(super) fn run(args: &Args, spec: &ProviderSpec, name: &str) -> Result<Exit> 
         // The real program destroys everything, which may take longer than a case is given.
         let choice =
             &Choice { call_timeout: choice.call_timeout.max(CALL_TIMEOUT), ..choice.clone() };
-        let targets = Setting { choice, ..*setting }.start_afresh(selection);
+        let targets = Setting { choice, ..*setting }.start_for_confirming(selection);
         let confirmed = targets.and_then(|targets| {
             Confirmer { program, targets: &targets }.confirm(&explored.findings, &mut report)
         });

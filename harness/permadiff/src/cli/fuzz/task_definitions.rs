@@ -68,7 +68,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         fault = check_still_accepts(&targets).err();
     }
     if let (Some(program), None) = (&program, &fault) {
-        fault = Confirmer { program, targets: &targets }
+        fault = Confirmer { program, targets: std::slice::from_ref(&targets) }
             .confirm(&outcome.findings, &mut report)
             .err()
             .map(Fault::from);

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 /// The known values of one attribute that are each given a case.
 const MOST_VALUES: usize = 8;
-const ATTRIBUTES_IN_SURVEY: usize = 10;
+const ATTRIBUTES_IN_SURVEY: usize = 30;
 
 pub(in crate::explore) enum Attempt {
     Search(Search),
@@ -45,10 +45,6 @@ impl Progress<'_> {
         };
         if step.kind == Kind::Growth {
             return self.growth(step.of, place, tier);
-        }
-        if step.kind == Kind::BareBlock {
-            let (base, bare) = (&own.base.as_ref()?.configuration, generator.bare_block(place));
-            return Some(Attempt::once(generator.with(base, place, bare, library)));
         }
         let carrier = &*self.carriers[step.of].get(&place)?.configuration;
         match step.kind {
