@@ -26,6 +26,8 @@ const BUDGET: Budget = Budget { candidates: 400, time: None };
 /// An emulator is slow, and what it carries is small to begin with.
 const BUDGET_ON_EMULATOR: Budget = Budget { candidates: 8, time: None };
 
+const MOST_TRIGGERS_TRIED: usize = 3;
+
 pub(super) struct Followed {
     pub(super) finding: Finding,
     /// Its case before that got the names under which it is saved.
@@ -55,9 +57,8 @@ impl<'a> Worker<'a> {
         let investigator = investigator.needing_proof(self.run.blame == Blame::Requests);
 
         let turn = self.turn(*of, &case.configuration);
-        // Each replay of a crash would restart a large provider, under all the lanes that share it.
         let (unnamed, other_causes) = if is_on_emulator && signature.law() == Law::Survives {
-            (case.clone(), Vec::new())
+            (self.without_idle_triggers(*of, case.clone(), signature)?, Vec::new())
         } else {
             let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
                 return Ok(None);
@@ -96,6 +97,35 @@ impl<'a> Worker<'a> {
             Blame::OtherVersion => finding.evidence = finding.evidence.beside_other_version(),
         }
         Ok(Some(Followed { finding, unnamed }))
+    }
+
+    /// `case` without those of its apparent triggers that the crash does not need. A full shrink
+    /// would restart a large provider too often.
+    fn without_idle_triggers(
+        self,
+        of: TypeId,
+        mut case: Case,
+        signature: &Signature,
+    ) -> Result<Case, Fault> {
+        let generator = self.generator(of);
+        for trigger in self.triggers(of, &case).iter().take(MOST_TRIGGERS_TRIED) {
+            if case.edit.is_some() || self.triggers(of, &case).len() < 2 {
+                break;
+            }
+            let Some(id) = generator.places.at(&trigger.path) else { continue };
+            let mut rest = case.configuration.clone();
+            match (generator.get(self.base_of(of), id), generator.without(&rest, id)) {
+                (Some(plain), _) => generator.put(&mut rest, id, plain.clone()),
+                (None, Some(without)) => rest = without,
+                (None, None) => continue,
+            }
+            let Some(setup) = self.catalog.library.setup([&rest]) else { continue };
+            let smaller = Case { setup, ..Case::new(rest) };
+            if self.replay_as_saved(of, &self.named(of, &smaller), signature)?.is_some() {
+                case = smaller;
+            }
+        }
+        Ok(case)
     }
 
     fn replay_as_saved(

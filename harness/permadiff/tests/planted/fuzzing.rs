@@ -11,6 +11,7 @@ pub(crate) fn tests() -> Vec<Trial> {
     let mut tests = Vec::from(named![
         fuzzing_finds_planted_bugs_and_saves_scenarios_that_show_them,
         fuzzing_correct_types_finds_nothing,
+        beside_another_version_only_what_that_lacks_is_a_finding,
         a_seed_repeats_with_any_jobs_and_with_what_was_learned,
         shards_merge_into_a_report_that_a_known_list_accepts,
         a_call_that_never_ends_is_no_finding_and_costs_no_other,
@@ -58,6 +59,23 @@ fn gists(report: &Value) -> BTreeSet<String> {
         parts.map(|part| part.as_str().unwrap_or("none")).join(" ")
     };
     findings(report).iter().map(gist).collect()
+}
+
+fn beside_another_version_only_what_that_lacks_is_a_finding() {
+    let sandbox = sandbox();
+    let [sound, broken] =
+        ["1.1.0", "1.2.0"].map(|it| install(&sandbox.path("bin"), it).expect("a writable folder"));
+    let compare = |provider, other| {
+        let line = "fuzz --provider-config server.tf --seed 1 --json --cold --cases 60 \
+                    --resource fake_regression --resource fake_perpetual_update";
+        let mut command = sandbox.permadiff(&Vec::from_iter(line.split_whitespace()));
+        command.arg("--provider").arg(provider).arg("--against").arg(other);
+        command.env("PERMADIFF_CACHE", sandbox.path("cache")).run()
+    };
+    let report = compare(&broken, &sound).exits(1).json();
+    assert_eq!(Vec::from_iter(gists(&report)), ["fake_regression perpetual-diff mode"]);
+    assert_eq!(report["suspects"][0]["resource_type"], "fake_perpetual_update");
+    compare(&sound, &broken).exits(0);
 }
 
 fn fuzzing_finds_planted_bugs_and_saves_scenarios_that_show_them() {

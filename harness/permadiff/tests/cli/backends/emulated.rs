@@ -9,9 +9,7 @@ fn fuzz(sandbox: &Sandbox, words: &str) -> Outcome {
 }
 
 fn scenario(sandbox: &Sandbox, name: &str, resources: &str) {
-    sandbox.write(&format!("{name}/main.tf"), resources);
-    let manifest = "format_version = 1\ntitle = \"A case\"\nbackend = \"moto\"\n";
-    sandbox.write(&format!("{name}/scenario.toml"), manifest);
+    sandbox.scenario(name, "backend = \"moto\"", resources);
 }
 
 fn list<'a>(report: &'a Value, key: &str) -> &'a [Value] {
@@ -112,4 +110,16 @@ resource "aws_ecs_service" "a" {
     let report = sandbox.permadiff(&["run", "service", "--json"]).run().exits(1).json();
     let [crash] = list(&report, "findings") else { panic!("{report}") };
     assert_eq!((&crash["law"], &crash["evidence"]), (&"survives".into(), &"emulator".into()));
+}
+
+#[test]
+#[ignore = "needs Docker and localstack/build-images"]
+fn a_crash_before_any_request_is_found_with_its_one_trigger() {
+    let words = "--resource aws_acmpca_certificate_authority --law survives --cases 30";
+    let report = fuzz(&Sandbox::new(), words).exits(1).json();
+    let in_subject = |it: &&Value| it["symptom"]["site"].to_string().contains("Subject");
+    let crash = list(&report, "findings").iter().find(in_subject).expect("the crash");
+    assert_eq!(crash["proof"]["rule"], "crash-before-request");
+    let [cause] = list(crash, "causes") else { panic!("{crash}") };
+    assert_eq!(cause["path"], "certificate_authority_configuration[].subject[]");
 }
