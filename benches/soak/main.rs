@@ -1,5 +1,7 @@
 //! A long run whose provider is killed at random, beside a run of the same cases that is left alone.
 
+mod server;
+
 use arbitrary::Unstructured;
 use clap::Parser;
 use permadiff::internal::{Report, ReportedFinding, ReportedStats};
@@ -22,6 +24,9 @@ const MEMORY_GROWTH: f64 = 1.1;
 
 #[derive(Parser)]
 struct Args {
+    /// Soak this provider on its built-in server, which is killed too, instead of ECS on the twin
+    #[arg(long, value_name = "NAME@VERSION")]
+    server: Option<String>,
     /// How long the provider goes on being killed
     #[arg(long, default_value_t = 30.0)]
     minutes: f64,
@@ -42,8 +47,12 @@ struct Args {
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
     let mut soak = Soak { permadiff: Permadiff::find()?, args, draws: 0, failed: false };
-    soak.kill_providers()?;
-    soak.kill_harnesses()?;
+    if let Some(provider) = soak.args.server.clone() {
+        soak.kill_servers(&provider)?;
+    } else {
+        soak.kill_providers()?;
+        soak.kill_harnesses()?;
+    }
     Ok(if soak.failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -72,12 +81,16 @@ impl Soak {
         Fuzzing::launch(&self.permadiff, self.args.seed, &[&time])
     }
 
-    /// Sleeps for up to `seconds`.
-    fn pause(&mut self, seconds: f64) -> Result<()> {
+    /// A random time of up to `seconds`.
+    fn draw(&mut self, seconds: f64) -> Result<Duration> {
         self.draws += 1;
         let draw: u16 =
             Unstructured::new(&generate::bytes(self.args.seed, self.draws)).arbitrary()?;
-        sleep(Duration::try_from_secs_f64(seconds * f64::from(draw) / f64::from(u16::MAX))?);
+        Ok(Duration::try_from_secs_f64(seconds * f64::from(draw) / f64::from(u16::MAX))?)
+    }
+
+    fn pause(&mut self, seconds: f64) -> Result<()> {
+        sleep(self.draw(seconds)?);
         Ok(())
     }
 
@@ -98,10 +111,8 @@ impl Soak {
             // It may end at this very moment.
             history.extend(holdings(&mut victim).ok());
             for child in victim.children()? {
-                if child.comm.starts_with("terraform-provi") {
-                    let signal = [Signal::KILL, Signal::TERM][kills % 2];
-                    let pid = Pid::from_raw(child.pid).ok_or("no pid")?;
-                    kills += usize::from(kill_process(pid, signal).is_ok());
+                if is_provider(&child) {
+                    kills += kill(&child, kills);
                 }
                 started.insert(child.pid, child);
             }
@@ -208,6 +219,16 @@ fn holdings(run: &mut Fuzzing) -> Result<Holdings> {
         children: run.children()?.len(),
         temporary_files: run.temporary_files()?,
     })
+}
+
+fn is_provider(process: &Stat) -> bool {
+    process.comm.starts_with("terraform-provi")
+}
+
+/// Sends SIGKILL and SIGTERM in turn, and counts 1 if the process was still there.
+fn kill(process: &Stat, turn: usize) -> usize {
+    let signal = [Signal::KILL, Signal::TERM][turn % 2];
+    usize::from(Pid::from_raw(process.pid).is_some_and(|pid| kill_process(pid, signal).is_ok()))
 }
 
 /// An orphan stays a zombie where nothing reaps it, and its pid may pass to another process.
