@@ -1,12 +1,12 @@
 //! moto as a program on PATH, for a machine without Docker.
 
+use permadiff_common::ScratchFolder;
 use permadiff_common::{Error, Group, Result, interrupt, terminal};
 use permadiff_engine::Fault;
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
-use tempfile::TempDir;
 
 pub(super) const PROGRAM: &str = "moto_server";
 
@@ -26,7 +26,7 @@ pub(super) struct MotoProgram {
     pub(super) url: String,
     child: Child,
     _group: Group,
-    _folder: TempDir,
+    _folder: ScratchFolder,
 }
 
 impl MotoProgram {
@@ -35,12 +35,17 @@ impl MotoProgram {
             Error::Environment(format!("cannot start {}: {cause}", program.display()))
         };
         terminal::note(terminal::inert(&format!("starting {}", program.display())));
+        let folder = ScratchFolder::new()?;
         let spawn = || {
             let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
-            let (group, folder) = (Group::new()?, TempDir::new()?);
+            let group = Group::new()?;
             let mut command = Command::new(std::path::absolute(program)?);
             command.args(["--host", "127.0.0.1", "--port", &address.port().to_string()]);
-            command.env_clear().envs(ENVIRONMENT).env("HOME", folder.path()).current_dir(&folder);
+            command
+                .env_clear()
+                .envs(ENVIRONMENT)
+                .env("HOME", folder.path())
+                .current_dir(folder.path());
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
             let (url, child) = (format!("http://{address}"), group.spawn(&mut command)?);
             Ok::<_, std::io::Error>((Self { url, child, _group: group, _folder: folder }, address))

@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 /// A process group that dies when this is dropped, or when this process dies, even by SIGKILL:
 /// its leader waits for the end of a pipe that only this process holds.
+#[derive(Debug)]
 pub struct Group {
     /// It is reaped last, so the group's id cannot pass to another process.
     leader: Child,

@@ -8,8 +8,10 @@ pub mod conda;
 mod error;
 mod group;
 pub mod interrupt;
+mod scratch;
 pub mod terminal;
 pub mod waiting;
 
 pub use error::{Error, Exit, Result};
 pub use group::Group;
+pub use scratch::ScratchFolder;

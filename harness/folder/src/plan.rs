@@ -3,12 +3,12 @@
 use crate::generate::{CHECKED, Generated, generate};
 use crate::program::Program;
 use crate::rewrite::{Case, alias};
+use permadiff_common::ScratchFolder;
 use permadiff_common::{Error, Result};
 use permadiff_hcl::Address;
 use permadiff_hcl::tree::Place;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 /// The size of one configuration, in expressions. Planning takes more than linear time.
@@ -123,10 +123,7 @@ fn run(
     cases: &BTreeMap<usize, Generated>,
     runner: &dyn Runner,
 ) -> Result<Result<Value, Vec<Value>>> {
-    // The files hold the values of sensitive variables.
-    let private = std::fs::Permissions::from_mode(0o700);
-    let folder = tempfile::Builder::new().prefix("permadiff-").permissions(private).tempdir();
-    let folder = folder.map_err(|error| Error::cannot_write(&std::env::temp_dir(), error))?;
+    let folder = ScratchFolder::new()?;
     write(folder.path(), cases)?;
     let arguments = ["plan", "-json", "-input=false", "-lock=false", "-refresh=false", "-out=plan"];
     let mut output = runner.run(folder.path(), &arguments, &ENVIRONMENT)?;

@@ -18,6 +18,7 @@ mod provider;
 mod reference;
 mod repeated_keys;
 mod resource;
+mod secrets;
 mod stand_ins;
 mod step;
 mod template;

@@ -199,8 +199,13 @@ impl Cases {
                     .examine(program.is_some())
                 {
                     Err(Error::Usage(reason)) => Ok(Presence::CannotTell(reason)),
-                    examined if program.is_some() => Ok(examined?.reproduction(address, finding)),
-                    examined => Ok(examined?.presence(address, finding)),
+                    Err(Error::Environment(cause)) => {
+                        return Err(Error::Environment(self.redact(targets, &cause)));
+                    }
+                    Ok(examined) if program.is_some() => {
+                        Ok(examined.reproduction(address, finding))
+                    }
+                    Ok(examined) => Ok(examined.presence(address, finding)),
                 }
             }
             (None, Some((resource_type, program))) => {
@@ -211,10 +216,18 @@ impl Cases {
         Ok(match presence.map_err(|fault| self.error(&fault))? {
             Presence::CannotTell(reason) => {
                 let redactor = targets.redactor(name, finding.case.configurations());
-                Presence::CannotTell(redactor.text(&self.redactor.text(&reason)))
+                Presence::CannotTell(redactor.text(&self.redact(targets, &reason)))
             }
             presence => presence,
         })
+    }
+
+    /// `text` without the secrets of the scenario, or of the task definitions.
+    pub(crate) fn redact(&self, targets: &Targets, text: &str) -> String {
+        match &self.scenario {
+            Some(scenario) => Run { targets, scenario, program: None, laws: &[] }.redact(text),
+            None => self.redactor.text(text),
+        }
     }
 
     /// The scenario's expectations that `finding` meets.

@@ -7,13 +7,13 @@ mod procedure;
 mod pulumi;
 mod script;
 
-pub(crate) use draft::index;
+pub(crate) use draft::{INDEX_HEADING, index};
 
 use crate::cases::Cases;
 use crate::format::manifest::Manifest;
 use crate::format::{Confirmation, OnVersion};
 use crate::providers::{Installed, ProviderSpec};
-use crate::run::Found;
+use crate::run::{Found, Run};
 use crate::targets::Targets;
 use crate::tofu::{Program, StateFile};
 use permadiff_backends::Server;
@@ -59,6 +59,8 @@ pub(crate) enum Built {
     Repro(Box<Repro>),
     /// The finding cannot do without the user's values at these paths.
     NeedsValues(Vec<String>),
+    /// Its text has a value that the scenario marks as sensitive.
+    HoldsSecret,
 }
 
 pub(crate) struct ReproBuilder<'a> {
@@ -104,6 +106,9 @@ impl ReproBuilder<'_> {
             let both = case.with(case.configuration.clone(), second_pass.clone());
             resources = self.targets.to_hcl(&resource_type, StateFile::ALONE, &both);
         }
+        if self.shows_sensitive_value(&resources) && !self.keep_values {
+            return Ok(Built::HoldsSecret);
+        }
         let refresh = procedure::refresh(target, &found.finding).map_err(masked)?;
         let steps = procedure::steps(&found.finding, resources.1.is_some(), refresh);
         let earlier = if manifest.upgrade_from.is_some() { self.cases.earlier()? } else { None };
@@ -122,6 +127,12 @@ impl ReproBuilder<'_> {
             second_pass,
             steps,
         })))
+    }
+
+    fn shows_sensitive_value(&self, (main, edit): &(String, Option<String>)) -> bool {
+        let Some(scenario) = &self.cases.scenario else { return false };
+        let run = Run { targets: self.targets, scenario, program: None, laws: &[] };
+        [main].into_iter().chain(edit).any(|text| run.without_sensitive(text) != *text)
     }
 
     fn services_in(&self, resources: &str) -> Vec<String> {

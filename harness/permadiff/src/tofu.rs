@@ -9,6 +9,7 @@ pub use plan::{Action, Plan, ResourcePlan};
 pub use state::StateFile;
 pub use transcript::Transcript;
 
+use permadiff_common::ScratchFolder;
 use permadiff_common::{Error, Result};
 use permadiff_hcl::write::quoted;
 use process::Urgency;
@@ -16,7 +17,6 @@ use serde_json::{Value, json};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tempfile::TempDir;
 
 const MAIN: &str = "main.tf";
 const STATE: &str = "terraform.tfstate";
@@ -133,7 +133,7 @@ pub enum Refresh {
 #[derive(Debug)]
 pub struct Workspace {
     program: Program,
-    folder: TempDir,
+    folder: ScratchFolder,
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -147,10 +147,7 @@ impl Workspace {
 
     /// An empty workspace whose provider, if it has one, comes through `environment`.
     pub fn bare(program: &Program, environment: Vec<(OsString, OsString)>) -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("permadiff-tofu-")
-            .tempdir()
-            .map_err(|cause| Error::cannot_write(&std::env::temp_dir(), cause))?;
+        let folder = ScratchFolder::new()?;
         let workspace = Self { program: program.clone(), folder, environment };
         workspace.write_file(SETTINGS, "")?;
         Ok(workspace)

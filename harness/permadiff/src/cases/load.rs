@@ -54,8 +54,8 @@ impl Cases {
         Ok(cases)
     }
 
-    /// The same, where a folder may also hold many scenarios of one other provider than AWS's.
-    /// Each is then taken by itself, and they share their server.
+    /// The same, where a folder may also hold many scenarios of one provider that are not all
+    /// task definitions. Each is then taken by itself, and they share a built-in server.
     pub(crate) fn load_each(
         options: &Options,
         overrides: Overrides,
@@ -63,7 +63,7 @@ impl Cases {
     ) -> Result<Vec<Self>> {
         let scenarios = scenarios_at(&options.path)?;
         let is_apart = scenarios.len() > 1
-            && scenarios[0].provider_name() != "aws"
+            && !scenarios.iter().all(Scenario::is_only_task_definitions)
             && scenarios.iter().all(|it| it.provider_name() == scenarios[0].provider_name());
         if !is_apart {
             return Ok(vec![Self::load(options, overrides, settings)?]);
@@ -73,9 +73,16 @@ impl Cases {
             let options = Options { path: scenario.folder.clone(), ..options.clone() };
             each.push(Self::read(&options, vec![scenario], &overrides, settings.clone())?);
         }
-        each[0].start_shared_backend()?;
-        for index in 1..each.len() {
-            each[index].shared_backend = each[0].shared_backend.clone();
+        for index in 0..each.len() {
+            let (earlier, own) = each.split_at_mut(index);
+            let is_alike = |other: &&Self| {
+                other.backend.name() == own[0].backend.name()
+                    && other.scenario.is_some() == own[0].scenario.is_some()
+            };
+            match earlier.iter().find(is_alike) {
+                Some(other) => own[0].shared_backend = other.shared_backend.clone(),
+                None => own[0].start_shared_backend()?,
+            }
         }
         Ok(each)
     }

@@ -13,6 +13,8 @@ use semver::Version;
 use serde_json::{Value, json};
 use std::time::Instant;
 
+const BISECT_JSON: &str = "bisect.json";
+
 #[derive(clap::Args)]
 #[command(
     mut_arg("provider", |arg| arg.hide(true)),
@@ -52,6 +54,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
     let cases = args.under_test.load_cases(&args.cases, &args.scenarios)?;
     let out = OutputFolder::create(&args.output.out)?;
+    out.refuse_foreign_document(BISECT_JSON)?;
     let address = cases.address()?;
     let versions =
         in_range(providers::versions(&address, args.under_test.source)?, [&args.from, &args.to])?;
@@ -73,7 +76,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     for (name, value) in fields {
         document[name] = value;
     }
-    out.write("bisect.json", format!("{document:#}\n"))?;
+    out.write(BISECT_JSON, format!("{document:#}\n"))?;
     terminal::print(match &bisection {
         _ if args.output.json => format!("{document:#}"),
         Some(bisection) => text(bisection, &range),

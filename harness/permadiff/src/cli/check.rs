@@ -7,6 +7,7 @@ use crate::check::{Outcome, Session, Settings};
 use crate::report::{OutputFolder, REPORT_JSON};
 use crate::targets::{Choice, ProviderChoice};
 use permadiff_common::{Error, Exit, Result, interrupt, terminal};
+use permadiff_engine::Fault;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -80,9 +81,13 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
     let mut session = Session::new(&settings);
     for subject in &subjects {
         match session.check(subject, &mut outcome) {
-            Err(error) if interrupt::requested() => return Err(error),
+            Err(_) if interrupt::requested() => {}
             Err(error) => outcome.fail(error),
             Ok(()) => {}
+        }
+        if interrupt::requested() {
+            outcome.fail(Fault::Interrupted.into());
+            break;
         }
     }
     if let Some(known) = &known {
@@ -104,7 +109,7 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
     } else if !outcome.is_only_errors() {
         terminal::print(outcome.text())?;
     }
-    if args.write {
+    if args.write && !interrupt::requested() {
         outcome.write_fixes()?;
     }
     outcome.conclude(args.output.strict)
@@ -112,8 +117,8 @@ pub(super) fn run(mut args: Args) -> Result<Exit> {
 
 /// `out`, or a folder within it if another command's report lies there, whose files belong together.
 fn output_folder(out: &Path) -> Result<OutputFolder> {
-    if !out.join("summary.md").is_file() || !out.join("junit.xml").is_file() {
-        return OutputFolder::create(out);
+    if !OutputFolder::has_whole_report(out) {
+        return OutputFolder::claim_for_document(out, REPORT_JSON);
     }
     let own = out.join("check");
     crate::check::note(&format!(
@@ -121,7 +126,7 @@ fn output_folder(out: &Path) -> Result<OutputFolder> {
         out.display(),
         own.display()
     ));
-    OutputFolder::create(&own)
+    OutputFolder::claim_for_document(&own, REPORT_JSON)
 }
 
 fn write_summaries(args: &Args, outcome: &Outcome) -> Result<()> {

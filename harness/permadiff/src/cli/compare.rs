@@ -15,6 +15,8 @@ const DEFAULT_CASES_ON_AWS: u64 = 20;
 /// With the probes and the default cases, this stays within the default `--aws-budget`.
 const SHRINK_TRIES_ON_AWS: usize = 300;
 
+const COMPARISON_JSON: &str = "comparison.json";
+
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A backend: twin, localstack, moto, a URL, or aws
@@ -61,6 +63,7 @@ fn second(text: &str) -> Result<Second, String> {
 }
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
+    OutputFolder::create(&args.out)?.refuse_foreign_document(COMPARISON_JSON)?;
     match &args.b {
         Second::Backend(b) => with_backend(args, b),
         Second::Recordings(path) => with_recordings(args, path),
@@ -150,7 +153,7 @@ fn conclude(
     } else {
         terminal::print(&report)?
     }
-    OutputFolder::create(&args.out)?.write("comparison.json", document + "\n")?;
+    OutputFolder::create(&args.out)?.write(COMPARISON_JSON, document + "\n")?;
     match ended {
         Ok(()) if gaps.is_empty() => Ok(Exit::Clean),
         Ok(()) | Err(Fault::Interrupted) if !gaps.is_empty() => Ok(Exit::Findings),

@@ -161,6 +161,6 @@ impl Args {
     }
 
     fn folder(&self) -> Result<OutputFolder> {
-        OutputFolder::create(&self.output.out)
+        OutputFolder::claim_for_report(&self.output.out)
     }
 }

@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let (folders, mut parts): (Vec<_>, Vec<_>) =
         args.folders.iter().map(|path| open(path)).collect::<Result<_>>()?;
     Report::share_ids(&mut parts);
-    let out = OutputFolder::create(&args.output.out)?;
+    let out = OutputFolder::claim_for_report(&args.output.out)?;
 
     let merge = |known: Option<&KnownFile>| {
         let mut parts = parts.clone();

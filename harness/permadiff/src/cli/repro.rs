@@ -63,7 +63,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let each =
         Cases::load_each(&args.cases, overrides, args.under_test.settings(&args.scenarios)?)?;
     let program = args.confirm.then(Program::find).transpose()?;
-    OutputFolder::create(&args.output.out)?;
+    OutputFolder::create(&args.output.out)?
+        .refuse_foreign("repro/README.md", |text| text.starts_with(repro::INDEX_HEADING))?;
     let folder = args.output.out.join("repro");
     let mut work = Work {
         args,
@@ -176,6 +177,9 @@ impl Work<'_> {
                 Built::NeedsValues(paths) => terminal::note(format_args!(
                     "{id} is not written: it needs your own value at {}; --keep-values keeps that",
                     paths.join(", ")
+                )),
+                Built::HoldsSecret => terminal::note(format_args!(
+                    "{id} is not written: it holds a sensitive value; --keep-values keeps that"
                 )),
             }
             self.ids.insert(id);

@@ -56,7 +56,7 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         .filter_map(|(job, backend)| backend.warning(job.scenario.provider_name()))
         .collect();
     let known = args.known.load()?;
-    let out = OutputFolder::create(&args.output.out)?;
+    let out = OutputFolder::claim_for_report(&args.output.out)?;
     let strict = args.output.strict;
     // An earlier run's report stays until this run has judged something.
     let has_earlier = args.output.out.join(REPORT_JSON).exists();

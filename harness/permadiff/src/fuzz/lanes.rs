@@ -7,7 +7,7 @@ use crate::report::OutputFolder;
 use crate::run::{Run, Scenario};
 use crate::targets::{BackendChoice, Choice, StartedBackend, Targets};
 use permadiff_backends::Launch;
-use permadiff_common::{Error, Result};
+use permadiff_common::{Error, Result, ScratchFolder};
 use permadiff_engine::case::Case;
 use permadiff_engine::explore::Lanes;
 use permadiff_engine::violation::{Signature, Violation};
@@ -174,8 +174,7 @@ impl<'a> ProviderLanes<'a> {
         signature: &Signature,
     ) -> Result<Option<Violation>> {
         let targets = self.quiet()?;
-        let folder = tempfile::tempdir()
-            .map_err(|cause| Error::cannot_write(&std::env::temp_dir(), cause))?;
+        let folder = ScratchFolder::new()?;
         let files = OutputFolder::create(folder.path())?;
         let (main, edit) = targets.generated_hcl(resource_type, LABEL, case);
         files.write(MAIN, main)?;

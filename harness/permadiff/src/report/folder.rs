@@ -1,5 +1,7 @@
 //! The output folder. Each file is replaced whole, so the folder is valid at any moment.
 
+mod claim;
+
 use super::{Report, STILL_GOING, html, junit, markdown, wording};
 use crate::format::ReportedFinding;
 use crate::format::manifest::{self, Expectation, Manifest, Origin};
@@ -7,6 +9,7 @@ use permadiff_common::{Error, Result};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const FINDINGS: &str = "findings";
 
@@ -14,6 +17,8 @@ const FINDINGS: &str = "findings";
 pub const REPORT_JSON: &str = "report.json";
 
 pub(super) const REPORT_HTML: &str = "report.html";
+const JUNIT_XML: &str = "junit.xml";
+const SUMMARY_MD: &str = "summary.md";
 
 /// The manifest of a scenario that shows `finding` where `origin` has seen it.
 pub fn manifest_of(finding: &ReportedFinding, origin: &Origin) -> Manifest {
@@ -24,25 +29,38 @@ pub fn manifest_of(finding: &ReportedFinding, origin: &Origin) -> Manifest {
 }
 
 #[derive(Clone, Debug)]
-pub struct OutputFolder(PathBuf);
+pub struct OutputFolder {
+    path: PathBuf,
+    /// Held while a command has claimed the folder.
+    _lock: Option<Arc<std::fs::File>>,
+}
 
 impl OutputFolder {
     /// Makes the folder at `path` if it is not there.
     pub fn create(path: &Path) -> Result<Self> {
         std::fs::create_dir_all(path).map_err(|cause| Error::cannot_write(path, cause))?;
-        Ok(Self(path.to_owned()))
+        Ok(Self::at(path.to_owned()))
+    }
+
+    fn at(path: PathBuf) -> Self {
+        Self { path, _lock: None }
+    }
+
+    /// Whether the folder at `path` holds a report in all its forms, which belong together.
+    pub(crate) fn has_whole_report(path: &Path) -> bool {
+        [SUMMARY_MD, JUNIT_XML].iter().all(|name| path.join(name).is_file())
     }
 
     pub fn save_report(&self, report: &Report) -> Result<()> {
         self.write(REPORT_JSON, report.to_json() + "\n")?;
-        self.write("junit.xml", junit::render(report))?;
-        self.write("summary.md", markdown::render(report))?;
+        self.write(JUNIT_XML, junit::render(report))?;
+        self.write(SUMMARY_MD, markdown::render(report))?;
         self.write(REPORT_HTML, html::render(report))
     }
 
     /// Prints `report`, which has been saved here.
     pub fn print(&self, report: &Report, as_json: bool) -> Result<()> {
-        report.print_from(&self.0, as_json)
+        report.print_from(&self.path, as_json)
     }
 
     /// Runs `start`, which takes seconds, with `report` standing in the folder meanwhile, so that
@@ -52,7 +70,7 @@ impl OutputFolder {
         report: Report,
         start: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        if self.0.join(REPORT_JSON).exists() {
+        if self.path.join(REPORT_JSON).exists() {
             return start();
         }
         let unfinished = |why: String| Report { unfinished: Some(why), ..report.clone() };
@@ -72,11 +90,12 @@ impl OutputFolder {
     /// Copies the scenario of `finding` from the output folder that has it, and notes the copy.
     pub fn adopt_scenario(&self, finding: &mut ReportedFinding) -> Result<()> {
         let folder = Self::folder_of(finding);
-        let own = Self(self.0.join(&folder));
+        let own = Self::at(self.path.join(&folder));
         if let Some(from) = Self::saved_scenario(finding).filter(|from| !own.is_at(from)) {
             self.remove(&folder.join(manifest::EDIT))?;
-            self.copy(from, Path::new(FINDINGS))?;
-            finding.scenario = Some(own.0.display().to_string());
+            // The folder may have come from anywhere, and a link in it could name any file here.
+            self.copy_if(from, Path::new(FINDINGS), &|path| !path.is_symlink())?;
+            finding.scenario = Some(own.path.display().to_string());
         }
         Ok(())
     }
@@ -88,8 +107,12 @@ impl OutputFolder {
 
     /// Copies the file or folder `from` to the folder `into` within this one, but nothing hidden.
     pub fn copy(&self, from: &Path, into: &Path) -> Result<()> {
+        self.copy_if(from, into, &|_| true)
+    }
+
+    fn copy_if(&self, from: &Path, into: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<()> {
         let name = from.file_name().unwrap_or_default();
-        if name.as_encoded_bytes().starts_with(b".") {
+        if name.as_encoded_bytes().starts_with(b".") || !is_wanted(from) {
             return Ok(());
         }
         let to = into.join(name);
@@ -101,7 +124,8 @@ impl OutputFolder {
             return Ok(());
         }
         let mut entries = from.read_dir().map_err(unreadable)?;
-        entries.try_for_each(|entry| self.copy(&entry.map_err(unreadable)?.path(), &to))
+        entries
+            .try_for_each(|entry| self.copy_if(&entry.map_err(unreadable)?.path(), &to, is_wanted))
     }
 
     /// Where the scenario of `finding` goes, within the folder.
@@ -110,12 +134,12 @@ impl OutputFolder {
     }
 
     fn is_at(&self, path: &Path) -> bool {
-        self.0.canonicalize().ok() == path.canonicalize().ok()
+        self.path.canonicalize().ok() == path.canonicalize().ok()
     }
 
     /// The folder within this one that holds the scenarios of suspects, apart from those of findings.
     pub fn for_suspects(&self) -> Self {
-        Self(self.0.join("suspects"))
+        Self::at(self.path.join("suspects"))
     }
 
     /// Writes a finding as a scenario with the given texts, and notes the folder in it.
@@ -133,14 +157,14 @@ impl OutputFolder {
         }
         // The manifest is what makes a folder a scenario, so it comes last.
         self.write(folder.join(manifest::MANIFEST), manifest_of(finding, origin).to_toml())?;
-        finding.scenario = Some(self.0.join(folder).display().to_string());
+        finding.scenario = Some(self.path.join(folder).display().to_string());
         Ok(())
     }
 
     /// Replaces the file at `path` within the folder.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
-        let path = self.0.join(path);
-        let folder = path.parent().unwrap_or(&self.0);
+        let path = self.path.join(path);
+        let folder = path.parent().unwrap_or(&self.path);
         let replace = || {
             std::fs::create_dir_all(folder)?;
             // Temporary files are private by default; this leaves it to the umask.
@@ -154,7 +178,7 @@ impl OutputFolder {
 
     /// Removes the file at `path` within the folder, if it is there.
     pub fn remove(&self, path: &Path) -> Result<()> {
-        let path = self.0.join(path);
+        let path = self.path.join(path);
         match std::fs::remove_file(&path) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => {
                 Err(Error::cannot_write(&path, cause))

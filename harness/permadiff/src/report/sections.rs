@@ -95,6 +95,9 @@ impl Report {
         if !self.unconfirmed.is_empty() {
             totals.push(format!("{} unconfirmed", self.unconfirmed.len()));
         }
+        if self.findings.is_empty() && self.scenarios.is_empty() && self.conclude().is_err() {
+            totals.insert(0, "no verdict".to_owned());
+        }
         if let unmet @ 1.. = self.unmet_scenarios().len() {
             totals.insert(
                 0,

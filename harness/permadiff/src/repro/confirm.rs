@@ -42,10 +42,8 @@ impl ReproBuilder<'_> {
         // A run on AWS prints the user's account, and a provider may quote a secret in an error.
         output = anonymous_text(&without_prefixes(&output));
         if self.cases.scenario.is_some() {
-            output = self
-                .targets
-                .redactor(&finding.resource_type, finding.case.configurations())
-                .text(&output);
+            let redactor = targets.redactor(&finding.resource_type, finding.case.configurations());
+            output = redactor.text(&self.cases.redact(targets, &output));
         }
         let version = Workspace::bare(program, Vec::new())?.version()?;
         Ok(Confirmation { program: program.name(), version, objection, output })

@@ -17,6 +17,8 @@ use permadiff_engine::law::Law;
 use permadiff_engine::violation::Symptom;
 use std::collections::BTreeSet;
 
+pub(crate) const INDEX_HEADING: &str = "# Findings in";
+
 const NOT_RUN: &str = "The Pulumi program was not run.";
 
 const ORIGIN: &str = "This draft was filled in from a template by permadiff, a test harness whose \
@@ -101,7 +103,7 @@ pub(crate) fn index(repros: &[Repro]) -> String {
     let releases = BTreeSet::from_iter(repros.iter().map(|repro| release(&repro.provider)));
     let provider = Vec::from_iter(releases).join(", ");
     format!(
-        "# Findings in {}\n\n| finding | kind | cause | evidence | reproduced with |\n|---|---|---|---|---|\n{}",
+        "{INDEX_HEADING} {}\n\n| finding | kind | cause | evidence | reproduced with |\n|---|---|---|---|---|\n{}",
         prose(&provider),
         repros.iter().map(row).collect::<String>()
     )

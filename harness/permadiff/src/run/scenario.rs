@@ -3,7 +3,7 @@
 use crate::format::manifest::{EDIT, MAIN, MANIFEST, Manifest, REFERENCE};
 use crate::targets::{BackendChoice, ProviderFile};
 use permadiff_backends::{Need, Server};
-use permadiff_common::{Error, Result};
+use permadiff_common::{Error, Result, terminal};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_hcl::text::{self, Problem};
 use permadiff_hcl::{Files, Module, Source};
@@ -22,18 +22,28 @@ pub struct Scenario {
     pub(super) edit: Option<Source>,
 }
 
-/// The scenario folders at or below `path`, in order. Links to folders are not followed.
+/// The scenario folders at or below `path`, in order. A link is followed only to a
+/// scenario, since any other may lead in a circle.
 pub fn discover(path: &Path) -> Result<Vec<PathBuf>> {
     if path.is_file() && [MANIFEST, MAIN, EDIT].iter().any(|name| path.ends_with(name)) {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         return Ok(vec![folder.unwrap_or(Path::new(".")).to_owned()]);
     }
     // A folder that has only one of its two files is listed, so that loading it says so.
-    if path.join(MANIFEST).exists() || path.join(MAIN).exists() {
+    let is_scenario = |folder: &Path| folder.join(MANIFEST).exists() || folder.join(MAIN).exists();
+    if is_scenario(path) {
         return Ok(vec![path.to_owned()]);
     }
-    let folders = entries(path)?.into_iter().filter(|entry| entry.is_dir() && !entry.is_symlink());
-    Ok(folders.map(|folder| discover(&folder)).collect::<Result<Vec<_>>>()?.concat())
+    let mut found = Vec::new();
+    for entry in entries(path)? {
+        if entry.is_symlink() && !entry.is_file() && !is_scenario(&entry) {
+            let note = format!("note: the link {} is not followed", entry.display());
+            terminal::note(terminal::inert(&note));
+        } else if entry.is_dir() {
+            found.extend(discover(&entry)?);
+        }
+    }
+    Ok(found)
 }
 
 /// What `folder` holds that is not hidden, in order.

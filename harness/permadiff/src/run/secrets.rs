@@ -18,7 +18,7 @@ impl<'a> Run<'a> {
         configurations: impl IntoIterator<Item = &'v Value>,
     ) -> Redactor<'a> {
         let mut redactor = self.targets.redactor(resource_type, configurations);
-        redactor.mark(&sensitive_texts(&self.evaluations()), &[]);
+        redactor.mark(&self.sensitive_texts(&self.evaluations()), &[]);
         redactor
     }
 
@@ -26,7 +26,7 @@ impl<'a> Run<'a> {
     pub(crate) fn redact(self, text: &str) -> String {
         let mut configurations: BTreeMap<String, Vec<Value>> = BTreeMap::new();
         let evaluations = self.evaluations();
-        let sensitive = sensitive_texts(&evaluations);
+        let sensitive = self.sensitive_texts(&evaluations);
         for (resource_type, evaluation) in evaluations {
             let model = self.targets.get(&resource_type).model;
             let read = |it: &hcl::Instance| model.read_body(&it.body.to_typed_json(&unknown()));
@@ -35,13 +35,20 @@ impl<'a> Run<'a> {
                 .or_default()
                 .extend(evaluation.instances.iter().map(read));
         }
-        let mut text = text.to_owned();
+        let mut text = self.without_sensitive(text);
         for (resource_type, all) in &configurations {
             let mut redactor = self.targets.redactor(resource_type, all);
             redactor.mark(&sensitive, &[]);
             text = redactor.text(&text);
         }
         text
+    }
+
+    /// `text` without the values that the scenario itself marks as sensitive.
+    pub(crate) fn without_sensitive(self, text: &str) -> String {
+        let mut redactor = Redactor::without_secrets();
+        redactor.mark(&self.sensitive_texts(&self.evaluations()), &[]);
+        redactor.text(text)
     }
 
     pub(crate) fn redact_error(self, error: Error) -> Error {
@@ -54,7 +61,7 @@ impl<'a> Run<'a> {
     /// Each resource with its type, as far as it can be evaluated before anything is applied.
     fn evaluations(self) -> Vec<(String, Evaluation)> {
         let (mut all, resources) = (Vec::new(), &BTreeMap::new());
-        for module in self.scenario.sources().flat_map(|source| Module::parse([source.clone()])) {
+        for module in self.modules() {
             for resource in module.resources() {
                 let scope =
                     Scope { files: self.scenario, resources, stand_in: &|_| hcl::Value::Unknown };
@@ -65,11 +72,16 @@ impl<'a> Run<'a> {
         }
         all
     }
-}
 
-fn sensitive_texts(evaluations: &[(String, Evaluation)]) -> Vec<String> {
-    let values = evaluations.iter().flat_map(|(_, evaluation)| &evaluation.sensitive);
-    let marked = Value::from_iter(values.filter_map(hcl::Value::to_json));
-    let texts = nodes(&marked, &Schema::Any).into_iter().filter_map(|it| it.value.as_str());
-    texts.map(str::to_owned).collect()
+    fn modules(self) -> impl Iterator<Item = Module> {
+        self.scenario.sources().flat_map(|source| Module::parse([source.clone()]))
+    }
+
+    fn sensitive_texts(self, evaluations: &[(String, Evaluation)]) -> Vec<String> {
+        let declared = self.modules().flat_map(|module| module.sensitive_values(self.scenario));
+        let used = evaluations.iter().flat_map(|(_, it)| it.sensitive.iter().cloned());
+        let marked = Value::from_iter(declared.chain(used).filter_map(|it| it.to_json()));
+        let texts = nodes(&marked, &Schema::Any).into_iter().filter_map(|it| it.value.as_str());
+        texts.map(str::to_owned).collect()
+    }
 }

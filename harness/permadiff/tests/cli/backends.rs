@@ -6,6 +6,8 @@ mod containers;
 mod emulated;
 mod failures;
 mod proxy;
+mod scenarios;
+mod secrets;
 
 use crate::support::{Outcome, Run, Sandbox};
 use proxy::{Action, Proxy, THROTTLE};

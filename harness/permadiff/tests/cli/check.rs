@@ -25,13 +25,7 @@ fn causes(definition: &Value) -> Vec<String> {
 /// Asserts that `secret` is in neither stream, and in no file of the output folder.
 #[track_caller]
 fn assert_hidden(secret: &str, sandbox: &Sandbox, outcome: &Outcome) {
-    fn all_text(path: &Path) -> String {
-        match path.read_dir() {
-            Ok(entries) => entries.flatten().map(|entry| all_text(&entry.path())).collect(),
-            Err(_) => std::fs::read_to_string(path).unwrap_or_default(),
-        }
-    }
-    let written = all_text(&sandbox.path("permadiff.out"));
+    let written = sandbox.all_text("permadiff.out");
     assert!(written.contains("format_version"), "no report was written");
     let shown = format!("{outcome}{written}");
     assert!(!shown.contains(secret), "{secret} leaks:\n{shown}");

@@ -9,6 +9,7 @@ mod fuzz;
 mod kills;
 mod layers;
 mod model;
+mod output_folder;
 mod postgresql;
 mod providers;
 mod released;

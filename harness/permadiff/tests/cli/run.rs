@@ -17,9 +17,7 @@ fn task(name: &str, family: &str, container: &str) -> String {
 }
 
 fn scenario(sandbox: &Sandbox, name: &str, manifest: &str, main: &str) {
-    let manifest = format!("format_version = 1\ntitle = \"t\"\n{manifest}\n");
-    sandbox.write(&format!("scenarios/{name}/scenario.toml"), manifest);
-    sandbox.write(&format!("scenarios/{name}/main.tf"), main);
+    sandbox.scenario(&format!("scenarios/{name}"), manifest, main);
 }
 
 fn of_each(report: &Value, member: &str) -> Value {
@@ -61,6 +59,19 @@ fn malformed_scenarios_give_file_line_and_cause_and_the_others_still_run() {
         .stdout_has("clean   scenarios/f-sound")
         .stdout_has("cannot read scenarios/g-half/scenario.toml")
         .stdout_has("1 as expected, 6 invalid");
+}
+
+#[test]
+fn a_link_to_a_scenario_is_followed_and_any_other_is_named() {
+    let sandbox = Sandbox::new();
+    scenario(&sandbox, "own", REFERENCE, &task("a", "\"a\"", SOUND));
+    sandbox.scenario("elsewhere", REFERENCE, &task("a", "\"a\"", SOUND));
+    for (link, to) in [("scenarios/linked", "elsewhere"), ("scenarios/circle", "scenarios")] {
+        std::os::unix::fs::symlink(sandbox.path(to), sandbox.path(link)).unwrap();
+    }
+    (sandbox.permadiff(&["run"]).run().exits(0))
+        .stdout_has("2 as expected")
+        .stderr_has("the link scenarios/circle is not followed");
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub(super) enum Action {
     AnswerAfter(u16, &'static str),
     /// Changes the `taskDefinition` of a success.
     Spoil(fn(&mut Value)),
+    /// Answers with this status, and an error that quotes the request.
+    Quote(u16),
     /// Never answers.
     Stall,
 }
@@ -131,6 +133,10 @@ impl Inner {
                 let mut answer: Value = serde_json::from_str(&body).expect("JSON");
                 answer.get_mut("taskDefinition").map(spoil);
                 Some((status, answer.to_string()))
+            }
+            Action::Quote(status) => {
+                let message = format!("cannot take {}", String::from_utf8_lossy(body));
+                Some((status, json!({"__type": "ClientException", "message": message}).to_string()))
             }
             Action::Stall => None,
         }
