@@ -3,7 +3,7 @@
 use crate::json::remove;
 use crate::normalize::Normalizer;
 use crate::registry::Registry;
-use crate::{TASK, definition_in, terraform};
+use crate::{definition_in, request_for, terraform};
 use permadiff_engine::case::Prerequisite;
 use permadiff_engine::json::same;
 use permadiff_engine::{Driver, Failure, FailureKind, Fault, OpenDriver, Plan, StateId, Variant};
@@ -40,7 +40,7 @@ struct Written {
 
 impl Driver for NormalizerDriver<'_> {
     fn create(&mut self, definition: &Value) -> Result<StateId, Fault> {
-        let request = TASK.canonical(definition);
+        let request = request_for(definition).into_owned();
         let answer = self.registry.round_trip(&request, self.variant)?;
         let form = self.plan_create(&answer)?;
         self.written.push(Written { request, answer, form });

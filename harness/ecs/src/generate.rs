@@ -3,12 +3,13 @@
 //! Seeds, proptest and libFuzzer all feed this one generator. Each definition uses a few features,
 //! is made valid, and is then written in some of the ways that people write.
 
+mod drawn;
 mod edit;
 mod habits;
 mod validity;
 
-use crate::{CONTAINER, TASK};
 use arbitrary::Unstructured;
+use drawn::{CONTAINER, TASK};
 use permadiff_engine::generate::{Choices, optional_attributes, value};
 use serde_json::{Map, Value};
 

@@ -24,6 +24,17 @@ pub use model::TaskDefinition;
 pub use table::{CONTAINER, TASK};
 
 use serde_json::Value;
+use std::borrow::Cow;
+
+/// What a provider sends for `task`: its keys as the API spells them, no nulls, and no empty list
+/// of tags, which ECS would refuse.
+pub fn request_for(task: &Value) -> Cow<'_, Value> {
+    let mut request = TASK.as_canonical(task);
+    if request["tags"].as_array().is_some_and(Vec::is_empty) {
+        json::remove(request.to_mut(), "tags");
+    }
+    request
+}
 
 /// The members of an answer of ECS that a request can hold too.
 pub fn definition_in(answer: &Value) -> Value {

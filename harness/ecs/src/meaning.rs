@@ -3,6 +3,10 @@
 //! This table judges providers, so it shares nothing with the normalizer and asks no provider.
 //! An edit is undecided unless a source says what it does. docs/laws.md lists the sources.
 
+mod evidence;
+
+pub(crate) use evidence::support;
+
 use super::TASK;
 use permadiff_engine::diff::{Change, Difference, Form, diff, pairing};
 use permadiff_engine::model::Meaning;

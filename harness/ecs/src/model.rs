@@ -6,6 +6,7 @@ use permadiff_engine::case::Case;
 use permadiff_engine::diff::Difference;
 use permadiff_engine::finding::Comparison;
 use permadiff_engine::generate::Generator;
+use permadiff_engine::investigate::Support;
 use permadiff_engine::json::untyped;
 use permadiff_engine::law::Law;
 use permadiff_engine::model::{Meaning, Model};
@@ -85,6 +86,10 @@ impl Model for TaskDefinition {
 
     fn meanings(&self, before: &Value, after: &Value) -> Option<Vec<(Difference, Meaning)>> {
         Some(meaning::judge(before, after))
+    }
+
+    fn support_for_meanings(&self, before: &Value, after: &Value) -> Option<Support> {
+        Some(meaning::support(before, after))
     }
 
     fn order_matters(&self, path: &str) -> bool {

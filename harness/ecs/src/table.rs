@@ -222,8 +222,16 @@ fn system_control() -> Schema {
 
 fn resource_requirement() -> Schema {
     Object(vec![
-        member("value", text(&["1", "2"])).required(),
-        member("type", one_of(&["GPU", "InferenceAccelerator"])).required().key(),
+        member("value", text(&["1", "2"])).usual(),
+        member("type", one_of(&["GPU", "InferenceAccelerator", "NeuronDevice"])).required().key(),
+        member("sharingStrategy", Object(vec![member("nvidiaMps", gpu_share())])),
+    ])
+}
+
+fn gpu_share() -> Schema {
+    Object(vec![
+        member("memory", Int(vec![1024, 4096])).required(),
+        member("maxComputePercent", Int(vec![25, 50])),
     ])
 }
 
@@ -267,8 +275,8 @@ pub static CONTAINER: LazyLock<Schema> = LazyLock::new(|| {
         member("linuxParameters", linux_parameters()),
         member("secrets", list(secret())),
         member("dependsOn", list(dependency())),
-        member("startTimeout", Int(vec![20, 120])),
-        member("stopTimeout", Int(vec![2, 120])).or(30),
+        member("startTimeout", Int(vec![20, 120])).within(2, i32::MAX.into()),
+        member("stopTimeout", Int(vec![2, 120])).or(30).within(2, i32::MAX.into()),
         member("versionConsistency", one_of(&["enabled", "disabled"])).or("enabled"),
         member("hostname", text(&["box", "node-1"])),
         member("user", text(&["1000", "nobody", "1000:1000", "0:0", "0"])),
@@ -433,6 +441,14 @@ fn storage() -> Schema {
     Object(vec![member("sizeInGiB", Int(vec![21, 200])).required().within(21, 200)])
 }
 
+fn trusted_execution() -> Schema {
+    let modes = one_of(&["SHARED", "ISOLATED_SANDBOX", "CONFIDENTIAL_SANDBOX"]);
+    Object(vec![
+        member("isolationMode", modes).required(),
+        member("attestationPolicy", text(&["cG9saWN5"])),
+    ])
+}
+
 /// A whole RegisterTaskDefinition request.
 pub static TASK: LazyLock<Schema> = LazyLock::new(|| {
     Object(vec![
@@ -457,5 +473,6 @@ pub static TASK: LazyLock<Schema> = LazyLock::new(|| {
         member("ephemeralStorage", storage()),
         member("runtimePlatform", platform()),
         member("enableFaultInjection", Bool).or(false),
+        member("trustedExecutionConfiguration", trusted_execution()),
     ])
 });

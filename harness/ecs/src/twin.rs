@@ -22,13 +22,15 @@ pub use rules::Rules;
 pub use service::{Received, Request, Response, Service, TARGET_PREFIX};
 pub use variants::Variants;
 
-use crate::TASK;
+use crate::{TASK, request_for};
 use rule::Action;
 use serde_json::Value;
 
 pub const ACCOUNT: &str = "123456789012";
 
 pub(crate) const NAME_LIMIT: usize = 255;
+
+pub(crate) const FARGATE_LOG_DRIVERS: [&str; 3] = ["awslogs", "splunk", "awsfirelens"];
 
 /// Every rule. Those of one effect are applied in this order.
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
@@ -48,19 +50,18 @@ pub fn register(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
 /// A sentence for each rule that `task` breaks and that [`Rules::lenient`] leaves out. A sentence
 /// may hold the name of a container or a volume.
 pub fn warnings(task: &Value) -> Vec<String> {
-    let Ok(task) = decode::decode(&TASK, &TASK.as_canonical(task)) else { return Vec::new() };
+    let Ok(task) = decode::decode(&TASK, &request_for(task)) else { return Vec::new() };
     let lenient = Rules::default().lenient();
     let warning = |rule: &Rule| {
-        let Action::Refuse(objection) = rule.action else { return None };
         let Rule { id, confidence, .. } = rule;
-        Some(format!("ECS may refuse it ({id}, {confidence}): {}", objection(&task)?))
+        Some(format!("ECS may refuse it ({id}, {confidence}): {}", rule.refusal(&task)?.message))
     };
     all_rules().filter(|rule| !lenient.has(rule.id)).filter_map(warning).collect()
 }
 
 /// Whether the twin accepts `task`, however it is spelled. This is half the work of [`register`].
 pub(crate) fn is_valid(task: &Value) -> bool {
-    validate(&TASK.as_canonical(task), &Rules::default()).is_ok()
+    validate(&request_for(task), &Rules::default()).is_ok()
 }
 
 /// The ids of the answers to open questions under which ECS would refuse `request`.
@@ -75,14 +76,10 @@ fn validate(request: &Value, rules: &Rules) -> Result<Value, Refusal> {
     for answer in rules.assumed() {
         answer.receive(&mut task)?;
     }
-    for rule in rules.active() {
-        if let Action::Refuse(objection) = rule.action
-            && let Some(message) = objection(&task)
-        {
-            return Err(Refusal::by(rule.id, message));
-        }
+    match rules.active().find_map(|rule| rule.refusal(&task)) {
+        Some(refusal) => Err(refusal),
+        None => Ok(task),
     }
-    Ok(task)
 }
 
 /// The stored definition, and the list of tags that goes beside it.
@@ -97,7 +94,7 @@ fn admit(request: &Value, rules: &Rules) -> Result<(Value, Value), Refusal> {
         match rule.action {
             Action::Rewrite(rewrite) => rewrite(&mut task),
             Action::RewriteGiven(other, rewrite) => rewrite(&mut task, rules.has(other)),
-            Action::Refuse(_) | Action::Keep => {}
+            Action::Refuse(_) | Action::RefuseAs(..) | Action::Keep => {}
         }
     }
     for answer in rules.assumed() {

@@ -185,6 +185,15 @@ fn adding_and_removing_what_means_nothing_are_one_finding() {
 }
 
 #[test]
+fn a_needless_change_rests_on_the_source_of_its_meaning() {
+    let finding = first_finding(without(&["empty-maps"])).unwrap();
+    assert_eq!(
+        (finding.law, finding.evidence, finding.rules),
+        (Law::Quiet, Evidence::Recorded, vec!["explicit-empties-echoed".into()])
+    );
+}
+
+#[test]
 fn a_rule_that_is_too_eager_breaks_sensitive() {
     let finding = first_finding(tampering(|container| {
         if let Some(Value::Array(words)) = container.get_mut("command") {
@@ -197,6 +206,7 @@ fn a_rule_that_is_too_eager_breaks_sensitive() {
         (finding.law, cause),
         (Law::Sensitive, ("containerDefinitions[].command", Change::Reordered))
     );
+    assert_eq!(finding.evidence, Evidence::Documented);
     assert_eq!(
         finding.case.configuration["containerDefinitions"][0]["command"].as_array().unwrap().len(),
         2

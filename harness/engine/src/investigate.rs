@@ -233,12 +233,14 @@ impl<'a> Investigator<'a> {
             let hints = violation.signatures();
             fix = self.attempt(case, Variant::Usual, &hints, |it| it.fix(case.last()))?.flatten();
         }
-        let Support { mut evidence, rules, open_questions } = weigh(self.target, case, &violation)?;
-        let proof =
-            if evidence == Evidence::Emulator { self.proof(case, &violation)? } else { None };
+        let mut support = weigh(self.target, case, &violation)?;
+        let is_emulated = support.evidence == Evidence::Emulator;
+        let proof = if is_emulated { self.proof(case, &violation)? } else { None };
         if proof.is_some() {
-            evidence = Evidence::ProviderOnly;
+            support.evidence = Evidence::ProviderOnly;
+            support.add_meanings(self.target, case, &violation);
         }
+        let Support { evidence, rules, open_questions } = support;
         Ok(Finding {
             reference: model.compare_with_reference(case, &violation),
             evidence,

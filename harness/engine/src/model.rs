@@ -8,6 +8,7 @@ use crate::case::Case;
 use crate::diff::Difference;
 use crate::finding::Comparison;
 use crate::generate::Generator;
+use crate::investigate::Support;
 use crate::schema::Schema;
 use crate::violation::Violation;
 use serde_json::Value;
@@ -67,6 +68,11 @@ pub trait Model: Sync {
     /// Each difference of an edit with its meaning. If this is `None`, the laws measure the meaning
     /// by creating both configurations.
     fn meanings(&self, _before: &Value, _after: &Value) -> Option<Vec<(Difference, Meaning)>> {
+        None
+    }
+
+    /// What [`Self::meanings`] rests on for this edit. A finding that needs them is no firmer.
+    fn support_for_meanings(&self, _before: &Value, _after: &Value) -> Option<Support> {
         None
     }
 

@@ -6,10 +6,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 /// The members that tell revisions apart, and `requiresAttributes`, which the twin does not derive.
-const LEFT_ASIDE: [&str; 8] = [
+const LEFT_ASIDE: [&str; 9] = [
     "taskDefinitionArn",
     "revision",
     "status",
+    "previousStatus",
     "registeredAt",
     "registeredBy",
     "deregisteredAt",

@@ -1,7 +1,7 @@
 //! One edit to a definition, at any depth. What it means is for the meaning table to say.
 
+use super::drawn::TASK;
 use super::habits;
-use crate::TASK;
 use crate::twin::is_valid;
 use permadiff_engine::generate::{Choices, optional_attributes, value};
 use permadiff_engine::path::{Node, Step, nodes};

@@ -1,7 +1,7 @@
 //! The ways in which people write a definition, and the ways in which they get it wrong.
 
+use super::drawn::{CONTAINER, TASK};
 use crate::twin::is_valid;
-use crate::{CONTAINER, TASK};
 use permadiff_engine::generate::{Choices, value};
 use permadiff_engine::json::member_mut;
 use permadiff_engine::path::{Node, Path, Step, nodes};

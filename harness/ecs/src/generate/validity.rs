@@ -2,7 +2,8 @@
 //!
 //! A mistake here only wastes a case, which the backend then refuses.
 
-use crate::{CONTAINER, TASK};
+use super::drawn::{CONTAINER, TASK};
+use crate::twin::FARGATE_LOG_DRIVERS;
 use permadiff_engine::generate::{Choices, value};
 use serde_json::{Value, json};
 
@@ -20,6 +21,11 @@ pub(super) fn make_valid(choices: &mut Choices, task: &mut Value) {
     for container in items(task, "containerDefinitions") {
         if !sized && container.get("memory").or(container.get("memoryReservation")).is_none() {
             container["memory"] = value(choices, CONTAINER.member("memory"));
+        }
+        for resource in items(container, "resourceRequirements") {
+            if resource["type"] == "NeuronDevice" {
+                resource["value"] = json!("ALL");
+            }
         }
         let logging = &container["logConfiguration"];
         needs_role |= logging["logDriver"] == "awslogs"
@@ -97,15 +103,24 @@ fn fargate(task: &mut Value) {
             task[size] = TASK.member(size).examples().swap_remove(0);
         }
     }
+    if task["runtimePlatform"]["operatingSystemFamily"].as_str().is_some_and(|it| it != "LINUX") {
+        task["cpu"] = json!("1024");
+    }
+    if let Some(mode) = task.get_mut("pidMode") {
+        *mode = json!("task");
+    }
     remove(task, &["ipcMode", "placementConstraints"]);
     for volume in items(task, "volumes") {
         remove(volume, &["host", "dockerVolumeConfiguration"]);
     }
     for container in items(task, "containerDefinitions") {
-        remove(
-            container,
-            &["privileged", "dnsServers", "dnsSearchDomains", "dockerSecurityOptions"],
-        );
+        remove(container, &["privileged", "dockerSecurityOptions", "resourceRequirements"]);
+        remove(container, &["disableNetworking", "dnsServers", "dnsSearchDomains"]);
+        if let Some(driver) = container.pointer_mut("/logConfiguration/logDriver")
+            && !FARGATE_LOG_DRIVERS.iter().any(|offered| driver == offered)
+        {
+            *driver = json!("awslogs");
+        }
         if let Some(linux) = container.get_mut("linuxParameters") {
             remove(linux, &["devices", "sharedMemorySize", "maxSwap", "swappiness"]);
             if let Some(capabilities) = linux.get_mut("capabilities") {
@@ -141,6 +156,7 @@ fn logging(choices: &mut Choices, task: &mut Value) {
         {
             logging["options"]["awslogs-group"] = json!("/ecs/app");
             logging["options"]["awslogs-region"] = json!("us-east-1");
+            logging["options"]["awslogs-stream-prefix"] = json!("app");
         }
     }
 }

@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 /// JSON members to lay over a minimal task, where null stands for an absent member. Those under
 /// `app` belong to the first container, and those under `sidecar` to a second. `@32KiB` stands
-/// for that much text, `@64KiB` for twice as much, and `@26variables` for that many.
+/// for that much text, `@64KiB` for twice as much, and `@26variables` and `@11containers` for that
+/// many.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Example {
     pub given: &'static str,
@@ -29,6 +30,7 @@ impl Example {
         let given = self.given.replace("@64KiB", "@32KiB@32KiB");
         let given = given.replace("@32KiB", &"x".repeat(32 * 1024));
         let given = given.replace("@26variables", &alphabet().join(","));
+        let given = given.replace("@11containers", &eleven_containers().join(","));
         let mut given: Map<String, Value> =
             serde_json::from_str(&given).expect("every example is tested to be an object");
         let app = given.shift_remove("app").unwrap_or_default();
@@ -53,4 +55,8 @@ fn overlay(mut base: Value, members: Value) -> Value {
 fn alphabet() -> Vec<String> {
     let variable = |letter| json!({"name": format!("{letter}_VAR"), "value": "1"}).to_string();
     ('A'..='Z').map(variable).collect()
+}
+
+fn eleven_containers() -> Vec<String> {
+    (1..=11).map(|number| container(&format!("app-{number}"), Value::Null).to_string()).collect()
 }

@@ -6,7 +6,7 @@ use permadiff_engine::Fault;
 pub enum Exception {
     /// The request breaks a rule, or names a definition that does not exist.
     Client,
-    /// A parameter other than the definition is wrong.
+    /// A parameter cannot be read, or is out of place.
     InvalidParameter,
     /// The body is not JSON, or a member has the wrong type.
     Serialization,

@@ -1,6 +1,6 @@
 //! One thing that ECS does, with the evidence for it.
 
-use super::Example;
+use super::{Example, Exception, Refusal};
 use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
@@ -49,6 +49,8 @@ pub(super) enum Action {
     RewriteGiven(&'static str, fn(&mut Value, bool)),
     /// Gives the error message, if the request breaks the rule.
     Refuse(fn(&Value) -> Option<String>),
+    /// The same, where ECS answers with another exception than its usual one.
+    RefuseAs(Exception, fn(&Value) -> Option<String>),
     Keep,
 }
 
@@ -68,8 +70,18 @@ impl Rule {
     pub fn effect(&self) -> Effect {
         match self.action {
             Action::Rewrite(_) | Action::RewriteGiven(..) => Effect::Rewrites,
-            Action::Refuse(_) => Effect::Refuses,
+            Action::Refuse(_) | Action::RefuseAs(..) => Effect::Refuses,
             Action::Keep => Effect::Keeps,
         }
+    }
+
+    /// What ECS answers, if this rule refuses `task`.
+    pub(super) fn refusal(&self, task: &Value) -> Option<Refusal> {
+        let (exception, objection) = match self.action {
+            Action::Refuse(objection) => (Exception::Client, objection),
+            Action::RefuseAs(exception, objection) => (exception, objection),
+            _ => return None,
+        };
+        Some(Refusal { exception, rule: Some(self.id), message: objection(task)? })
     }
 }

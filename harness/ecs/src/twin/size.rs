@@ -37,6 +37,7 @@ pub(super) fn is_fargate_size(cpu: i64, memory: i64) -> bool {
         4096 => (8, 30, 1),
         8192 => (16, 60, 4),
         16384 => (32, 120, 8),
+        32768 => return [60, 120, 244].map(|gigabytes| gigabytes * 1024).contains(&memory),
         _ => return false,
     };
     (least * 1024..=most * 1024).contains(&memory) && memory % (step * 1024) == 0

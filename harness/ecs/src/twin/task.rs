@@ -3,8 +3,13 @@
 pub(super) use crate::json::{items, remove};
 
 use super::walk::each_mut;
+use crate::TASK;
 use permadiff_engine::json::{entry, member_mut};
+use permadiff_engine::schema::Schema;
 use serde_json::Value;
+use std::collections::HashSet;
+
+pub(super) const PROTOCOLS: [&str; 2] = ["tcp", "udp"];
 
 /// The members of a volume that each make it one kind of volume.
 pub(super) const VOLUME_KINDS: [&str; 5] = [
@@ -104,4 +109,44 @@ pub(super) fn fill_lists(object: &mut Value, keys: &[&str]) {
     for key in keys {
         fill(object, key, Value::Array(Vec::new()));
     }
+}
+
+pub(super) fn is_windows(task: &Value) -> bool {
+    text(&task["runtimePlatform"]["operatingSystemFamily"]).starts_with("WINDOWS_")
+}
+
+/// Whether `word` is none of the `known` words in any case. What ECS makes of an empty word, or of
+/// a known one in another case, is an open question.
+pub(super) fn is_foreign(word: &Value, known: &[impl AsRef<str>]) -> bool {
+    let word = text(word);
+    !word.is_empty() && !known.iter().any(|it| it.as_ref().eq_ignore_ascii_case(word))
+}
+
+/// Whether this member of `runtimePlatform` holds a word that the API does not know.
+pub(super) fn has_foreign_platform(task: &Value, key: &str) -> bool {
+    let word = &task["runtimePlatform"][key];
+    word.is_string()
+        && matches!(TASK.member("runtimePlatform").member(key),
+            Schema::Enum(known) if is_foreign(word, known))
+}
+
+/// Whether some containers refer to each other in a circle, or one to itself.
+pub(super) fn has_cycle<'a, Names: Iterator<Item = &'a str>>(
+    task: &'a Value,
+    references: impl Fn(&'a Value) -> Names,
+) -> bool {
+    let mut waiting: Vec<&Value> = containers(task).iter().collect();
+    loop {
+        let count = waiting.len();
+        let names: HashSet<&str> = waiting.iter().map(|it| text(&it["name"])).collect();
+        waiting.retain(|container| references(container).any(|name| names.contains(name)));
+        if waiting.len() == count {
+            return count > 0;
+        }
+    }
+}
+
+/// The text under `key` in each entry of `list`.
+pub(super) fn texts<'a>(list: &'a Value, key: &'a str) -> impl Iterator<Item = &'a str> {
+    items(list).iter().map(move |entry| text(&entry[key]))
 }

@@ -1,5 +1,7 @@
 //! Each rule and answer on its own example, and what must hold across them.
 
+mod captured;
+
 use super::*;
 use serde_json::json;
 use std::collections::HashSet;
@@ -108,16 +110,6 @@ fn a_refusal_that_nobody_has_seen_can_be_a_warning_instead() {
         );
         assert_eq!(warnings(&request).iter().any(|it| it.contains(rule.id)), !is_seen);
     }
-}
-
-#[test]
-fn fargate_takes_a_long_start_timeout_and_memory_limits_that_add_up_to_more() {
-    let container = |name| json!({"name": name, "image": "i", "memory": 400, "startTimeout": 300});
-    let request = json!({
-        "family": "f", "requiresCompatibilities": ["FARGATE"], "networkMode": "awsvpc",
-        "cpu": "256", "memory": "512", "containerDefinitions": [container("a"), container("b")]
-    });
-    assert_eq!(register(&request, &Rules::default()).err(), None);
 }
 
 #[test]

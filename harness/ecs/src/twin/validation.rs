@@ -5,14 +5,21 @@ pub(super) mod fargate;
 pub(super) mod limits;
 mod logging;
 mod network;
+mod references;
+mod sizes;
+mod task;
 mod volumes;
 
-use super::Rule;
 use super::task::{containers, text};
+use super::{NAME_LIMIT, Rule};
 use serde_json::Value;
 
+/// Where a capture shows which of two faults ECS names, this order gives the same.
 pub(super) static GROUPS: &[&[Rule]] = &[
+    task::RULES,
     container::RULES,
+    references::RULES,
+    sizes::RULES,
     network::RULES,
     volumes::RULES,
     logging::RULES,
@@ -31,4 +38,10 @@ fn when_container(
 ) -> Option<String> {
     let container = containers(task).iter().find(|container| broken(container))?;
     Some(format!("Container '{}' {complaint}.", text(&container["name"])))
+}
+
+fn is_name(name: &Value) -> bool {
+    let name = text(name);
+    (1..=NAME_LIMIT).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }

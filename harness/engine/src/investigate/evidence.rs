@@ -20,6 +20,27 @@ pub struct Support {
     pub open_questions: Vec<String>,
 }
 
+impl From<Evidence> for Support {
+    fn from(evidence: Evidence) -> Self {
+        Self { evidence, rules: Vec::new(), open_questions: Vec::new() }
+    }
+}
+
+impl Support {
+    /// Adds what the model's verdict on the edit rests on, if `violation` needs that verdict.
+    pub(super) fn add_meanings(&mut self, target: Target, case: &Case, violation: &Violation) {
+        use Symptom::{MissedChange, NeedlessChange, NeverSent};
+        if matches!(violation.symptom, MissedChange | NeverSent | NeedlessChange { .. })
+            && let Some(edit) = &case.edit
+            && let Some(mut more) = target.model.support_for_meanings(&case.configuration, edit)
+        {
+            self.evidence = self.evidence.min(more.evidence);
+            more.rules.retain(|rule| !self.rules.contains(rule));
+            self.rules.extend(more.rules);
+        }
+    }
+}
+
 /// Weighs `violation`, which `case` shows on `target`. Only the causes that it lists are followed.
 pub fn weigh(target: Target, case: &Case, violation: &Violation) -> Result<Support, Fault> {
     if let Some(twin) = target.twin() {
@@ -66,12 +87,11 @@ fn weigh_on_twin(
 ) -> Result<Support, Fault> {
     let (investigator, signatures) = (Investigator::new(target), violation.signatures());
     let replay = |variant| investigator.replay_law(violation.law, variant, case, &signatures);
-    let mut support =
-        Support { evidence: Evidence::ProviderOnly, rules: Vec::new(), open_questions: Vec::new() };
     // What shows only beside other resources cannot be varied, so the twin is just an emulator for it.
     let Some(Replay { requests, .. }) = replay(Variant::Usual)? else {
-        return Ok(Support { evidence: Evidence::Emulator, ..support });
+        return Ok(Support::from(Evidence::Emulator));
     };
+    let mut support = Support::from(Evidence::ProviderOnly);
     for (rule, evidence) in twin.rules() {
         let variant = Variant::WithoutRule(rule);
         if answers_otherwise(target, variant, &requests)
@@ -93,6 +113,7 @@ fn weigh_on_twin(
             }
         }
     }
+    support.add_meanings(target, case, violation);
     Ok(support)
 }
 

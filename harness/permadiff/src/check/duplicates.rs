@@ -61,7 +61,7 @@ pub(super) fn kept(
         Fidelity::Cloud => "seen on AWS".to_owned(),
         Fidelity::Emulator | Fidelity::Server => "seen on an emulator".to_owned(),
         Fidelity::Twin => {
-            let request = TASK.canonical(&user_task.task);
+            let request = permadiff_ecs::request_for(&user_task.task);
             let under = |rules: &Rules| survivors(&twin::register(&request, rules).ok()?);
             let usual = under(&Rules::default());
             let rewrites = twin::all_rules().filter(|rule| rule.effect() == Effect::Rewrites);

@@ -4,6 +4,7 @@ mod folders;
 mod plans;
 mod pull_request;
 mod recurrence;
+mod reported;
 mod saved;
 mod shop;
 mod with_tofu;

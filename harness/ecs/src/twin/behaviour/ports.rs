@@ -3,9 +3,11 @@
 use crate::twin::Confidence::{Recorded, Unsure};
 use crate::twin::example::{becomes, kept};
 use crate::twin::rule::Action::{Keep, Rewrite};
-use crate::twin::rule::{API, Rule};
-use crate::twin::task::{fill, network_mode, update_containers};
+use crate::twin::rule::{API, CAPTURE, Rule};
+use crate::twin::task::{PROTOCOLS, fill, is_foreign, network_mode, update_containers};
 use serde_json::Value;
+
+const HTTP_REPORT: &str = "https://github.com/hashicorp/terraform-provider-aws/issues/3645";
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -27,21 +29,30 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "unknown-protocol-becomes-tcp",
-        confidence: Unsure,
-        summary: "A `protocol` other than tcp and udp becomes tcp.",
-        sources: &["https://github.com/hashicorp/terraform-provider-aws/issues/3645"],
+        confidence: Recorded,
+        summary: "A `protocol` that is another word than tcp and udp, such as http, becomes tcp.",
+        sources: &[HTTP_REPORT],
         example: becomes(
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "http"}]}}"#,
             r#"{"app": {"portMappings":
                 [{"containerPort": 80, "hostPort": 80, "protocol": "tcp"}]}}"#,
         ),
+        action: Rewrite(|task| reset_protocols(task, |it| is_foreign(it, &PROTOCOLS))),
+    },
+    Rule {
+        id: "protocol-case-unknown",
+        confidence: Unsure,
+        summary: "An empty `protocol`, or one with capitals, counts as another word and becomes tcp.",
+        sources: &[HTTP_REPORT],
+        example: becomes(
+            r#"{"app": {"portMappings":
+                [{"containerPort": 53, "hostPort": 53, "protocol": "UDP"}]}}"#,
+            r#"{"app": {"portMappings":
+                [{"containerPort": 53, "hostPort": 53, "protocol": "tcp"}]}}"#,
+        ),
         action: Rewrite(|task| {
-            update_containers(task, &["portMappings"], |port| {
-                if let Some(protocol) = port.get_mut("protocol").filter(|it| *it != "udp") {
-                    *protocol = "tcp".into();
-                }
-            });
+            reset_protocols(task, |it| it != "udp" && !is_foreign(it, &PROTOCOLS))
         }),
     },
     Rule {
@@ -77,9 +88,9 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "host-port-bridge-omitted",
-        confidence: Unsure,
-        summary: "Under bridge, a missing `hostPort` means 0, and the twin writes it so.",
-        sources: &[API],
+        confidence: Recorded,
+        summary: "Under bridge, a missing `hostPort` becomes 0.",
+        sources: &[CAPTURE, API],
         example: becomes(
             r#"{"app": {"portMappings": [{"containerPort": 80}]}}"#,
             r#"{"app": {"portMappings":
@@ -102,6 +113,14 @@ pub(super) const RULES: &[Rule] = &[
         action: Keep,
     },
 ];
+
+fn reset_protocols(task: &mut Value, is_chosen: fn(&Value) -> bool) {
+    update_containers(task, &["portMappings"], |port| {
+        if let Some(protocol) = port.get_mut("protocol").filter(|it| is_chosen(it)) {
+            *protocol = "tcp".into();
+        }
+    });
+}
 
 fn fill_host_ports(task: &mut Value, mode: &str, host_port: fn(i64) -> i64) {
     if network_mode(task) == mode {

@@ -1,14 +1,19 @@
 //! What ECS does to the members of the task itself.
 
 use super::environment::{buckets_for, hash_order};
-use crate::twin::Confidence::{Documented, Recorded, Unsure};
+use crate::twin::Confidence::Recorded;
 use crate::twin::example::{becomes, kept};
 use crate::twin::rule::Action::{Keep, Rewrite};
-use crate::twin::rule::{API, Rule};
-use crate::twin::task::{fill, fill_lists, list_mut, network_mode, requires, text, update};
+use crate::twin::rule::{API, CAPTURE, Rule};
+use crate::twin::task::{
+    fill, fill_lists, is_windows, list_mut, network_mode, requires, text, update,
+};
 use crate::twin::validation::fargate;
 use crate::twin::{ACCOUNT, size};
 use serde_json::Value;
+
+/// The size at which a Java `HashMap` starts, unless it is given one.
+const DEFAULT_BUCKETS: usize = 16;
 
 pub(super) const RULES: &[Rule] = &[
     Rule {
@@ -28,9 +33,11 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "task-size-units-converted",
-        confidence: Documented,
+        confidence: Recorded,
         summary: "Task sizes in vCPU and GB become CPU units and MiB.",
         sources: &[
+            CAPTURE,
+            "https://github.com/hashicorp/terraform-provider-aws/issues/42780",
             API,
             "https://github.com/aws-cloudformation/cfn-lint/issues/3514",
             "https://github.com/kayac/ecspresso/blob/a4e6e32041a15e7c0e4b2d383c14f010879e0804/diff.go",
@@ -71,10 +78,10 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         id: "proxy-properties-reordered",
-        confidence: Unsure,
-        summary: "Proxy properties come back in another order; the twin orders them as it does variables.",
+        confidence: Recorded,
+        summary: "Proxy properties come back in the order of a Java `HashMap` of 16 buckets or more.",
         sources: &[
-            "https://github.com/hashicorp/terraform-provider-aws/blob/0389eecfc28a5e2ac619651541a16d7fc289abf6/internal/service/ecs/task_definition_test.go",
+            "https://github.com/aws-actions/amazon-ecs-deploy-task-definition/issues/163",
             "https://github.com/kayac/ecspresso/blob/a4e6e32041a15e7c0e4b2d383c14f010879e0804/diff.go",
         ],
         example: becomes(
@@ -82,19 +89,21 @@ pub(super) const RULES: &[Rule] = &[
                 "proxyConfiguration": {"type": "APPMESH", "containerName": "app", "properties": [
                 {"name": "IgnoredUID", "value": "1337"},
                 {"name": "AppPorts", "value": "80"},
+                {"name": "EgressIgnoredIPs", "value": "192.0.2.1"},
                 {"name": "ProxyIngressPort", "value": "15000"},
                 {"name": "ProxyEgressPort", "value": "15001"}]}}"#,
             r#"{"networkMode": "awsvpc",
                 "proxyConfiguration": {"type": "APPMESH", "containerName": "app", "properties": [
                 {"name": "ProxyIngressPort", "value": "15000"},
                 {"name": "AppPorts", "value": "80"},
+                {"name": "EgressIgnoredIPs", "value": "192.0.2.1"},
                 {"name": "IgnoredUID", "value": "1337"},
                 {"name": "ProxyEgressPort", "value": "15001"}]}}"#,
         ),
         action: Rewrite(|task| {
             update(task, &["proxyConfiguration"], &|proxy| {
                 if let Some(properties) = list_mut(proxy, "properties") {
-                    let buckets = buckets_for(properties.len());
+                    let buckets = buckets_for(properties.len()).max(DEFAULT_BUCKETS);
                     hash_order(properties, buckets);
                 }
             });
@@ -105,6 +114,7 @@ pub(super) const RULES: &[Rule] = &[
         confidence: Recorded,
         summary: "`compatibilities` lists the launch types that could run the task.",
         sources: &[
+            CAPTURE,
             "https://github.com/cloud-custodian/cloud-custodian/blob/2b4d3511bdcdd6dba8bda1ae238d0793d4daa2a5/tests/data/placebo/test_ecs_task_definition_has_allow_all_role_false/ecs.DescribeTaskDefinition_1.json",
             "https://github.com/laniri/drawings/blob/64830bbd46e290e3418e6b15d05c593363d71ad3/current-task-def.json",
             "https://github.com/FSTGIAT/call-analytics/blob/a86a48740f3cfd9bb67839cf3e3af38b92b65527/api/api-task-def-current.json",
@@ -165,12 +175,12 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 fn compatibilities(task: &Value) -> Vec<&'static str> {
-    let fits_fargate = fargate::could_run(task);
+    let fits_fargate = fargate::could_start(task);
     let candidates = [
         ("EXTERNAL", network_mode(task) != "awsvpc"),
         ("EC2", true),
-        ("FARGATE", fits_fargate),
-        ("MANAGED_INSTANCES", fits_fargate),
+        ("FARGATE", fits_fargate && !fargate::stops_too_slowly(task)),
+        ("MANAGED_INSTANCES", fits_fargate && !is_windows(task)),
     ];
     let possible = candidates.into_iter().filter(|&(name, fits)| fits || requires(task, name));
     possible.map(|(name, _)| name).collect()

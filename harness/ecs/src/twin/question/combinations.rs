@@ -4,53 +4,37 @@ use super::Step::Refuses;
 use super::{Answer, Question};
 use crate::twin::example::refused;
 use crate::twin::task::{
-    across, container_named, containers, has, is_router, is_used, items, log_driver, network_mode,
-    number, requires, text,
+    across, container_named, containers, has, has_cycle, is_router, is_used, is_windows, items,
+    network_mode, number, requires, text, texts,
 };
-use crate::twin::validation::limits::{total, wire_length};
-use crate::twin::{size, walk};
+use crate::twin::validation::limits::wire_length;
+use crate::twin::walk;
 use serde_json::Value;
 
 pub(super) const QUESTIONS: &[Question] = &[
     Question {
         id: "container-references",
-        summary: "Does ECS check how containers refer to each other?",
-        guess: "No, beyond the rules.",
+        summary: "What else does ECS check of how containers refer to each other?",
+        guess: "Nothing.",
         answers: &[
             Answer {
                 id: "dangling-reference-refused",
-                summary: "A reference to a missing container is refused.",
-                example: refused(
-                    r#"{"app": {"dependsOn": [{"containerName": "gone", "condition": "START"}]}}"#,
-                ),
+                summary: "A link to a missing container, or a proxy in one, is refused.",
+                example: refused(r#"{"app": {"links": ["gone"]}}"#),
                 step: Refuses(|task| {
                     let proxy = task["proxyConfiguration"]["containerName"].as_str();
-                    let mut names = containers(task).iter().flat_map(references).chain(proxy);
+                    let mut names = containers(task).iter().flat_map(links).chain(proxy);
                     names.any(|name| container_named(task, name).is_none())
                 }),
             },
             Answer {
                 id: "cycle-refused",
-                summary: "Containers that refer to each other in a circle are refused.",
+                summary: "A circle that passes through `links` or `volumesFrom` is refused.",
                 example: refused(
                     r#"{"app": {"links": ["sidecar"]},
                     "sidecar": {"volumesFrom": [{"sourceContainer": "app"}]}}"#,
                 ),
-                step: Refuses(has_cycle),
-            },
-            Answer {
-                id: "healthy-needs-check",
-                summary: "Waiting for a container without a health check to be HEALTHY is refused.",
-                example: refused(
-                    r#"{"sidecar": {},
-                    "app": {"dependsOn": [{"containerName": "sidecar", "condition": "HEALTHY"}]}}"#,
-                ),
-                step: Refuses(|task| {
-                    across(task, "dependsOn")
-                        .filter(|it| it["condition"] == "HEALTHY")
-                        .filter_map(|it| container_named(task, text(&it["containerName"])))
-                        .any(|target| !has(target, "healthCheck"))
-                }),
+                step: Refuses(|task| has_cycle(task, references)),
             },
             Answer {
                 id: "second-router-refused",
@@ -91,16 +75,6 @@ pub(super) const QUESTIONS: &[Question] = &[
                 }),
             },
             Answer {
-                id: "reservations-must-fit",
-                summary: "Reservations that add up to more than the task's memory are refused.",
-                example: refused(
-                    r#"{"memory": "128", "app": {"memory": null, "memoryReservation": 256}}"#,
-                ),
-                step: Refuses(|task| {
-                    size::memory(task).is_some_and(|it| it < total(task, "memoryReservation"))
-                }),
-            },
-            Answer {
                 id: "size-limit-unchanged",
                 summary: "A definition of more than 32 KiB is still refused.",
                 example: refused(r#"{"app": {"command": ["@32KiB"]}}"#),
@@ -115,13 +89,13 @@ pub(super) const QUESTIONS: &[Question] = &[
         answers: &[
             Answer {
                 id: "other-credentials-need-role",
-                summary: "Log secrets, environment files or registry credentials without an execution role are refused.",
+                summary: "Log secrets or environment files without an execution role are refused.",
                 example: refused(
                     r#"{"app": {"environmentFiles":
                     [{"type": "s3", "value": "arn:aws:s3:::b/a.env"}]}}"#,
                 ),
                 step: Refuses(|task| {
-                    let needy = ["secretOptions", "environmentFiles", "repositoryCredentials"];
+                    let needy = ["secretOptions", "environmentFiles"];
                     !has(task, "executionRoleArn") && uses_any(task, &needy)
                 }),
             },
@@ -164,10 +138,9 @@ pub(super) const QUESTIONS: &[Question] = &[
             },
             Answer {
                 id: "launch-type-limits",
-                summary: "Fargate with another log driver, `pidMode` host, GPUs or `disableNetworking`, and EXTERNAL under awsvpc, are refused.",
+                summary: "Fargate with an accelerator or a Windows other than 2019 and 2022, and EXTERNAL under awsvpc, are refused.",
                 example: refused(
-                    r#"{"requiresCompatibilities": ["FARGATE"], "networkMode": "awsvpc",
-                    "cpu": "256", "memory": "512", "pidMode": "host"}"#,
+                    r#"{"requiresCompatibilities": ["EXTERNAL"], "networkMode": "awsvpc"}"#,
                 ),
                 step: Refuses(exceeds_launch_type),
             },
@@ -192,25 +165,6 @@ fn uses_any(task: &Value, members: &[&str]) -> bool {
     walk::any(task, |member, value| member.is_among(members) && is_used(value))
 }
 
-fn references(container: &Value) -> impl Iterator<Item = &str> {
-    let named = |list: &str, key: &'static str| {
-        items(&container[list]).iter().map(move |entry| text(&entry[key]))
-    };
-    let links = items(&container["links"]).iter().filter_map(|link| text(link).split(':').next());
-    links.chain(named("dependsOn", "containerName")).chain(named("volumesFrom", "sourceContainer"))
-}
-
-fn has_cycle(task: &Value) -> bool {
-    let mut waiting: Vec<&Value> = containers(task).iter().collect();
-    loop {
-        let names: Vec<&str> = waiting.iter().map(|container| text(&container["name"])).collect();
-        waiting.retain(|container| references(container).any(|name| names.contains(&name)));
-        if waiting.len() == names.len() {
-            return !waiting.is_empty();
-        }
-    }
-}
-
 fn has_incomplete_proxy(task: &Value) -> bool {
     let properties = items(&task["proxyConfiguration"]["properties"]);
     let is_set = |name: &str| properties.iter().any(|property| property["name"] == name);
@@ -220,12 +174,18 @@ fn has_incomplete_proxy(task: &Value) -> bool {
 }
 
 fn exceeds_launch_type(task: &Value) -> bool {
-    let has_other_driver = containers(task)
-        .iter()
-        .any(|it| !matches!(log_driver(it), "" | "awslogs" | "splunk" | "awsfirelens"));
-    let exceeds_fargate = has_other_driver
-        || task["pidMode"] == "host"
-        || uses_any(task, &["resourceRequirements", "disableNetworking"]);
-    (requires(task, "FARGATE") && exceeds_fargate)
+    let system = text(&task["runtimePlatform"]["operatingSystemFamily"]);
+    let is_other_windows = is_windows(task) && !system.contains("2019") && !system.contains("2022");
+    (requires(task, "FARGATE") && (is_other_windows || uses_any(task, &["resourceRequirements"])))
         || (requires(task, "EXTERNAL") && network_mode(task) == "awsvpc")
+}
+
+fn links(container: &Value) -> impl Iterator<Item = &str> {
+    items(&container["links"]).iter().filter_map(|link| text(link).split(':').next())
+}
+
+fn references(container: &Value) -> impl Iterator<Item = &str> {
+    links(container)
+        .chain(texts(&container["dependsOn"], "containerName"))
+        .chain(texts(&container["volumesFrom"], "sourceContainer"))
 }

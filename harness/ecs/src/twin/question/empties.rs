@@ -73,15 +73,15 @@ pub(super) const QUESTIONS: &[Question] = &[
                 id: "zero-dropped",
                 summary: "A zero counts as missing.",
                 example: becomes(
-                    r#"{"app": {"stopTimeout": 0}}"#,
-                    r#"{"app": {"stopTimeout": null}}"#,
+                    r#"{"app": {"memoryReservation": 0}}"#,
+                    r#"{"app": {"memoryReservation": null}}"#,
                 ),
                 step: Amends(|task| forget(task, is_zero)),
             },
             Answer {
                 id: "zero-refused",
                 summary: "A zero is refused.",
-                example: refused(r#"{"app": {"stopTimeout": 0}}"#),
+                example: refused(r#"{"app": {"memoryReservation": 0}}"#),
                 step: Refuses(|task| walk::any(task, is_zero)),
             },
             Answer {

@@ -1,8 +1,8 @@
 //! Open questions about repeated entries and the order of lists.
 
-use super::Step::{Amends, Overrules, Refuses, Stores};
+use super::Step::{Amends, Refuses, Stores};
 use super::{Answer, Question};
-use crate::twin::example::{becomes, kept, refused};
+use crate::twin::example::{becomes, refused};
 use crate::twin::task::items;
 use crate::twin::walk::{self, Member};
 use serde_json::Value;
@@ -28,6 +28,7 @@ const ORDERED: &[&str] = &[
     "command",
     "entryPoint",
     "environmentFiles",
+    "properties",
 ];
 
 pub(super) const QUESTIONS: &[Question] = &[
@@ -69,7 +70,7 @@ pub(super) const QUESTIONS: &[Question] = &[
             Answer {
                 id: "repeat-refused",
                 summary: "A repeated entry is refused.",
-                example: refused(r#"{"sidecar": {"name": "app"}}"#),
+                example: refused(r#"{"app": {"dnsServers": ["192.0.2.1", "192.0.2.1"]}}"#),
                 step: Refuses(|task| {
                     walk::any(task, |member, value| {
                         let mut is_new = first_mention(member);
@@ -82,7 +83,7 @@ pub(super) const QUESTIONS: &[Question] = &[
     Question {
         id: "task-level-order",
         summary: "In what order do the lists come back whose order no recording shows?",
-        guess: "As sent, but for proxy properties.",
+        guess: "As sent.",
         answers: &[
             Answer {
                 id: "lists-sorted",
@@ -107,19 +108,6 @@ pub(super) const QUESTIONS: &[Question] = &[
                         }
                     });
                 }),
-            },
-            Answer {
-                id: "proxy-order-kept",
-                summary: "Proxy properties come back as sent.",
-                example: kept(
-                    r#"{"networkMode": "awsvpc", "proxyConfiguration":
-                    {"type": "APPMESH", "containerName": "app", "properties": [
-                    {"name": "IgnoredUID", "value": "1337"},
-                    {"name": "AppPorts", "value": "80"},
-                    {"name": "ProxyIngressPort", "value": "15000"},
-                    {"name": "ProxyEgressPort", "value": "15001"}]}}"#,
-                ),
-                step: Overrules("proxy-properties-reordered"),
             },
         ],
     },

@@ -9,8 +9,8 @@ use serde_json::Value;
 pub(super) const QUESTIONS: &[Question] = &[
     Question {
         id: "host-port-omitted",
-        summary: "What stands for a missing or zero `hostPort` in each mode?",
-        guess: "Missing is 0 under bridge and the `containerPort` elsewhere, where 0 is refused.",
+        summary: "What stands for a missing or zero `hostPort` outside bridge?",
+        guess: "Missing is the `containerPort`, and 0 is refused.",
         answers: &[
             Answer {
                 id: "host-mode-port-absent",
@@ -39,17 +39,6 @@ pub(super) const QUESTIONS: &[Question] = &[
                         update_ports(task, |port| fill(port, "hostPort", 0));
                     }
                 }),
-            },
-            Answer {
-                id: "bridge-port-absent",
-                summary: "Under bridge it stays absent.",
-                example: becomes(
-                    r#"{"app": {"portMappings": [
-                    {"containerPort": 80}]}}"#,
-                    r#"{"app": {"portMappings": [
-                    {"containerPort": 80, "protocol": "tcp"}]}}"#,
-                ),
-                step: Overrules("host-port-bridge-omitted"),
             },
             Answer {
                 id: "awsvpc-zero-accepted",

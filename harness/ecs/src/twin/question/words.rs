@@ -4,7 +4,7 @@ use super::Step::{Amends, Overrules, Reads, Refuses};
 use super::{Answer, Question};
 use crate::twin::example::{becomes, kept, refused};
 use crate::twin::size;
-use crate::twin::task::{containers, has, is_router, text, update_containers};
+use crate::twin::task::{containers, has, is_foreign, is_router, text, update_containers};
 use crate::twin::walk::{self, Member};
 use permadiff_engine::schema::Schema;
 use serde_json::Value;
@@ -12,7 +12,7 @@ use serde_json::Value;
 pub(super) const QUESTIONS: &[Question] = &[
     Question {
         id: "enum-case",
-        summary: "What becomes of an enum value that is unknown, or in the wrong case?",
+        summary: "What becomes of an enum value in the wrong case, or an unknown one that no recording covers?",
         guess: "A protocol becomes tcp, and any other is kept.",
         answers: &[
             Answer {
@@ -61,7 +61,7 @@ pub(super) const QUESTIONS: &[Question] = &[
                     r#"{"app": {"portMappings": [
                     {"containerPort": 80, "hostPort": 80, "protocol": "UDP"}]}}"#,
                 ),
-                step: Overrules("unknown-protocol-becomes-tcp"),
+                step: Overrules("protocol-case-unknown"),
             },
         ],
     },
@@ -137,7 +137,9 @@ fn words(member: Member) -> Option<&'static [String]> {
 }
 
 fn is_unknown(member: Member, word: &Value) -> bool {
-    words(member).zip(word.as_str()).is_some_and(|(known, word)| !known.iter().any(|it| it == word))
+    let Some(known) = words(member).filter(|_| word.is_string()) else { return false };
+    let is_recorded = member.is_among(&["protocol"]) && is_foreign(word, known);
+    !is_recorded && !known.iter().any(|it| word == it)
 }
 
 fn fold_case(member: Member, value: &mut Value) {

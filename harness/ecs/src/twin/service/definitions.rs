@@ -2,11 +2,13 @@
 
 use super::store::{Name, Revision, Status, Store, arn};
 use super::{Call, invalid, tags};
-use crate::twin::task::{items, text};
+use crate::twin::task::{fill, items, text};
 use crate::twin::{ACCOUNT, Exception, Refusal, admit};
 use serde_json::{Value, json};
 
 const DELETE_LIMIT: usize = 10;
+
+const MISSING: &str = "The specified task definition does not exist.";
 
 pub(super) fn register(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
     let family = text(&request["family"]);
@@ -31,10 +33,12 @@ pub(super) fn register(store: &mut Store, call: Call, request: &Value) -> Result
 pub(super) fn describe(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
     let include = items(&request["include"]);
     if include.iter().any(|field| field != "TAGS") {
-        return Err(invalid("include may hold only TAGS."));
+        return Err(Refusal::new(Exception::Client, "include may hold only TAGS."));
     }
-    let revision = Name::parse(text(&request["taskDefinition"]), call.region)
-        .and_then(|name| store.find(name))
+    let name = Name::parse(text(&request["taskDefinition"]), call.region)
+        .ok_or_else(|| invalid("Invalid task definition: Invalid revision number."))?;
+    let revision = store
+        .find(name)
         .ok_or_else(|| Refusal::new(Exception::Client, "Unable to describe task definition."))?;
     let mut answer = json!({"tags": if include.is_empty() { &[] } else { &revision.tags[..] }});
     answer["taskDefinition"] = revision.describe();
@@ -43,19 +47,16 @@ pub(super) fn describe(store: &mut Store, call: Call, request: &Value) -> Result
 
 pub(super) fn deregister(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
     let refuse = |message| Refusal::new(Exception::Client, message);
-    let revision = numbered(store, call, &request["taskDefinition"]).map_err(refuse)?;
-    match revision.status {
-        Status::Active => {
-            revision.status = Status::Inactive;
-            revision.definition["deregisteredAt"] = call.timestamp().into();
-        }
-        Status::Inactive => {}
+    let name = numbered(call, &request["taskDefinition"]).map_err(invalid)?;
+    let revision = store.find(name).ok_or_else(|| refuse(MISSING))?;
+    if revision.status == Status::DeleteInProgress {
         // Providers look for the words "in the process of being deleted".
-        Status::DeleteInProgress => {
-            return Err(refuse("The task definition is in the process of being deleted."));
-        }
+        return Err(refuse("The task definition is in the process of being deleted."));
     }
-    Ok(json!({"taskDefinition": revision.describe()}))
+    // The time shows only in later answers.
+    let answer = move_to(Status::Inactive, revision);
+    fill(&mut revision.definition, "deregisteredAt", call.timestamp());
+    Ok(json!({"taskDefinition": answer}))
 }
 
 pub(super) fn delete(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {
@@ -65,7 +66,8 @@ pub(super) fn delete(store: &mut Store, call: Call, request: &Value) -> Result<V
     }
     let (mut deleted, mut failures) = (Vec::new(), Vec::new());
     for name in names {
-        match numbered(store, call, name).and_then(start_deleting) {
+        let revision = numbered(call, name).and_then(|name| store.find(name).ok_or(MISSING));
+        match revision.and_then(start_deleting) {
             Ok(definition) => deleted.push(definition),
             Err(reason) => failures.push(json!({"arn": name, "reason": reason})),
         }
@@ -77,17 +79,19 @@ fn start_deleting(revision: &mut Revision) -> Result<Value, &'static str> {
     if revision.status == Status::Active {
         return Err("The specified task definition is still ACTIVE. Deregister it first.");
     }
-    revision.status = Status::DeleteInProgress;
-    Ok(revision.describe())
+    Ok(move_to(Status::DeleteInProgress, revision))
 }
 
-fn numbered<'a>(
-    store: &'a mut Store,
-    call: Call,
-    name: &Value,
-) -> Result<&'a mut Revision, &'static str> {
-    let name = Name::parse(text(name), call.region)
+/// Changes the status, and gives the definition with the one that it had.
+fn move_to(status: Status, revision: &mut Revision) -> Value {
+    let previous = std::mem::replace(&mut revision.status, status);
+    let mut answer = revision.describe();
+    answer["previousStatus"] = previous.name().into();
+    answer
+}
+
+fn numbered<'a>(call: Call<'a>, name: &'a Value) -> Result<Name<'a>, &'static str> {
+    Name::parse(text(name), call.region)
         .filter(|name| name.number.is_some())
-        .ok_or("Specify the task definition as family:revision, or by its ARN.")?;
-    store.find(name).ok_or("The specified task definition does not exist.")
+        .ok_or("Specify the task definition as family:revision, or by its ARN.")
 }

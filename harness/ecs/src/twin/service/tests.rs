@@ -59,16 +59,19 @@ fn a_family_stands_for_its_latest_active_revision() {
     deregister(&mut service, "web:2");
     assert_eq!(service.describe("web").unwrap()["revision"], 1);
     assert_eq!(service.describe("web:2").unwrap()["status"], "INACTIVE");
-    for missing in ["web:0", "web:3", "web:x", "other", ""] {
+    for missing in ["web:0", "web:3", "other", ""] {
         assert_eq!(service.describe(missing).unwrap_err().exception, Exception::Client);
     }
+    assert_eq!(service.describe("web:x").unwrap_err().exception, Exception::InvalidParameter);
 }
 
 #[test]
 fn only_a_deregistered_revision_is_deleted_and_its_number_is_not_used_again() {
     let mut service = holding(&["web", "web"]);
-    assert_eq!(deregister(&mut service, "web")["__type"], "ClientException");
-    deregister(&mut service, "web:2");
+    assert_eq!(deregister(&mut service, "web")["__type"], "InvalidParameterException");
+    let first = deregister(&mut service, "web:2")["taskDefinition"].take();
+    assert_eq!((&first["previousStatus"], first.get("deregisteredAt")), (&json!("ACTIVE"), None));
+    assert_eq!(service.describe("web:2").unwrap()["deregisteredAt"], 1.5);
     let names = json!({"taskDefinitions": ["web:1", "web:2", "web:9"]});
     let answer = call(&mut service, "DeleteTaskDefinitions", names);
     assert_eq!(answer["taskDefinitions"][0]["status"], "DELETE_IN_PROGRESS");

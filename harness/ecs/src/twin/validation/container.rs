@@ -1,34 +1,17 @@
-//! Refusals about names, variables, secrets and how containers relate.
+//! Refusals about one container: its name, variables, secrets and timeouts.
 
-use super::{when, when_container};
+use super::{is_name, when_container};
 use crate::twin::Confidence::{Recorded, Unsure};
-use crate::twin::NAME_LIMIT;
 use crate::twin::example::refused;
 use crate::twin::rule::Action::Refuse;
 use crate::twin::rule::{API, CAPTURE, Rule};
-use crate::twin::task::{across, container_named, containers, is_used, items, text};
+use crate::twin::task::{containers, has, is_used, text, texts};
 use serde_json::Value;
 use std::collections::HashSet;
 
+pub(super) const TIMEOUTS: &[&str] = &["startTimeout", "stopTimeout"];
+
 pub(super) const RULES: &[Rule] = &[
-    Rule {
-        id: "family-characters",
-        confidence: Recorded,
-        summary: "A family that is not 1 to 255 letters, digits, hyphens and underscores.",
-        sources: &["https://github.com/aws/amazon-ecs-cli/issues/37"],
-        example: refused(r#"{"family": "probe.1"}"#),
-        action: Refuse(|task| {
-            when(!is_name(&task["family"]), "Family is missing or contains invalid characters.")
-        }),
-    },
-    Rule {
-        id: "no-containers",
-        confidence: Recorded,
-        summary: "A task without containers.",
-        sources: &["https://github.com/awsdocs/aws-cloudformation-user-guide/pull/454"],
-        example: refused(r#"{"containerDefinitions": []}"#),
-        action: Refuse(|task| when(containers(task).is_empty(), "Container list cannot be empty.")),
-    },
     Rule {
         id: "container-name",
         confidence: Recorded,
@@ -45,6 +28,17 @@ pub(super) const RULES: &[Rule] = &[
         }),
     },
     Rule {
+        id: "container-name-repeated",
+        confidence: Recorded,
+        summary: "Two containers with one name.",
+        sources: &["https://github.com/Shippable/support/issues/2946"],
+        example: refused(r#"{"sidecar": {"name": "app"}}"#),
+        action: Refuse(|task| {
+            let name = first_repeated(&task["containerDefinitions"])?;
+            Some(format!("Container names must be unique, and '{name}' is not."))
+        }),
+    },
+    Rule {
         id: "image-required",
         confidence: Recorded,
         summary: "A container without an image.",
@@ -53,35 +47,6 @@ pub(super) const RULES: &[Rule] = &[
         action: Refuse(|task| {
             let broken = |container: &Value| text(&container["image"]).is_empty();
             when_container(task, broken, "has a null or empty image")
-        }),
-    },
-    Rule {
-        id: "essential-required",
-        confidence: Recorded,
-        summary: "A task in which no container is essential.",
-        sources: &[CAPTURE, API],
-        example: refused(r#"{"app": {"essential": false}}"#),
-        action: Refuse(|task| {
-            let all = containers(task);
-            when(!all.is_empty() && !all.iter().any(is_essential), "No container is essential.")
-        }),
-    },
-    Rule {
-        id: "depends-on-essential",
-        confidence: Recorded,
-        summary: "Waiting for an essential container to finish.",
-        sources: &["https://github.com/boto/boto3/issues/2436"],
-        example: refused(
-            r#"{"sidecar": {},
-                "app": {"dependsOn": [{"containerName": "sidecar", "condition": "SUCCESS"}]}}"#,
-        ),
-        action: Refuse(|task| {
-            let broken = across(task, "dependsOn").any(|dependency| {
-                let target = || container_named(task, text(&dependency["containerName"]));
-                matches!(text(&dependency["condition"]), "SUCCESS" | "COMPLETE")
-                    && target().is_some_and(is_essential)
-            });
-            when(broken, "The target of a SUCCESS or COMPLETE dependency cannot be essential.")
         }),
     },
     Rule {
@@ -108,8 +73,7 @@ pub(super) const RULES: &[Rule] = &[
         ),
         action: Refuse(|task| {
             containers(task).iter().find_map(|container| {
-                let mut seen = HashSet::new();
-                let name = names(&container["secrets"]).find(|name| !seen.insert(*name))?;
+                let name = first_repeated(&container["secrets"])?;
                 Some(format!("Duplicate secret names found: {name}."))
             })
         }),
@@ -146,6 +110,40 @@ pub(super) const RULES: &[Rule] = &[
         }),
     },
     Rule {
+        id: "registry-needs-role",
+        confidence: Recorded,
+        summary: "`repositoryCredentials` without an execution role.",
+        sources: &["https://github.com/sil-org/ecs-deploy/issues/188"],
+        example: refused(
+            r#"{"app": {"repositoryCredentials": {"credentialsParameter":
+                "arn:aws:secretsmanager:us-east-1:123456789012:secret:b"}}}"#,
+        ),
+        action: Refuse(|task| {
+            let broken = |container: &Value| {
+                has(container, "repositoryCredentials")
+                    && text(&task["executionRoleArn"]).is_empty()
+            };
+            when_container(
+                task,
+                broken,
+                "has repositoryCredentials, which need an executionRoleArn",
+            )
+        }),
+    },
+    Rule {
+        id: "timeout-too-short",
+        confidence: Recorded,
+        summary: "A `startTimeout` or `stopTimeout` below 2, whatever the launch type.",
+        sources: &[CAPTURE],
+        example: refused(r#"{"app": {"startTimeout": 1}}"#),
+        action: Refuse(|task| {
+            let broken = |container: &Value| {
+                TIMEOUTS.iter().any(|key| container[key].as_i64().is_some_and(|it| it < 2))
+            };
+            when_container(task, broken, "has a start or stop timeout of less than 2 seconds")
+        }),
+    },
+    Rule {
         id: "working-directory-empty",
         confidence: Unsure,
         summary: "An empty `workingDirectory`.",
@@ -158,16 +156,11 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-fn is_name(name: &Value) -> bool {
-    let name = text(name);
-    (1..=NAME_LIMIT).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-}
-
-fn is_essential(container: &Value) -> bool {
-    container["essential"] != false
-}
-
 fn names(list: &Value) -> impl Iterator<Item = &str> {
-    items(list).iter().map(|entry| text(&entry["name"]))
+    texts(list, "name")
+}
+
+fn first_repeated(list: &Value) -> Option<&str> {
+    let mut seen = HashSet::new();
+    names(list).find(|name| !seen.insert(*name))
 }

@@ -4,7 +4,7 @@ use super::{when, when_container};
 use crate::twin::Confidence::Recorded;
 use crate::twin::example::refused;
 use crate::twin::rule::Action::Refuse;
-use crate::twin::rule::Rule;
+use crate::twin::rule::{CAPTURE, Rule};
 use crate::twin::task::{containers, has, is_router, log_driver, text};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ pub(super) const RULES: &[Rule] = &[
         id: "awslogs-options",
         confidence: Recorded,
         summary: "The awslogs driver without a region and a group.",
-        sources: &["https://github.com/klothoplatform/klotho/issues/892"],
+        sources: &[CAPTURE, "https://github.com/klothoplatform/klotho/issues/892"],
         example: refused(r#"{"app": {"logConfiguration": {"logDriver": "awslogs"}}}"#),
         action: Refuse(|task| {
             let broken = |container: &Value| {

@@ -4,7 +4,7 @@ use super::{when, when_container};
 use crate::twin::Confidence::{Documented, Recorded};
 use crate::twin::example::refused;
 use crate::twin::rule::Action::Refuse;
-use crate::twin::rule::{API, Rule};
+use crate::twin::rule::{API, CAPTURE, Rule};
 use crate::twin::task::{across, containers, has, is_used, items, network_mode, number, text};
 use serde_json::Value;
 use std::collections::HashSet;
@@ -34,6 +34,7 @@ pub(super) const RULES: &[Rule] = &[
         confidence: Recorded,
         summary: "Under awsvpc, a `hostPort` other than the `containerPort`, 0 included.",
         sources: &[
+            CAPTURE,
             "https://github.com/pulumi/pulumi-awsx/issues/935",
             "https://github.com/aws/amazon-ecs-cli/issues/1014",
             "https://github.com/aws/amazon-ecs-cli/blob/2791f9b45c3a2cf2788278a0d9eb529650ade8f1/ecs-cli/modules/cli/compose/adapter/convert.go",
@@ -43,21 +44,37 @@ pub(super) const RULES: &[Rule] = &[
                 [{"containerPort": 80, "hostPort": 81}]}}"#,
         ),
         action: Refuse(|task| {
-            let broken = network_mode(task) == "awsvpc" && has_unequal_ports(task);
+            let broken = network_mode(task) == "awsvpc" && other_host_ports(task).next().is_some();
             when(broken, "When networkMode=awsvpc, host ports and container ports must match.")
+        }),
+    },
+    Rule {
+        id: "host-mode-ports-match",
+        confidence: Recorded,
+        summary: "Under host mode, a `hostPort` other than the `containerPort` and 0.",
+        sources: &[CAPTURE],
+        example: refused(
+            r#"{"networkMode": "host", "app": {"portMappings":
+                [{"containerPort": 80, "hostPort": 81}]}}"#,
+        ),
+        action: Refuse(|task| {
+            let broken = network_mode(task) == "host" && other_host_ports(task).any(|it| it != 0);
+            when(broken, "When networkMode=host, host ports and container ports must match.")
         }),
     },
     Rule {
         id: "host-and-none-ports",
         confidence: Documented,
-        summary: "Unequal ports under host mode, and any port mapping under none.",
+        summary: "`hostPort: 0` under host mode, and any port mapping under none.",
         sources: &[API],
         example: refused(
-            r#"{"networkMode": "host", "app": {"portMappings":
-                [{"containerPort": 80, "hostPort": 81}]}}"#,
+            r#"{"networkMode": "none", "app": {"portMappings": [{"containerPort": 80}]}}"#,
         ),
         action: Refuse(|task| match network_mode(task) {
-            "host" => when(has_unequal_ports(task), "When networkMode=host, ports must match."),
+            "host" => {
+                let broken = other_host_ports(task).any(|port| port == 0);
+                when(broken, "When networkMode=host, a host port cannot be 0.")
+            }
             "none" => {
                 let broken = across(task, "portMappings").next().is_some();
                 when(broken, "When networkMode=none, ports cannot be mapped.")
@@ -143,9 +160,11 @@ pub(super) const RULES: &[Rule] = &[
     },
 ];
 
-fn has_unequal_ports(task: &Value) -> bool {
+/// The host ports that differ from their container port.
+fn other_host_ports(task: &Value) -> impl Iterator<Item = i64> {
     across(task, "portMappings")
-        .any(|port| has(port, "hostPort") && port["hostPort"] != port["containerPort"])
+        .filter(|port| port["hostPort"] != port["containerPort"])
+        .filter_map(|port| port["hostPort"].as_i64())
 }
 
 fn is_udp(mapping: &Value) -> bool {
