@@ -3,7 +3,9 @@
 //! Its credentials stay in this process. A provider gets made-up ones and the relay's URL, and its
 //! calls are signed here once the fence has admitted them.
 
+use super::caller::Caller;
 use super::fence::Fence;
+use super::limiter::{Limiter, Rate};
 use super::monitor::{Monitor, Upstream};
 use super::relay::OtherServices;
 use super::wire::{self, ANSWER_LIMIT, Wire, root_cause};
@@ -27,7 +29,7 @@ pub(super) struct Account {
 }
 
 /// Finds an account by the SDK's standard credential chain, and tells the user which it is.
-pub(super) async fn connect(prefix: String, budget: usize) -> Result<Account> {
+pub(super) async fn connect(prefix: String, budget: usize, rate: Rate) -> Result<Account> {
     let config = aws_config::defaults(BehaviorVersion::latest())
         .http_client(wire::http_client(wire::connector(ProxyConfig::from_env())))
         .retry_config(RetryConfig::standard().with_max_attempts(5))
@@ -48,7 +50,12 @@ pub(super) async fn connect(prefix: String, budget: usize) -> Result<Account> {
          families that start with {prefix}, and removed at the end"
     )));
     let wire = Wire::new(aws_sdk_ecs::config::Builder::from(&config));
-    let monitor = Monitor::new("aws".to_owned(), wire, Upstream::Aws(Fence::new(prefix, budget)));
+    let upstream = Upstream::Aws {
+        fence: Fence::new(prefix, budget),
+        caller: Caller::new(account.clone(), partition.clone()),
+        limiter: Limiter::shared(rate),
+    };
+    let monitor = Monitor::new("aws".to_owned(), wire, upstream);
     Ok(Account { region, monitor, other_services: OtherServices::Withheld { account, partition } })
 }
 

@@ -4,7 +4,8 @@
 //! no provider, scenario or file can reach a family that was there before, whatever it asks for.
 
 use crate::answer::{Answer, Reading};
-use crate::ledger::{DELETE, DEREGISTER, DESCRIBE, REGISTER};
+use crate::ledger::{DELETE, DEREGISTER, REGISTER};
+use crate::operation::Operation;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -33,20 +34,15 @@ impl Fence {
     /// `request` with the prefix on every name, if it may be sent. An error is worded to follow
     /// "the backend NAME".
     pub(crate) fn admit(&self, operation: &str, mut request: Value) -> Result<Value, String> {
-        let member = match operation {
-            REGISTER if self.revisions().registrations.values().sum::<usize>() >= self.budget => {
-                return Err(format!(
-                    "has used up its budget of {} registrations; --aws-budget raises it",
-                    self.budget
-                ));
-            }
-            REGISTER => "family",
-            DESCRIBE | DEREGISTER => "taskDefinition",
-            DELETE => "taskDefinitions",
-            "ListTagsForResource" | "TagResource" | "UntagResource" => "resourceArn",
-            _ => return Err(format!("takes only task definitions, so {operation} was not sent")),
-        };
-        let names = match request.get_mut(member) {
+        if operation == REGISTER
+            && self.revisions().registrations.values().sum::<usize>() >= self.budget
+        {
+            return Err(format!(
+                "has used up its budget of {} registrations; --aws-budget raises it",
+                self.budget
+            ));
+        }
+        let names = match request.get_mut(Operation::named(operation)?.subject) {
             Some(Value::Array(names)) => names.as_mut_slice(),
             Some(name) => std::slice::from_mut(name),
             None => &mut [],
@@ -131,6 +127,7 @@ fn revision_name(definition: &Value) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::ledger::DESCRIBE;
     use serde_json::json;
 
     fn fence() -> Fence {

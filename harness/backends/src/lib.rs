@@ -5,15 +5,18 @@
 mod answer;
 mod aws;
 pub mod aws_provider;
+mod caller;
 mod container;
 mod delays;
 mod emulator;
 mod endpoint;
 mod fence;
 mod ledger;
+mod limiter;
 mod monitor;
 mod moto_program;
 mod network;
+mod operation;
 mod options;
 mod own_server;
 mod recorder;
@@ -28,6 +31,7 @@ mod wire;
 
 pub use emulator::Emulator;
 pub use endpoint::Endpoint;
+pub use limiter::Rate;
 pub use network::leave_the_network;
 pub use options::{Launch, Options};
 pub use own_server::OwnServer;

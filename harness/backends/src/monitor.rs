@@ -1,22 +1,26 @@
 //! The one path of every ECS call to a backend outside this process.
 //!
-//! It waits out throttling and checks each answer. The first failure is kept, and from then on
-//! every call fails with it, so that the provider is not blamed for what follows.
+//! It paces the calls to AWS, waits out throttling and checks each answer. The first failure is
+//! kept, and from then on every call fails with it, so that the provider is not blamed for what
+//! follows.
 
 mod sweep;
 
 use super::answer::{Answer, Reading};
+use super::caller::{Caller, Moved};
 use super::delays::Delays;
 use super::emulator::{WAYS_TO_ECS, conceal};
 use super::fence::Fence;
 use super::ledger::{DEREGISTER, DESCRIBE, Ledger, REGISTER};
+use super::limiter::Limiter;
+use super::operation::Operation;
 use super::unique_name;
 use super::wire::Wire;
 use permadiff_common::terminal;
 use serde_json::{Value, json};
 use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::time::Duration;
 use tokio::time::sleep;
 
@@ -31,7 +35,7 @@ pub(super) enum Upstream {
     /// The token must never be printed.
     Emulator { token: Option<String>, skips_server_errors: bool },
     /// The fence keeps the calls to this run's own families.
-    Aws(Fence),
+    Aws { fence: Fence, caller: Caller, limiter: Arc<Limiter> },
 }
 
 /// Why a call neither succeeded nor was refused.
@@ -94,7 +98,7 @@ impl Monitor {
     fn message(&self, failure: impl Display) -> String {
         let token = match &self.upstream {
             Upstream::Emulator { token, .. } => token.as_deref(),
-            Upstream::Aws(_) => None,
+            Upstream::Aws { .. } => None,
         };
         conceal(&format!("the backend {} {failure}", self.name), token)
     }
@@ -140,18 +144,26 @@ impl Monitor {
 
     fn fence(&self) -> Option<&Fence> {
         match &self.upstream {
-            Upstream::Aws(fence) => Some(fence),
+            Upstream::Aws { fence, .. } => Some(fence),
             Upstream::Emulator { .. } => None,
         }
     }
 
     async fn checked(&self, operation: &str, request: &Value) -> Result<Answer, String> {
         self.ledger().expect(operation, request);
-        let answer = match self.fence() {
-            None if operation == REGISTER => self.register_on_emulator(request).await?,
-            None => self.send(operation, request).await?,
-            Some(fence) => {
-                fence.reveal(self.send(operation, &fence.admit(operation, request.clone())?).await?)
+        let answer = match &self.upstream {
+            Upstream::Emulator { .. } if operation == REGISTER => {
+                self.register_on_emulator(request).await?
+            }
+            Upstream::Emulator { .. } => self.send(operation, request).await?,
+            Upstream::Aws { fence, caller, .. } => {
+                let mut sent = fence.admit(operation, request.clone())?;
+                let moved = if operation == REGISTER {
+                    caller.move_arns(&mut sent)
+                } else {
+                    Moved::default()
+                };
+                fence.reveal(caller.restore(self.send(operation, &sent).await?, moved))
             }
         };
         let verdict = match answer.read() {
@@ -203,7 +215,7 @@ impl Monitor {
         fails().await && plain_succeeds().await && plain_succeeds().await && fails().await
     }
 
-    /// Sends a call until it succeeds or is refused.
+    /// Sends a call until it succeeds or is refused. On AWS, every attempt waits for its turn.
     ///
     /// AWS fails now and then by design, so its failures are retried. An emulator's are not: what
     /// it holds afterwards is unknown.
@@ -211,6 +223,11 @@ impl Monitor {
         let attempts_on_failure = if self.fence().is_some() { ATTEMPTS_WHEN_AWS_FAILS } else { 1 };
         let (mut throttled, mut failed, mut pause) = (0, 0, FIRST_PAUSE);
         loop {
+            if let Upstream::Aws { limiter, .. } = &self.upstream {
+                let known = Operation::named(operation)
+                    .map_err(|message| CallError { message, is_server_error: false })?;
+                sleep(limiter.book(known.quota)).await;
+            }
             let sent = self.wire.send(operation, request).await;
             let reading = sent.as_ref().ok().map(Answer::read);
             if let Some(fence) = self.fence() {
@@ -247,5 +264,39 @@ impl Monitor {
             sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::limiter::tests::{on_fake_clock, quota};
+    use crate::wire::connector;
+    use aws_smithy_http_client::proxy::ProxyConfig;
+    use axum::http::StatusCode;
+    use std::sync::atomic::AtomicU32;
+
+    #[tokio::test]
+    async fn every_attempt_on_aws_takes_a_turn_of_the_limiter() {
+        static ATTEMPTS: AtomicU32 = AtomicU32::new(0);
+        let answer = async || match ATTEMPTS.fetch_add(1, Ordering::Relaxed) {
+            0 => (StatusCode::TOO_MANY_REQUESTS, "{}"),
+            1 => (StatusCode::INTERNAL_SERVER_ERROR, "{}"),
+            _ => (StatusCode::OK, "{}"),
+        };
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+
+        let limiter = Arc::new(on_fake_clock("1000".parse().unwrap()));
+        let upstream = Upstream::Aws {
+            fence: Fence::new("run-".into(), 1),
+            caller: Caller::new("999988887777".into(), "aws".into()),
+            limiter: Arc::clone(&limiter),
+        };
+        let wire = Wire::to_emulator(&url, "us-east-1", connector(ProxyConfig::disabled()));
+        let monitor = Monitor::new("aws".into(), wire, upstream);
+        monitor.call(crate::ledger::DELETE, json!({})).await.unwrap();
+        assert_eq!(limiter.book(quota(crate::ledger::DELETE)), Duration::from_millis(3));
     }
 }

@@ -3,7 +3,7 @@
 use super::emulator::MOTO_IMAGE;
 use super::moto_program::{self, MotoProgram};
 use super::remote::Remote;
-use super::{AwsBackend, Emulator, Need, Spec, TwinBackend, aws};
+use super::{AwsBackend, Emulator, Need, Rate, Spec, TwinBackend, aws};
 use permadiff_common::{Error, Result, interrupt, terminal};
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -44,6 +44,10 @@ pub struct Launch {
     /// The most task definitions to register on AWS [default: 500]
     #[arg(long, value_name = "N", requires = "allow_real_aws")]
     pub aws_budget: Option<NonZeroUsize>,
+    /// The most registrations and deregistrations a second on AWS, where ECS allows a whole account
+    /// one; other calls keep the same share of their quotas [default: 0.25]
+    #[arg(long, value_name = "RATE", requires = "allow_real_aws")]
+    pub aws_rate: Option<Rate>,
 }
 
 impl Launch {
@@ -57,6 +61,15 @@ impl Launch {
             return Err(Error::Usage("--allow-real-aws needs the backend aws".into()));
         }
         Ok(())
+    }
+
+    /// `jobs`, or fewer on AWS, where a provider's calls would time out in the limiter's queue.
+    pub fn limit_jobs(&self, jobs: usize) -> usize {
+        if self.allow_real_aws {
+            jobs.min(self.aws_rate.unwrap_or_default().most_jobs())
+        } else {
+            jobs
+        }
     }
 
     /// Starts a backend of the AWS provider, and checks that it answers.
@@ -75,7 +88,7 @@ impl Launch {
             }
             Spec::Aws => {
                 let budget = self.aws_budget.map_or(aws::DEFAULT_BUDGET, NonZeroUsize::get);
-                Arc::new(Remote::on_aws(budget)?)
+                Arc::new(Remote::on_aws(budget, self.aws_rate.unwrap_or_default())?)
             }
             Spec::Server(server) => return Err(server.cannot_serve("aws")),
         })

@@ -10,7 +10,9 @@ use super::recorder::Recorder;
 use super::relay::{self, OtherServices};
 use super::runtime::{runtime, unless_interrupted};
 use super::wire::{self, Wire};
-use super::{AwsBackend, Endpoint, Need, Spec, TaskDefinitions, aws, aws_provider, unique_name};
+use super::{
+    AwsBackend, Endpoint, Need, Rate, Spec, TaskDefinitions, aws, aws_provider, unique_name,
+};
 use aws_smithy_http_client::proxy::ProxyConfig;
 use permadiff_common::{Error, Result, terminal};
 use permadiff_ecs::definition_in;
@@ -87,10 +89,11 @@ impl Remote {
     }
 
     /// Finds the user's AWS account, says which it is, and checks that its ECS answers.
-    pub(super) fn on_aws(budget: usize) -> Result<Self> {
+    pub(super) fn on_aws(budget: usize, rate: Rate) -> Result<Self> {
         let runtime = runtime()?;
         let prefix = format!("{}-", unique_name());
-        let account = runtime.block_on(unless_interrupted(aws::connect(prefix, budget)))??;
+        let account =
+            runtime.block_on(unless_interrupted(aws::connect(prefix, budget, rate)))??;
         let remote = Self::new(Spec::Aws, account.monitor, &account.region, runtime);
         let remote = remote.opened(account.other_services, Need::Ecs)?;
         if remote.fidelity() != Fidelity::Cloud {

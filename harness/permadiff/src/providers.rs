@@ -1,12 +1,18 @@
 //! Finds a provider's binary on this machine, or fetches it.
 
+mod archive;
 mod binary;
 mod cache;
+mod checksum;
 mod conda;
 mod constraint;
+mod http;
+mod offer;
 mod plugins;
+mod proxy;
 mod registry;
 mod remote;
+mod signature;
 mod spec;
 mod wanted;
 
@@ -16,7 +22,7 @@ pub(crate) use wanted::Wanted;
 use cache::Cache;
 use permadiff_common::terminal;
 use permadiff_common::{Error, Result};
-use remote::Remote;
+use remote::Remotes;
 use semver::Version;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -82,6 +88,15 @@ impl Installed {
         Some(Cache::open().ok()?.folder_of(self)?.join(".schemas-v3"))
     }
 
+    /// Whether it is in the cache, and is no longer what was downloaded.
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.is_cached() && checksum::is_damaged(&self.binary)
+    }
+
+    pub(crate) fn is_cached(&self) -> bool {
+        matches!(self.origin, Some(Source::Conda | Source::Registry))
+    }
+
     fn is(&self, address: &Address) -> bool {
         self.name == address.name() && self.namespace == address.namespace()
     }
@@ -103,33 +118,45 @@ pub fn locate(spec: &ProviderSpec, source: Option<Source>) -> Result<Installed> 
         ProviderSpec::Published(address, Release::Exact(version)) => (address, version.clone()),
         ProviderSpec::Published(address, Release::Latest) => (address, latest(address, source)?),
     };
-    let find = || -> Result<_> {
-        let mut found = on_disk(source)?.into_iter();
-        Ok(found.find(|it| it.is(address) && it.version.as_ref() == Some(&version)))
+    let copies = || -> Result<Vec<_>> {
+        let found = whole_or_not(source)?.into_iter();
+        Ok(found.filter(|it| it.is(address) && it.version.as_ref() == Some(&version)).collect())
     };
-    if let Some(installed) = find()? {
-        return Ok(installed);
+    let found = copies()?;
+    if let Some(whole) = found.iter().find(|it| !it.is_damaged()) {
+        return Ok(whole.clone());
     }
-    let Some(remote) = Remote::choose(address, source)? else {
+    if let Some(damaged) = found.first() {
+        terminal::note(format_args!("note: the cached copy of {damaged} is damaged"));
+    }
+    let Some(remotes) = Remotes::choose(address, source)? else {
         return Err(not_on_disk(format_args!("{address}@{version}"), source));
     };
     let cache = Cache::open()?;
     let download = cache.new_download()?;
     // Another process may have fetched it while this one waited for the lock.
-    if let Some(installed) = find()? {
-        return Ok(installed);
+    for copy in copies()? {
+        if !copy.is_damaged() {
+            return Ok(copy);
+        }
+        cache.remove(&download, &copy)?;
     }
-    terminal::note(format_args!("fetching {address}@{version} from {remote}"));
-    let file = remote.fetch(address, &version, download.path())?;
-    cache.insert(&download, &file, address, version, remote.source())
+    let (file, origin) = remotes.fetch(address, &version, download.path())?;
+    cache.insert(&download, &file, address, version, origin)
 }
 
-/// The versions that [`locate`] can give from `source`, oldest first, without pre-releases.
-pub fn versions(address: &Address, source: Option<Source>) -> Result<Vec<Version>> {
+/// Versions that [`locate`] can give from `source`, oldest first, without pre-releases. The registry
+/// is not asked if conda-forge has the provider and there are `enough` without it.
+pub fn versions(
+    address: &Address,
+    source: Option<Source>,
+    enough: impl Fn(&BTreeSet<Version>) -> bool,
+) -> Result<Vec<Version>> {
     let local = on_disk(source)?.into_iter().filter(|it| it.is(address));
     let mut versions: BTreeSet<_> = local.filter_map(|it| it.version).collect();
-    if let Some(remote) = Remote::choose(address, source)? {
-        versions.extend(remote.versions(address, Cache::open()?.new_download()?.path())?);
+    if let Some(remotes) = Remotes::choose(address, source)? {
+        let download = Cache::open()?.new_download()?;
+        remotes.add_versions(address, &mut versions, enough, download.path())?;
     } else if versions.is_empty() {
         return Err(not_on_disk(address, source));
     }
@@ -138,6 +165,11 @@ pub fn versions(address: &Address, source: Option<Source>) -> Result<Vec<Version
 
 /// The providers that `source` gives without a download, in the order of preference.
 pub fn on_disk(source: Option<Source>) -> Result<Vec<Installed>> {
+    Ok(whole_or_not(source)?.into_iter().filter(|it| !it.is_damaged()).collect())
+}
+
+/// What [`on_disk`] gives, and the damaged providers too.
+pub(crate) fn whole_or_not(source: Option<Source>) -> Result<Vec<Installed>> {
     if source == Some(Source::Terraform) {
         return Ok(plugins::installed());
     }
@@ -159,7 +191,7 @@ pub fn remove(providers: &[Installed]) -> Result<()> {
 }
 
 fn latest(address: &Address, source: Option<Source>) -> Result<Version> {
-    versions(address, source)?.pop().ok_or_else(|| {
+    versions(address, source, |_| true)?.pop().ok_or_else(|| {
         Error::Usage(format!("{address} has only pre-releases; name one in place of `latest`"))
     })
 }

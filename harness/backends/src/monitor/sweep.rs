@@ -4,6 +4,7 @@ use super::Monitor;
 use crate::answer::Reading;
 use crate::fence::Fence;
 use crate::ledger::{DELETE, DEREGISTER, DESCRIBE};
+use permadiff_common::terminal;
 use serde_json::json;
 
 /// The most that one DeleteTaskDefinitions call takes.
@@ -20,8 +21,12 @@ pub(super) async fn sweep(monitor: &Monitor, fence: &Fence) -> Result<(), String
 }
 
 async fn remove_all(monitor: &Monitor, fence: &Fence) -> Result<(), String> {
-    let mut existing = Vec::new();
-    for name in fence.undeleted() {
+    let (undeleted, mut existing) = (fence.undeleted(), Vec::new());
+    // At the limiter's pace this takes long enough to look like a hang.
+    if undeleted.len() > DELETED_AT_ONCE {
+        terminal::note(format_args!("removing {} task definitions from AWS", undeleted.len()));
+    }
+    for name in undeleted {
         if !fence.is_inactive(&name) {
             let request = json!({"taskDefinition": name});
             let answer = monitor.send(DEREGISTER, &request).await?;

@@ -56,8 +56,11 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     let out = OutputFolder::create(&args.output.out)?;
     out.refuse_foreign_document(BISECT_JSON)?;
     let address = cases.address()?;
-    let versions =
-        in_range(providers::versions(&address, args.under_test.source)?, [&args.from, &args.to])?;
+    let ends = [&args.from, &args.to];
+    let offered = providers::versions(&address, args.under_test.source, |offered| {
+        ends.iter().all(|end| !matches!(end, Release::Exact(end) if !offered.contains(end)))
+    })?;
+    let versions = in_range(offered, ends)?;
     let range = format!("{address} {} to {}", versions[0], versions[versions.len() - 1]);
     terminal::note(format_args!("bisecting {} versions: {range}", versions.len()));
     let bisection = Bisector::new(&cases, args.keep)?.run(versions, args.under_test.source)?;

@@ -73,8 +73,9 @@ fn fetch(spec: &ProviderSpec, source: Option<Source>) -> Result<(Value, String)>
 }
 
 fn prune(all: bool) -> Result<(Value, String)> {
-    let cached = providers::on_disk(Some(Source::Cache))?.into_iter();
-    let (doomed, kept): (Vec<_>, Vec<_>) = cached.partition(|it| all || it.to_string() != PINNED);
+    let cached = providers::whole_or_not(Some(Source::Cache))?.into_iter();
+    let is_doomed = |it: &Installed| all || it.to_string() != PINNED || it.is_damaged();
+    let (doomed, kept): (Vec<_>, Vec<_>) = cached.partition(is_doomed);
     let freed: u64 = doomed.iter().map(size).sum();
     let removed = Value::from_iter(doomed.iter().map(describe));
     providers::remove(&doomed)?;

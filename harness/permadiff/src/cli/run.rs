@@ -81,7 +81,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     outcomes.iter().try_for_each(|outcome| show(outcome))?;
 
     let run = |job: &Job| Ok((!interrupt::requested()).then(|| runner.run(job)));
-    as_finished(&jobs, args.jobs.get(), run, |_, outcome| {
+    let at_once = args.under_test.backend.launch.limit_jobs(args.jobs.get());
+    as_finished(&jobs, at_once, run, |_, outcome| {
         let Some(mut outcome) = outcome? else { return Ok(()) };
         if let Some(known) = &known {
             outcome.accept(&known.list);

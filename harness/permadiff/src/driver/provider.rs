@@ -258,6 +258,12 @@ fn not_started(installed: &Installed, error: plugin::Error) -> Error {
         {
             Error::Usage(error.to_string())
         }
+        plugin::Error::Start {
+            cause: StartError::Exited(_) | StartError::NotRunnable(_), ..
+        } if installed.is_cached() => Error::Environment(format!(
+            "{error}\nIf the file is damaged, `permadiff providers prune --all` deletes it, \
+                 and the next run fetches it again."
+        )),
         _ => Error::Environment(error.to_string()),
     }
 }

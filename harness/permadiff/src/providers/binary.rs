@@ -25,7 +25,8 @@ fn parse(file_name: &str) -> Option<(Address, Option<Version>)> {
 
 /// Whether Terraform would take a file of this name for the provider's executable.
 pub(super) fn is_named_for(address: &Address, file_name: &str) -> bool {
-    parse(file_name).is_some_and(|(found, _)| found.name() == address.name())
+    let name = file_name.strip_prefix(PREFIX).and_then(|rest| rest.split(['_', '.']).next());
+    name.is_some_and(|name| name.eq_ignore_ascii_case(address.name()))
 }
 
 /// The binary at a path that the user gave.

@@ -1,7 +1,7 @@
 //! The tool's own store of providers. A version enters and leaves it by one rename, so readers
 //! need no lock.
 
-use super::{Address, Installed, Source, binary};
+use super::{Address, Installed, Source, binary, checksum};
 use permadiff_common::Result;
 use permadiff_common::cache::{self, unwritable};
 use semver::Version;
@@ -16,7 +16,7 @@ const LAYOUT: &str = "providers-v1";
 /// Each has its own folder: their builds of one version differ, and `--source` must tell them apart.
 const ORIGINS: [Source; 2] = [Source::Conda, Source::Registry];
 
-/// `ORIGIN/NAMESPACE/NAME/VERSION/` folders that each hold one binary.
+/// `ORIGIN/NAMESPACE/NAME/VERSION/` folders that each hold one binary and its checksum.
 pub(super) struct Cache {
     root: PathBuf,
 }
@@ -82,6 +82,7 @@ impl Cache {
             // Otherwise a power cut could leave a short file under the final name.
             File::open(file)?.sync_all()?;
             fs::rename(file, ready.join(&name))?;
+            checksum::record(&ready.join(&name))?;
             fs::create_dir_all(&parent)?;
             if folder.exists() {
                 // Something else has deleted or spoiled its binary.

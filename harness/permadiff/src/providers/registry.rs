@@ -1,30 +1,22 @@
 //! The provider registry protocol.
 
-use super::{Address, binary};
+use super::http::{Client, failure, join};
+use super::offer::{Offer, Offered};
+use super::{Address, archive, binary, checksum, signature};
 use permadiff_common::cache::unwritable;
-use permadiff_common::{Error, Result, waiting};
-use semver::Version;
+use permadiff_common::{Error, Result, terminal, waiting};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 use std::fmt::{self, Display};
-use std::fs::File;
-use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, ResponseExt};
 use url::Url;
 
 const DEFAULT_HOST: &str = "registry.opentofu.org";
 
-/// How long a server may stay silent. A slow download that keeps moving has no limit.
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
-
 #[derive(Clone)]
 pub(super) struct Registry {
     base: Url,
-    agent: Agent,
+    client: Client,
 }
 
 #[derive(Deserialize)]
@@ -33,27 +25,54 @@ struct Discovery {
     providers: String,
 }
 
-#[derive(Deserialize)]
+// Registries are written in Go, which gives null for an empty list.
+#[derive(Default, Deserialize)]
 struct Listing {
-    versions: Vec<Listed>,
+    versions: Option<Vec<Listed>>,
+    warnings: Option<Vec<String>>,
 }
 
 #[derive(Deserialize)]
 struct Listed {
     version: String,
+    protocols: Option<Vec<String>>,
+    platforms: Option<Vec<Platform>>,
+}
+
+#[derive(Deserialize)]
+struct Platform {
+    os: String,
+    arch: String,
 }
 
 #[derive(Deserialize)]
 struct Package {
+    filename: String,
     download_url: String,
     shasum: String,
+    shasums_url: String,
+    shasums_signature_url: Option<String>,
+    signing_keys: Option<SigningKeys>,
+}
+
+#[derive(Deserialize)]
+struct SigningKeys {
+    gpg_public_keys: Option<Vec<SigningKey>>,
+}
+
+#[derive(Deserialize)]
+struct SigningKey {
+    ascii_armor: String,
 }
 
 impl Registry {
     /// The registry whose host or URL is in `PERMADIFF_REGISTRY`, or else OpenTofu's.
     pub(super) fn from_environment() -> Result<Self> {
         let chosen = std::env::var_os("PERMADIFF_REGISTRY").filter(|text| !text.is_empty());
-        let text = chosen.as_ref().map_or(DEFAULT_HOST.into(), |text| text.to_string_lossy());
+        Self::at(&chosen.as_ref().map_or(DEFAULT_HOST.into(), |text| text.to_string_lossy()))
+    }
+
+    fn at(text: &str) -> Result<Self> {
         let scheme = if text.contains("://") { "" } else { "https://" };
         let base = Url::parse(&format!("{scheme}{text}"))
             .ok()
@@ -61,31 +80,26 @@ impl Registry {
             .ok_or_else(|| {
                 Error::Usage("PERMADIFF_REGISTRY must be a host name or an http(s) URL".into())
             })?;
-        // Proxies come from the environment by default.
-        let config = Agent::config_builder()
-            .user_agent(concat!("permadiff/", env!("CARGO_PKG_VERSION")))
-            .https_only(base.scheme() == "https")
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .timeout_resolve(PATIENCE)
-            .timeout_connect(PATIENCE)
-            .timeout_per_read(PATIENCE);
-        Ok(Self { base, agent: config.build().new_agent() })
+        Ok(Self { client: Client::new(base.scheme() == "https"), base })
     }
 
-    pub(super) fn versions(&self, address: &Address) -> Result<Vec<String>> {
+    pub(super) fn offer(&self, address: &Address) -> Result<Offer> {
         let (registry, address) = (self.clone(), address.clone());
-        let listing = waiting::on(move || registry.ask::<Listing>(&address, "versions"))?;
-        Ok(listing.into_iter().flat_map(|(it, _)| it.versions).map(|it| it.version).collect())
+        let answer = waiting::on(move || registry.ask::<Listing>(&address, "versions"))?;
+        let listing = answer.map(|(listing, _)| listing).unwrap_or_default();
+        let releases = listing.versions.into_iter().flatten().map(Listed::offered);
+        Ok(Offer::new(releases, listing.warnings.unwrap_or_default()))
     }
 
+    /// Downloads the release that the registry lists as `version`, and gives its executable.
     pub(super) fn fetch(
         &self,
         address: &Address,
-        version: &Version,
+        version: &str,
         scratch: &Path,
     ) -> Result<PathBuf> {
-        let (registry, address, version) = (self.clone(), address.clone(), version.clone());
-        let (archive, file) = (scratch.join("package.zip"), scratch.join("provider"));
+        let (registry, address, version) = (self.clone(), address.clone(), version.to_owned());
+        let (zip, file) = (scratch.join("package.zip"), scratch.join("provider"));
         waiting::on(move || {
             let (os, arch) = binary::platform();
             let question = format!("{version}/download/{os}/{arch}");
@@ -93,11 +107,50 @@ impl Registry {
                 registry.ask::<Package>(&address, &question)?.ok_or_else(|| {
                     Error::Usage(format!("{registry} has no {address}@{version} for {os}_{arch}"))
                 })?;
-            let url = join(&from, &package.download_url)?;
-            registry.download(&url, &package.shasum, &archive)?;
-            unpack(&address, &archive, &url, &file)?;
+            registry.authenticate(&package, &from)?;
+            let (url, expected) = (join(&from, &package.download_url)?, &package.shasum);
+            registry.client.download(&url, &zip)?;
+            let actual = checksum::sha256(&zip).map_err(|cause| unwritable(&zip, &cause))?;
+            if !actual.eq_ignore_ascii_case(expected) {
+                let cause =
+                    format!("wrong checksum: SHA-256 {actual}, but {registry} gives {expected}");
+                return Err(failure(&url, cause));
+            }
+            archive::unpack(&address, &zip, &url, &file)?;
             Ok(file)
         })
+    }
+
+    /// Checks that the publisher has signed the checksum that the registry gives for `package`.
+    fn authenticate(&self, package: &Package, from: &Url) -> Result<()> {
+        let url = join(from, &package.shasums_url)?;
+        let checksums = self.client.read_linked(&url)?;
+        if !package.is_listed_in(&checksums) {
+            let cause = format!("it lacks the checksum that {self} gives for {}", package.filename);
+            return Err(failure(&url, cause));
+        }
+        let keys = package.signing_keys.iter().flat_map(|it| it.gpg_public_keys.iter().flatten());
+        let keys = Vec::from_iter(keys.map(|key| key.ascii_armor.as_str()));
+        let enforcement = std::env::var("OPENTOFU_ENFORCE_GPG_VALIDATION").unwrap_or_default();
+        if keys.is_empty() && self.may_lack_keys() && enforcement != "true" {
+            terminal::note(format_args!(
+                "note: {self} has no key of this publisher, so no signature is checked"
+            ));
+            return Ok(());
+        }
+        let link = package.shasums_signature_url.as_deref().filter(|link| !link.is_empty());
+        let Some(link) = link.filter(|_| !keys.is_empty()) else {
+            return Err(failure(from, "the release has no signature, or no key to check it with"));
+        };
+        let url = join(from, link)?;
+        signature::verify(&checksums, &self.client.read_linked(&url)?, &keys)
+            .map_err(|cause| failure(&url, format_args!("wrong signature: {cause}")))
+    }
+
+    /// OpenTofu's registry lists publishers whose keys it has not been given, and `tofu` makes this
+    /// exception for it alone.
+    fn may_lack_keys(&self) -> bool {
+        self.to_string() == format!("https://{DEFAULT_HOST}")
     }
 
     /// The answer at `question` under the provider's URL.
@@ -113,89 +166,61 @@ impl Registry {
         self.document(&join(&from, &format!("{root}/{namespace}/{}/{question}", address.name()))?)
     }
 
-    /// A JSON document and its URL after redirects, on which its links are based; `None` for a 404.
+    /// A JSON document and the URL on which its links are based; `None` for a 404.
     fn document<T: DeserializeOwned>(&self, url: &Url) -> Result<Option<(T, Url)>> {
-        let mut response = match self.agent.get(url.as_str()).call() {
-            Err(ureq::Error::StatusCode(404)) => return Ok(None),
-            other => other.map_err(|cause| unreachable(url, cause))?,
-        };
-        let bytes = response.body_mut().read_to_vec().map_err(|cause| unreachable(url, cause))?;
+        let Some((bytes, from)) = self.client.read(url)? else { return Ok(None) };
         let document = serde_json::from_slice(&bytes).map_err(|cause| {
             failure(url, format_args!("the answer is not a provider registry's: {cause}"))
         })?;
-        Ok(Some((document, join(url, &response.get_uri().to_string())?)))
-    }
-
-    fn download(&self, url: &Url, expected: &str, archive: &Path) -> Result<()> {
-        let response = self.agent.get(url.as_str()).call();
-        let body = response.map_err(|cause| unreachable(url, cause))?.into_body();
-        let progress = waiting::progress("downloading", body.content_length());
-        let mut hasher = Sha256::new();
-        save(progress.wrap_read(body.into_reader()), archive, url, |chunk| hasher.update(chunk))?;
-        let actual = format!("{:x}", hasher.finalize());
-        if !actual.eq_ignore_ascii_case(expected) {
-            let cause = format!("wrong checksum: SHA-256 {actual}, but {self} gives {expected}");
-            return Err(failure(url, cause));
-        }
-        Ok(())
+        Ok(Some((document, from)))
     }
 }
 
-/// Writes the archive's executable to `file`. No name from the archive reaches the file system.
-fn unpack(address: &Address, archive: &Path, url: &Url, file: &Path) -> Result<()> {
-    let broken = |cause| failure(url, format_args!("the archive is broken: {cause}"));
-    let archive = File::open(archive).map_err(|cause| unwritable(archive, &cause))?;
-    let mut zip = zip::ZipArchive::new(archive).map_err(broken)?;
-    let mut candidates = Vec::new();
-    for index in 0..zip.len() {
-        let entry = zip.by_index_raw(index).map_err(broken)?;
-        let name = entry.name().map_err(broken)?;
-        if entry.is_file() && !name.contains('/') && binary::is_named_for(address, &name) {
-            candidates.push((entry.size(), index));
-        }
-    }
-    // A signature or a manifest may be named after the binary, and is smaller.
-    let (size, index) = candidates.into_iter().max().ok_or_else(|| {
-        failure(url, format_args!("the archive holds no {}{}", binary::PREFIX, address.name()))
-    })?;
-    let progress = waiting::progress("unpacking", Some(size));
-    save(progress.wrap_read(zip.by_index(index).map_err(broken)?), file, url, |_| {})
-}
-
-/// Copies `reader` to `path`, telling the failures of the source from those of the disk.
-fn save(mut reader: impl Read, path: &Path, url: &Url, mut see: impl FnMut(&[u8])) -> Result<()> {
-    let mut file = File::create(path).map_err(|cause| unwritable(path, &cause))?;
-    let mut buffer = vec![0; 1 << 18];
-    loop {
-        waiting::check()?;
-        let chunk = match reader.read(&mut buffer) {
-            Ok(0) => return Ok(()),
-            Ok(length) => &buffer[..length],
-            Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
-            Err(cause) => return Err(failure(url, format_args!("the data broke off: {cause}"))),
+impl Listed {
+    /// A registry need not list platforms or protocols, so an empty list rules nothing out.
+    fn offered(self) -> Offered {
+        let (os, arch) = binary::platform();
+        let (platforms, protocols) =
+            (self.platforms.unwrap_or_default(), self.protocols.unwrap_or_default());
+        let is_own = |it: &Platform| it.os == os && it.arch == arch;
+        let is_spoken = |it: &String| matches!(it.split('.').next(), Some("5" | "6"));
+        let lack = if !platforms.is_empty() && !platforms.iter().any(is_own) {
+            Some(format!("for {os}_{arch}"))
+        } else if !protocols.is_empty() && !protocols.iter().any(is_spoken) {
+            Some("for plugin protocol 5 or 6".to_owned())
+        } else {
+            None
         };
-        see(chunk);
-        file.write_all(chunk).map_err(|cause| unwritable(path, &cause))?;
+        Offered { spelling: self.version, lack }
     }
 }
 
-fn join(base: &Url, link: &str) -> Result<Url> {
-    base.join(link).map_err(|cause| failure(base, format_args!("it gives a bad link: {cause}")))
-}
-
-fn unreachable(url: &Url, cause: ureq::Error) -> Error {
-    let advice = "check the network and HTTPS_PROXY, or give the path of a provider binary";
-    failure(url, format_args!("{cause}; {advice}"))
-}
-
-/// The URL is shown without its password and query, which may be secrets.
-fn failure(url: &Url, cause: impl Display) -> Error {
-    let origin = url.origin().ascii_serialization();
-    Error::Environment(format!("cannot download {origin}{}: {cause}", url.path()))
+impl Package {
+    /// Whether `checksums`, which is the output of `sha256sum`, gives its file its checksum.
+    fn is_listed_in(&self, checksums: &[u8]) -> bool {
+        String::from_utf8_lossy(checksums).lines().any(|line| {
+            let mut words = line.split_whitespace();
+            words.next().is_some_and(|sum| sum.eq_ignore_ascii_case(&self.shasum))
+                && words.next() == Some(&self.filename)
+        })
+    }
 }
 
 impl Display for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.base.origin().ascii_serialization())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_opentofus_registry_over_https_may_lack_keys() {
+        let may_lack_keys = |text: &str| Registry::at(text).unwrap().may_lack_keys();
+        assert!(may_lack_keys(DEFAULT_HOST));
+        assert!(!may_lack_keys(&format!("http://{DEFAULT_HOST}")));
+        assert!(!may_lack_keys("registry.test"));
     }
 }

@@ -92,7 +92,8 @@ impl Wanted<'_> {
         let on_disk = super::on_disk(self.source)?.into_iter().filter(|it| it.is(address));
         let mut version = on_disk.filter_map(|it| it.version).filter(is_allowed).max();
         if version.is_none() && self.may_download {
-            version = super::versions(address, self.source)?.into_iter().rfind(is_allowed);
+            let offered = super::versions(address, self.source, |all| all.iter().any(is_allowed))?;
+            version = offered.into_iter().rfind(is_allowed);
         }
         let meeting =
             if constraint.is_empty() { String::new() } else { format!(" that meets {constraint}") };

@@ -1,7 +1,10 @@
 //! `permadiff providers`, on a machine of the test's own making.
 
 mod conda;
+mod damage;
 mod local;
+mod proxy;
+mod publisher;
 mod registry;
 mod server;
 
@@ -25,8 +28,14 @@ impl Machine {
 
     /// `permadiff providers ARGS`, where `args` is split at spaces.
     fn command(&self, args: &str) -> Command {
-        let mut command = self.sandbox.permadiff(&["providers"]);
-        command.args(args.split(' ')).env_clear();
+        let mut command = self.permadiff(&["providers"]);
+        command.args(args.split(' '));
+        command
+    }
+
+    fn permadiff(&self, args: &[&str]) -> Command {
+        let mut command = self.sandbox.permadiff(args);
+        command.env_clear();
         command.env("HOME", self.sandbox.path("home")).env("PATH", self.sandbox.path("bin"));
         command.env("PERMADIFF_CACHE", self.sandbox.path("cache"));
         command.env("PERMADIFF_REGISTRY", self.registry.url());
@@ -43,13 +52,13 @@ impl Machine {
         path
     }
 
-    /// The name of every file in the cache but its lock.
+    /// The name of every file in the cache but its lock and the checksums.
     fn cached_files(&self) -> Vec<String> {
         fn walk(folder: &Path, names: &mut Vec<String>) {
             for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
                 if entry.path().is_dir() {
                     walk(&entry.path(), names);
-                } else if entry.file_name() != "lock" {
+                } else if entry.file_name() != "lock" && entry.file_name() != ".checksum" {
                     names.push(entry.file_name().to_string_lossy().into_owned());
                 }
             }

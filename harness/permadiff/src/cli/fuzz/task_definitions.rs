@@ -56,7 +56,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
         ..targets.report()
     };
     let record = Record::begin(args, report, cases, &folder, known.as_ref())?;
-    let campaign = Campaign { target: targets.task_definition(), laws: &laws, jobs: args.jobs(2) };
+    let jobs = args.under_test.backend.launch.limit_jobs(args.jobs(2));
+    let campaign = Campaign { target: targets.task_definition(), laws: &laws, jobs };
     let outcome = campaign
         .run(inputs, &Watcher { record: &record, targets: &targets, other: other.as_ref() });
 

@@ -3,22 +3,28 @@
 use super::proxy::{Action, Proxy, THROTTLE};
 use super::{FEW, PROVIDER, REFERENCE, findings, finished, fuzz, interrupt};
 use crate::support::{Run, Sandbox, wait_until};
+use permadiff_ecs::twin::ACCOUNT;
 use serde_json::{Value, json};
 use std::process::Command;
 
 const REGION: &str = "eu-west-1";
 const KEY: &str = "AKIAMADEUP";
 const REGISTER: &str = "RegisterTaskDefinition";
+/// At the pace that suits AWS, a run takes a quarter of an hour.
+pub(super) const FAST: [&str; 2] = ["--aws-rate", "1000"];
 
 fn on_aws(sandbox: &Sandbox, proxy: &Proxy, subject: &str, words: &str) -> Command {
     let mut command = fuzz(sandbox, subject, "aws", words);
+    if words.contains("--allow-real-aws") {
+        command.args(FAST);
+    }
     with_aws_at(&mut command, sandbox, proxy);
     command
 }
 
 /// Gives `command` made-up AWS settings that lead to `proxy`.
 pub(super) fn with_aws_at(command: &mut Command, sandbox: &Sandbox, proxy: &Proxy) {
-    // No setting of whoever runs the tests may signature anywhere else.
+    // No setting of whoever runs the tests may lead anywhere else.
     for (name, _) in std::env::vars_os() {
         let upper = name.to_string_lossy().to_uppercase();
         if upper.starts_with("AWS_") || upper.ends_with("_PROXY") {
@@ -81,6 +87,47 @@ fn a_provider_reaches_only_the_runs_families_and_every_call_is_signed_as_the_use
     }
     assert_eq!(proxy.revisions(REGION, "ACTIVE"), [theirs]);
     assert_eq!(proxy.revisions(REGION, "INACTIVE"), [] as [Value; 0]);
+}
+
+#[test]
+fn roles_are_sent_in_the_callers_account_and_judged_in_the_made_up_one() {
+    const OWN: &str = "999988887777";
+    let (sandbox, proxy) = (Sandbox::new(), Proxy::start(|_| Action::Pass).in_account(OWN));
+    let words = "--cases 30 --law converges";
+    let outcome = on_aws(&sandbox, &proxy, REFERENCE, &format!("--allow-real-aws {words}")).run();
+    let (on_twin, report) = (fuzz(&sandbox, REFERENCE, "twin", words).run(), outcome.exits(0));
+    assert_eq!(report.json()["stats"]["checked"], on_twin.json()["stats"]["checked"]);
+    let sent = |text: String| proxy.calls().iter().any(|call| call.body.contains(&text));
+    assert!(sent(format!("arn:aws:iam::{OWN}:role/")) && !sent(format!(":{ACCOUNT}:")));
+}
+
+#[test]
+fn a_provider_needs_no_permission_but_those_in_the_manual() {
+    let (sandbox, proxy) =
+        (Sandbox::new(), Proxy::start(|_| Action::Pass).in_account("999988887777"));
+    let with_tags = |tags| {
+        format!(
+            r#"resource "aws_ecs_task_definition" "a" {{
+              family                = "a"
+              task_role_arn         = "arn:aws:iam::{ACCOUNT}:role/task"
+              container_definitions = jsonencode([{{ name = "a", image = "nginx", memory = 64 }}])
+              tags                  = {{ {tags} }}
+            }}"#
+        )
+    };
+    sandbox.write("tags/main.tf", with_tags(r#"old = "a""#));
+    sandbox.write("tags/edit.tf.next", with_tags(r#"new = "b""#));
+    sandbox.write("tags/scenario.toml", "format_version = 1\ntitle = 'A tag is renamed'");
+    let mut command = sandbox.permadiff(&["run", "tags", "--backend", "aws", "--allow-real-aws"]);
+    with_aws_at(command.args(FAST), &sandbox, &proxy);
+    command.run().exits(0);
+
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/backends.md");
+    let manual = std::fs::read_to_string(manual).unwrap();
+    assert!(proxy.count("TagResource") > 0 && proxy.count("UntagResource") > 0);
+    for call in proxy.calls().iter().filter(|call| !call.operation.is_empty()) {
+        assert!(manual.contains(&format!("`ecs:{}`", call.operation)), "{}", call.operation);
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `compare` against backends that fail, and against AWS.
 
-use super::aws::{assert_swept, with_aws_at};
+use super::aws::{FAST, assert_swept, with_aws_at};
 use super::findings;
 use super::proxy::{Action, Proxy};
 use crate::support::{Outcome, Run, Sandbox};
@@ -44,7 +44,7 @@ fn a_failure_that_does_not_come_again_is_no_difference() {
 fn on_aws_the_default_run_is_small_and_leaves_nothing() {
     let (sandbox, proxy) = (Sandbox::new(), Proxy::start(|_| Action::Pass));
     let mut command = sandbox.permadiff(&["compare", "twin", "aws", "--allow-real-aws"]);
-    with_aws_at(&mut command, &sandbox, &proxy);
+    with_aws_at(command.args(FAST), &sandbox, &proxy);
     command.run().exits(0);
     assert!((100..200).contains(&proxy.count(REGISTER)));
     assert_swept(&proxy);

@@ -2,7 +2,7 @@
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, StatusCode};
-use permadiff_ecs::twin::{Request, Service};
+use permadiff_ecs::twin::{ACCOUNT, Request, Service};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -42,6 +42,8 @@ pub(super) const THROTTLE: Action =
 struct Inner {
     twin: Service,
     calls: Vec<Call>,
+    /// What callers see in place of the twin's account.
+    account: Option<&'static str>,
 }
 
 /// A running proxy. Dropping it closes its port and every connection.
@@ -68,6 +70,12 @@ impl Proxy {
         let url = format!("http://{}", listener.local_addr().expect("an address"));
         runtime.spawn(axum::serve(listener, router).into_future());
         Self { url, inner, _runtime: runtime }
+    }
+
+    /// Makes the twin seem to be in `account`.
+    pub(super) fn in_account(self, account: &'static str) -> Self {
+        self.inner.lock().expect("no panic").account = Some(account);
+        self
     }
 
     pub(super) fn calls(&self) -> Vec<Call> {
@@ -115,11 +123,14 @@ impl Inner {
             body: String::from_utf8_lossy(body).into_owned(),
         };
         let action = choose(&call);
+        let account = self.account.unwrap_or(ACCOUNT);
+        let body = call.body.replace(account, ACCOUNT);
         self.calls.push(call);
         let mut pass = || {
+            let body = body.as_bytes();
             let request = Request { target, authorization, body, now: Duration::from_secs(1) };
             let response = self.twin.handle(request);
-            (response.status, response.body)
+            (response.status, response.body.replace(ACCOUNT, account))
         };
         match action {
             Action::Pass => Some(pass()),

@@ -24,11 +24,61 @@ fn each_client_gives_old_and_new_packages_and_keeps_no_copy() {
         assert_eq!(contents(machine.run("fetch aws@latest")), "conda 5.10.0");
         let kept = ["terraform-provider-aws_v2.70.0", "terraform-provider-aws_v5.10.0"];
         assert_eq!(machine.cached_files(), kept);
+        assert_eq!(machine.registry.state().requests, 0);
     }
 }
 
 #[test]
-fn what_conda_forge_lacks_is_not_asked_of_the_registry() {
+fn what_conda_forge_lacks_comes_from_the_registry() {
+    for client in ["micromamba", "conda"] {
+        let machine = machine_with(client);
+        let release = machine.run("fetch aws@6.46.0").stderr_has("conda-forge has no aws@6.46.0");
+        assert_eq!(contents(release), "registry 6.46.0");
+        assert_eq!(contents(machine.run("fetch acme/aws@5.9.0")), "registry 5.9.0");
+        machine.run("fetch awz@1.0.0").exits(2).stderr_has("has no provider hashicorp/awz");
+    }
+}
+
+#[test]
+fn a_platform_that_conda_forge_lacks_comes_from_the_registry() {
+    for client in ["micromamba", "conda"] {
+        for (spec, version) in [("aws@5.9.0", "5.9.0"), ("aws@latest", "6.100.0")] {
+            let machine = machine_with(client);
+            let fetch = machine.command(&format!("fetch {spec}")).env("FAULT", "platform").run();
+            assert_eq!(contents(fetch), format!("registry {version}"));
+        }
+    }
+}
+
+#[test]
+fn a_constraint_that_conda_forge_cannot_meet_is_met_from_the_registry() {
+    let machine = machine_with("micromamba");
+    let configuration = r#"
+        terraform {
+          required_providers {
+            aws = { source = "hashicorp/aws", version = ">= 6.50" }
+          }
+        }
+        resource "aws_ecs_task_definition" "a" {
+          family                = "a"
+          container_definitions = jsonencode([{ name = "a", image = "nginx", memory = 64 }])
+        }"#;
+    machine.sandbox.write("main.tf", configuration);
+    // What the registry gives is no real provider, so the check ends there.
+    machine.permadiff(&["check", "main.tf"]).run().exits(3);
+    assert_eq!(machine.cached_files(), ["terraform-provider-aws_v6.100.0"]);
+}
+
+#[test]
+fn a_package_is_labelled_with_its_real_publisher() {
+    for spec in ["postgresql@5.9.0", "cyrilgdn/postgresql@5.9.0"] {
+        let found = machine_with("micromamba").run(&format!("fetch {spec} --json")).exits(0).json();
+        assert_eq!([&found["namespace"], &found["source"]], ["cyrilgdn", "conda"]);
+    }
+}
+
+#[test]
+fn under_source_conda_the_registry_is_not_asked() {
     for client in ["micromamba", "conda"] {
         let machine = machine_with(client);
         for (spec, cause) in [
@@ -36,7 +86,7 @@ fn what_conda_forge_lacks_is_not_asked_of_the_registry() {
             ("awz@1.0.0", "has no provider hashicorp/awz"),
             ("acme/aws@5.9.0", "name no publisher"),
         ] {
-            let outcome = machine.run(&format!("fetch {spec}"));
+            let outcome = machine.run(&format!("fetch {spec} --source conda"));
             outcome.exits(2).stderr_has(cause).stderr_has("--source registry");
         }
         assert_eq!(machine.registry.state().requests, 0);

@@ -1,9 +1,10 @@
 //! Fetching from a registry, and what becomes of the cache.
 
-use super::server::{Fault, Server};
+use super::server::Fault;
 use super::{Machine, contents, stop};
 use crate::support::{Run, wait_until};
 use rustix::process::Signal;
+use serde_json::json;
 use std::io::{BufRead, BufReader};
 use std::process::Child;
 
@@ -52,8 +53,9 @@ fn a_failed_download_says_why_and_leaves_nothing() {
     for (fault, cause) in [
         (Fault::Down, "check the network"),
         (Fault::WrongChecksum, "wrong checksum"),
+        (Fault::Status(503), "503 Service Unavailable (4 tries)"),
         (Fault::Cut, "broke off"),
-        (Fault::NoBinary, "holds no terraform-provider-aws"),
+        (Fault::Entry("terraform-provider-awscc"), "holds no terraform-provider-aws"),
     ] {
         let machine = Machine::new();
         machine.registry.state().fault = Some(fault);
@@ -64,16 +66,69 @@ fn a_failed_download_says_why_and_leaves_nothing() {
 }
 
 #[test]
-fn the_proxy_of_the_environment_is_used() {
-    let (machine, proxy) = (Machine::new(), Server::start());
-    let fetch = || {
-        let mut command = machine.command("fetch");
-        command.env("ALL_PROXY", proxy.url());
-        command
-    };
-    fetch().run().exits(3);
-    assert_eq!((proxy.state().requests, machine.registry.state().requests), (1, 0));
-    fetch().env("NO_PROXY", "127.0.0.1").run().exits(0);
+fn a_release_that_the_publisher_has_not_signed_is_not_even_downloaded() {
+    for (fault, cause) in [
+        (Fault::UnsignedChecksum, "lacks the checksum"),
+        (Fault::ChangedChecksums, "wrong signature"),
+        (Fault::SignedByStranger, "wrong signature"),
+        (Fault::NoSignature, "/sig: 404"),
+        (Fault::NoKeys, "no key to check it with"),
+    ] {
+        let machine = Machine::new();
+        machine.registry.state().fault = Some(fault);
+        machine.run("fetch").exits(3).stderr_has(cause);
+        assert_eq!(machine.registry.state().downloads, 0, "{fault:?}");
+    }
+}
+
+#[test]
+fn each_request_is_tried_again_after_a_passing_failure() {
+    for fault in [Fault::Status(503), Fault::Status(429), Fault::Down, Fault::Cut] {
+        let machine = Machine::new();
+        machine.registry.state().fault = Some(fault);
+        machine.registry.state().is_passing = true;
+        assert_eq!(contents(machine.run("fetch").stderr_has("trying again")), "registry 6.46.0");
+    }
+}
+
+#[test]
+fn a_refusal_is_not_tried_again() {
+    let machine = Machine::new();
+    machine.registry.state().fault = Some(Fault::Status(403));
+    machine.run("fetch").exits(3).stderr_has("403 Forbidden");
+    assert_eq!(machine.registry.state().requests, 1);
+}
+
+#[test]
+fn the_executable_may_have_any_name_that_terraform_takes() {
+    for name in
+        ["./terraform-provider-aws", "terraform-provider-aws.v1", "terraform-provider-aws_6"]
+    {
+        let machine = Machine::new();
+        machine.registry.state().fault = Some(Fault::Entry(name));
+        assert_eq!(contents(machine.run("fetch")), "registry 6.46.0");
+    }
+}
+
+#[test]
+fn only_releases_that_this_machine_can_run_are_on_offer() {
+    let machine = Machine::new();
+    let platforms = ["linux", "darwin"]
+        .map(|os| ["amd64", "arm64"].map(|arch| json!({"os": os, "arch": arch})));
+    machine.registry.state().listing = Some(json!({
+        "warnings": ["It has moved."],
+        "versions": [
+            {"version": "1.0.0", "protocols": null, "platforms": []},
+            {"version": "v2.0.0", "protocols": ["4", "5.1"], "platforms": platforms.concat()},
+            {"version": "3.0.0", "platforms": [{"os": "plan9", "arch": "amd64"}]},
+            {"version": "4.0.0", "protocols": ["7.0"]},
+        ],
+    }));
+    let latest = machine.run("fetch aws@latest --json").exits(0).stderr_has("It has moved.");
+    assert_eq!(latest.json()["provider"], "aws@2.0.0");
+    let elsewhere = machine.run("fetch aws@3.0.0").exits(2);
+    elsewhere.stderr_has("has no aws@3.0.0 for ").stderr_has("(nearest: 1.0.0, 2.0.0)");
+    machine.run("fetch aws@4.0.0").exits(2).stderr_has("for plugin protocol 5 or 6");
 }
 
 #[test]
@@ -103,7 +158,7 @@ fn what_a_killed_fetch_left_is_never_used_and_is_swept() {
     let machine = Machine::new();
     stop(stalled_fetch(&machine), Signal::KILL);
     machine.registry.state().fault = None;
-    assert_eq!(machine.run("list --json").json()["providers"], serde_json::json!([]));
+    assert_eq!(machine.run("list --json").json()["providers"], json!([]));
     assert_eq!(contents(machine.run("fetch aws@5.9.0")), "registry 5.9.0");
     assert_eq!(machine.cached_files(), ["terraform-provider-aws_v5.9.0"]);
 }
