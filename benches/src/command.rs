@@ -32,9 +32,15 @@ impl Permadiff {
 
     /// `permadiff ARGS`, with its output folder in `out`.
     pub fn command(&self, args: &[&str], out: &Path) -> Command {
+        let mut command = self.in_folder(&Self::checkout());
+        command.args(args).arg("--out").arg(out);
+        command
+    }
+
+    /// `permadiff` with no arguments yet, to be run in `folder`.
+    pub fn in_folder(&self, folder: &Path) -> Command {
         let mut command = Command::new(&self.0);
-        command.args(args).arg("--out").arg(out).current_dir(Self::checkout());
-        command.stdin(Stdio::null());
+        command.current_dir(folder).stdin(Stdio::null());
         command
     }
 }

@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     }
     if let Ok(mut list) = KnownList::parse(text)
         && let [first, rest @ ..] = &list.entries().to_vec()[..]
-        && list.remove(first).is_ok()
+        && list.update(&[], std::slice::from_ref(first)).is_ok()
     {
         assert_eq!(list.entries(), rest);
     }

@@ -1,14 +1,16 @@
 //! The task definitions in a user's file, whichever kind of file it is.
 
+mod advice;
 mod arn;
 mod configuration;
 mod context;
 mod document;
 mod evaluated;
+mod export;
 mod json;
 mod kind;
 mod layout;
-mod outline;
+mod location;
 mod placeholder;
 mod plan;
 mod pulumi;
@@ -16,7 +18,6 @@ mod recording;
 mod resource;
 mod skipped;
 mod stand_ins;
-mod syntax;
 mod template;
 mod unread;
 mod unresolved;
@@ -25,14 +26,14 @@ mod vet;
 pub use configuration::{is_configuration, parse_configuration};
 pub use evaluated::evaluated;
 pub use kind::Kind;
-pub use outline::Location;
+pub use location::Location;
 pub use recording::parse_recording;
 pub use skipped::Skipped;
 pub use unread::is_loaded;
 pub use unresolved::Markers;
 
-use json::Node;
-use outline::Places;
+use export::Export;
+use location::Places;
 use permadiff_engine::path::Path;
 use permadiff_engine::redact::Redactor;
 use permadiff_hcl::text::{self, Problem};
@@ -45,9 +46,6 @@ const MAX_DEFINITION_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 100;
 
 pub const CONTAINERS: &str = "containerDefinitions";
-
-/// Words that only a plan printed for people holds.
-const PRINTED_PLAN: &str = " will perform the following actions";
 
 #[derive(Clone, Debug)]
 pub struct Input {
@@ -126,17 +124,13 @@ impl Definition {
 pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
     let read = || {
         let text = decode(bytes)?;
-        let members = match root(&text) {
-            Ok(root) => root.members(),
-            Err(_) if document::may_be_template(&text) => return document::read(file, &text),
-            Err(problem) => return Err(problem),
-        };
-        if members.has("resource_changes") || members.has("planned_values") {
-            plan::read(&members)
-        } else if members.has("steps") || members.has("changeSummary") {
-            Ok(pulumi::preview(&members))
-        } else if let Some(deployment) = pulumi::deployment(&members) {
-            Ok(pulumi::stack(deployment))
+        let root = Export::of(&text);
+        if root.has("resource_changes") || root.has("planned_values") {
+            plan::read(&root)
+        } else if root.has("steps") || root.has("changeSummary") {
+            Ok(pulumi::preview(&root))
+        } else if let Some(deployment) = pulumi::deployment(&root) {
+            Ok(pulumi::stack(&deployment))
         } else {
             document::read(file, &text)
         }
@@ -144,11 +138,10 @@ pub fn parse(file: &str, bytes: &[u8]) -> Result<Input, Problem> {
     read().map_err(|problem| problem.in_file(file))
 }
 
-/// The file of `bytes` with its definition changed to `task`. All else stays byte for byte, a
-/// template's placeholders too. It fails if the change would write a stand-in.
-pub fn rewrite(bytes: &[u8], task: &Value) -> Result<Vec<u8>, Problem> {
-    let text = decode(bytes)?;
-    Ok(text::encode_like(&document::rewrite(&text, task)?, bytes))
+/// The text of the file of `bytes`, with its definition changed to `task`. All else stays as it is,
+/// a template's placeholders too. It fails if the change would write a stand-in.
+pub fn rewrite(bytes: &[u8], task: &Value) -> Result<String, Problem> {
+    document::rewrite(&decode(bytes)?, task)
 }
 
 pub fn too_large() -> Problem {
@@ -167,28 +160,13 @@ fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, Problem> {
     text::decode(bytes)
 }
 
-fn root(text: &str) -> Result<Node<'_>, Problem> {
-    if text.trim().is_empty() {
-        return Err(Problem::new("the file is empty"));
-    }
-    if !text.trim_start().starts_with(['[', '{']) && text.contains(PRINTED_PLAN) {
-        return Err(
-            Problem::new("this is a plan as it is printed for people").help(syntax::SHOW_PLAN)
-        );
-    }
-    Node::root(text).map_err(|problem| match text.find("\n{\"format_version\"") {
-        Some(end) => Problem::at(text, end + 1, "other text stands before the JSON of this plan")
-            .help("remove it; with hashicorp/setup-terraform, set `terraform_wrapper: false`"),
-        None => problem,
-    })
-}
-
-fn within_limit(node: Node<'_>) -> Result<Node<'_>, Problem> {
-    if node.raw().len() <= MAX_DEFINITION_BYTES {
-        return Ok(node);
+/// Refuses a `text` that is too large to be one definition.
+fn within_limit(text: &str) -> Result<(), String> {
+    if text.len() <= MAX_DEFINITION_BYTES {
+        return Ok(());
     }
     let limit = MAX_DEFINITION_BYTES >> 20;
-    Err(node.problem(format!("this is larger than the limit of {limit} MiB for one definition")))
+    Err(format!("this is larger than the limit of {limit} MiB for one definition"))
 }
 
 #[cfg(test)]

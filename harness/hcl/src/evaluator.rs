@@ -14,7 +14,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 /// The bytes that all the values of one evaluation may take, added up as they are made.
-const MAX_BYTES: usize = 256 << 20;
+pub(crate) const MAX_BYTES: usize = 256 << 20;
+/// What an error that is caught counts as, so that a loop of them ends too.
+const ERROR_BYTES: usize = 256;
 const MAX_CALL_DEPTH: usize = 160;
 const MAX_VALUE_DEPTH: usize = 100;
 
@@ -94,7 +96,9 @@ impl<'a> Frame<'a> {
 
 pub(crate) struct Evaluator<'a> {
     pub(crate) module: &'a Module,
-    pub(crate) scope: Scope<'a>,
+    scope: Scope<'a>,
+    /// How often something was used that may differ in another evaluation.
+    pub(crate) scope_uses: usize,
     /// Locals and variables by address. An entry is `None` while it is being evaluated.
     pub(crate) cache: HashMap<String, Option<Rc<Value>>>,
     /// The cached addresses whose values were made from a stand-in.
@@ -116,6 +120,7 @@ impl<'a> Evaluator<'a> {
         Self {
             module,
             scope,
+            scope_uses: 0,
             stand_ins,
             is_undecided,
             cache,
@@ -126,6 +131,11 @@ impl<'a> Evaluator<'a> {
             depth,
             bytes,
         }
+    }
+
+    pub(crate) fn scope(&mut self) -> Scope<'a> {
+        self.scope_uses += 1;
+        self.scope
     }
 
     pub(crate) fn evaluate(&mut self, node: &Expression, frame: &Frame) -> Result<Value, Problem> {
@@ -150,6 +160,7 @@ impl<'a> Evaluator<'a> {
         self.depth -= 1;
         let value = value?;
         frame.at(node, self.count_value(&value))?;
+        self.stand_ins.note_keys(&value);
         Ok(value)
     }
 
@@ -162,8 +173,11 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Option<Value>, Problem> {
         match self.evaluate(node, frame) {
             Err(limit) if self.bytes > MAX_BYTES || self.is_undecided => Err(limit),
-            // Finding an error's line scans the file, so each error counts against the limit.
-            Err(_) => frame.at(node, self.count_bytes(frame.source.text.len() / 4)).map(|()| None),
+            // Finding an error's column scans its line, so each error counts against the limit.
+            Err(error) => {
+                let column = error.place.map_or(0, |place| place.column);
+                frame.at(node, self.count_bytes(ERROR_BYTES + column / 4)).map(|()| None)
+            }
             Ok(value) => Ok(Some(value)),
         }
     }
@@ -186,7 +200,7 @@ impl<'a> Evaluator<'a> {
 
     /// Notes that `name` has no value, and gives its stand-in.
     pub(crate) fn leave_open(&mut self, name: String, problem: impl FnOnce() -> Problem) -> Value {
-        let value = (self.scope.stand_in)(&name);
+        let value = (self.scope().stand_in)(&name);
         self.stand_ins.add(&value, &name);
         self.stand_in_uses += 1;
         self.open.entry(name).or_insert_with(problem);

@@ -63,7 +63,7 @@ impl Evaluator<'_> {
             ("file", [path]) => self.read_text(path).map(|text| Some(Value::string(&text))),
             ("filebase64", [path]) => self.read(path).map(|bytes| Some(encoding::base64(&bytes))),
             ("abspath", [path]) => {
-                path.text().map(|path| self.scope.files.absolute(&path).map(Value::String))
+                path.text().map(|path| self.scope().files.absolute(&path).map(Value::String))
             }
             ("sensitive", [value]) => {
                 self.sensitive.push(value.clone());
@@ -101,19 +101,28 @@ impl Evaluator<'_> {
         call: &FuncCall,
         frame: &Frame,
     ) -> Result<Vec<Value>, Problem> {
-        let mut nodes = call.args.iter().peekable();
         // A copy of the whole map for each lookup in a loop would take quadratic time.
-        let map = match nodes.peek() {
-            Some(first) if name == "lookup" => self.shared(first, frame)?,
+        let shared = match call.args.get(0) {
+            Some(first) if name == "lookup" => self.shared(first, frame)?.map(|it| (first, it)),
             _ => None,
         };
-        let rest = nodes.skip(usize::from(map.is_some())).map(|node| self.evaluate(node, frame));
-        let mut arguments = rest.collect::<Result<Vec<_>, _>>()?;
-        if let Some(map) = map {
-            let key = arguments.first().and_then(|key| key.text().ok());
-            let entry = key.and_then(|key| Some((key.clone(), map.get(&key)?.clone())));
-            let part = match &*map {
-                _ if entry.is_none() && self.stand_ins.in_keys(&map).is_some() => (*map).clone(),
+        let map = shared.as_ref().and_then(|(node, (whole, names))| {
+            Some((*node, names.iter().try_fold(&**whole, |value, name| value.get(name))?))
+        });
+        let rest = call.args.iter().skip(usize::from(map.is_some()));
+        let mut arguments =
+            rest.map(|node| self.evaluate(node, frame)).collect::<Result<Vec<_>, _>>()?;
+        if let Some((node, map)) = map {
+            let entry = match arguments.first() {
+                // The result is then a stand-in, which must differ from that for another map.
+                Some(key) if self.stand_ins.in_scalar(key).is_some() => {
+                    Some((frame.source.text_of(node).to_owned(), Value::NULL))
+                }
+                Some(key) if let Ok(key) = key.text() => map.get(&key).map(|it| (key, it.clone())),
+                _ => None,
+            };
+            let part = match map {
+                _ if entry.is_none() && self.stand_ins.in_many_keys(map).is_some() => map.clone(),
                 Value::Map(element, _) => Value::Map(element.clone(), entry.into_iter().collect()),
                 Value::Object(_) => entry.into_iter().collect(),
                 other => other.clone(),
@@ -134,7 +143,7 @@ impl Evaluator<'_> {
 
     fn read(&mut self, path: &Value) -> Result<Vec<u8>, String> {
         let (is_sensitive, path) = (self.is_sensitive(path)?, path.text()?);
-        let bytes = self.scope.files.read(&path).map_err(|cause| {
+        let bytes = self.scope().files.read(&path).map_err(|cause| {
             if is_sensitive {
                 "cannot read the file at this sensitive path".to_owned()
             } else {

@@ -6,6 +6,8 @@
 //! This crate serves permadiff, and promises no stable API.
 
 mod body;
+mod constants;
+mod dependencies;
 pub mod edit;
 mod evaluator;
 pub mod examples;

@@ -1,12 +1,14 @@
 //! The files of one configuration, parsed and indexed.
 
+use crate::constants::Constants;
 use crate::resource::{Resource, child};
 use crate::step::Step;
 use crate::text::{Place, Problem};
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::OnceLock;
 
@@ -42,12 +44,18 @@ impl Source {
         });
         let line = starts.partition_point(|start| *start <= offset);
         let start = starts[line - 1];
-        let place = Place { line, ..Place::of(&self.text[start..], offset - start) };
+        let column = self.text[start..self.text.floor_char_boundary(offset)].chars().count() + 1;
+        let place = Place { line, column };
         Problem { place: Some(place), ..Problem::new(cause) }.in_file(&self.name)
     }
 
     pub(crate) fn text_of(&self, node: &impl Span) -> &str {
         node.span().and_then(|span| self.text.get(span)).unwrap_or_default()
+    }
+
+    /// Its attributes and blocks, as they are written.
+    pub fn body(&self) -> Result<Body, Problem> {
+        self.parse(crate::repeated_keys::parse_body)
     }
 
     pub(crate) fn parse<T>(
@@ -85,7 +93,10 @@ pub struct Module {
     pub(crate) inputs: BTreeMap<String, Located<Expression>>,
     others: Vec<Located<Block>>,
     /// The index of each resource, by its address.
-    addresses: HashMap<String, usize>,
+    pub(crate) addresses: HashMap<String, usize>,
+    /// What each local refers to, by its address, once dependencies have been asked for.
+    pub(crate) names_in_locals: OnceCell<HashMap<String, BTreeSet<String>>>,
+    pub(crate) constants: Constants,
 }
 
 impl Module {
@@ -94,7 +105,7 @@ impl Module {
     pub fn parse(sources: impl IntoIterator<Item = Source>) -> Result<Self, Problem> {
         let mut module = Self::default();
         for source in sources {
-            let body = source.parse(crate::repeated_keys::parse_body)?;
+            let body = source.body()?;
             module.add(&Rc::new(source), body)?;
         }
         let mut addresses = HashMap::new();
@@ -189,29 +200,6 @@ impl Module {
         self.others.iter().map(|block| &block.node).filter(move |block| block.has_ident(keyword))
     }
 
-    /// The managed resources, each after all that it depends on.
-    pub fn in_order(&self) -> Result<Vec<Resource<'_>>, Problem> {
-        let mut waiting: Vec<_> =
-            self.resources().map(|each| (each, each.dependencies())).collect();
-        let (mut ordered, mut done) = (Vec::new(), HashSet::new());
-        while let Some(&(first, _)) = waiting.first() {
-            let before = waiting.len();
-            waiting.retain(|(resource, needs)| {
-                let ready = needs.iter().all(|address| done.contains(address));
-                if ready {
-                    done.insert(resource.address());
-                    ordered.push(*resource);
-                }
-                !ready
-            });
-            if waiting.len() == before {
-                let cause = format!("{} depends on a cycle of references", first.address());
-                return Err(first.problem(&[], cause));
-            }
-        }
-        Ok(ordered)
-    }
-
     /// The first block that could change a plan but that evaluation ignores.
     pub fn unsupported(&self) -> Option<Problem> {
         let inert = ["terraform", "provider", "output"];
@@ -228,7 +216,7 @@ impl Module {
     /// The text of `source` with its `terraform` and `provider` blocks blanked out. All else
     /// keeps its line.
     pub fn without_settings(source: &Source) -> Result<String, Problem> {
-        let body = source.parse(crate::repeated_keys::parse_body)?;
+        let body = source.body()?;
         let settings = body.get_blocks("terraform").chain(body.get_blocks("provider"));
         let mut text = source.text.clone();
         for span in settings.filter_map(Span::span) {

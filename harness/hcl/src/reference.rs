@@ -34,7 +34,7 @@ impl Evaluator<'_> {
             "path" => return self.follow(&Value::string("."), steps, frame),
             "terraform" if name == "workspace" => {
                 // A caller that takes no stand-ins runs the configuration itself.
-                if (self.scope.stand_in)(&address) == Value::Unknown {
+                if (self.scope().stand_in)(&address) == Value::Unknown {
                     return Ok(Value::string("default"));
                 }
                 "is chosen when Terraform runs"
@@ -46,7 +46,7 @@ impl Evaluator<'_> {
             "data" => "comes from a data source",
             "ephemeral" => "comes from an ephemeral resource",
             "module" => "comes from another module",
-            _ if let Some(resource) = self.scope.resources.get(&address) => {
+            _ if let Some(resource) = self.scope().resources.get(&address) => {
                 return self.follow(resource, steps, frame);
             }
             _ if module.resource(&address).is_some() => "is known only after apply",
@@ -57,16 +57,19 @@ impl Evaluator<'_> {
         Ok(self.leave_open(whole.clone(), problem))
     }
 
-    /// The value of `node` without a copy, if it is just a local or a variable that has one.
-    pub(crate) fn shared(
+    /// The local or the variable that `node` lies in, with the names that lead to it there, so that
+    /// it need not be copied.
+    pub(crate) fn shared<'n>(
         &mut self,
-        node: &Expression,
+        node: &'n Expression,
         frame: &Frame,
-    ) -> Result<Option<Rc<Value>>, Problem> {
+    ) -> Result<Option<(Rc<Value>, Vec<&'n str>)>, Problem> {
         let Expression::Traversal(node) = node else { return Ok(None) };
-        match leading_names(node)[..] {
-            [root, name] if node.operators.len() == 1 && frame.lookup(root).is_none() => {
-                self.named(root, name, node, frame)
+        match &leading_names(node)[..] {
+            [root, name, inner @ ..]
+                if node.operators.len() == inner.len() + 1 && frame.lookup(root).is_none() =>
+            {
+                Ok(self.named(root, name, node, frame)?.map(|value| (value, inner.to_vec())))
             }
             _ => Ok(None),
         }
@@ -106,7 +109,11 @@ impl Evaluator<'_> {
         frame: &Frame,
         compute: impl FnOnce(&mut Self) -> Result<Value, Problem>,
     ) -> Result<Rc<Value>, Problem> {
+        if let Some(constant) = self.module.constants.get(&address) {
+            return Ok(constant);
+        }
         if let Some(cached) = self.cache.get(&address) {
+            self.scope_uses += 1;
             if self.from_stand_ins.contains(&address) {
                 self.stand_in_uses += 1;
             }
@@ -114,12 +121,15 @@ impl Evaluator<'_> {
                 .at(node, cached.clone().ok_or_else(|| format!("{address} refers to itself")));
         }
         self.cache.insert(address.clone(), None);
-        let uses = self.stand_in_uses;
+        let (uses, outside) = (self.stand_in_uses, (self.scope_uses, self.sensitive.len()));
         let value = compute(self);
         self.cache.remove(&address);
         let value = Rc::new(value?);
         if self.stand_in_uses > uses {
             self.from_stand_ins.insert(address.clone());
+        }
+        if (self.scope_uses, self.sensitive.len()) == outside {
+            self.module.constants.keep(&address, &value);
         }
         self.cache.insert(address, Some(Rc::clone(&value)));
         Ok(value)
@@ -151,7 +161,7 @@ impl Evaluator<'_> {
                 }
             };
             let found = element(value, &key);
-            let in_keys = || found.as_ref().err().and_then(|_| self.stand_ins.in_keys(value));
+            let in_keys = || found.as_ref().err().and_then(|_| self.stand_ins.in_many_keys(value));
             if let Some(origin) = self.stand_ins.in_scalar(&key).or_else(in_keys) {
                 let written: String = steps.iter().map(|it| frame.source.text_of(it)).collect();
                 return Ok(self.derive(&origin, &written, &[value.clone(), key]));

@@ -1,13 +1,11 @@
-//! One `resource` block: its name, what it refers to, and where its parts are written.
+//! One `resource` block: its name, and where its parts are written.
 
 use crate::module::{Located, Module, Source};
 use crate::reference::leading_names;
 use crate::step::Step;
 use crate::text::Problem;
-use hcl_edit::expr::{Expression, ObjectKey, Traversal};
+use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::Block;
-use hcl_edit::visit::{Visit, visit_traversal};
-use std::collections::BTreeSet;
 
 /// How many locals and calls are followed on the way to a literal.
 const MAX_HOPS: usize = 16;
@@ -30,23 +28,6 @@ impl<'a> Resource<'a> {
     /// `TYPE.NAME`.
     pub fn address(&self) -> String {
         format!("{}.{}", self.type_name(), self.name())
-    }
-
-    /// The addresses of the resources that it refers to, itself or through locals.
-    pub fn dependencies(&self) -> BTreeSet<String> {
-        let mut pending = Names::default();
-        pending.visit_body(&self.block.node.body);
-        let mut seen = BTreeSet::new();
-        while let Some(name) = pending.0.pop() {
-            let local = name.strip_prefix("local.").and_then(|name| self.module.locals.get(name));
-            if seen.insert(name)
-                && let Some(local) = local
-            {
-                pending.visit_expr(&local.node);
-            }
-        }
-        let addresses = self.module.resources().map(|resource| resource.address());
-        addresses.filter(|address| seen.contains(address)).collect()
     }
 
     /// A problem at the expression that gives the value at `path` in the evaluated body, or at the
@@ -117,18 +98,5 @@ pub(crate) fn child<'a>(expression: &'a Expression, step: &Step) -> Option<&'a E
             attributes.iter().find(|(key, _)| is_wanted(key)).map(|(_, attribute)| attribute.expr())
         }
         _ => None,
-    }
-}
-
-/// Collects the first two names of every reference.
-#[derive(Default)]
-struct Names(Vec<String>);
-
-impl Visit for Names {
-    fn visit_traversal(&mut self, traversal: &Traversal) {
-        if let [root, name, ..] = leading_names(traversal)[..] {
-            self.0.push(format!("{root}.{name}"));
-        }
-        visit_traversal(self, traversal);
     }
 }

@@ -19,6 +19,8 @@ pub(crate) struct StandIns {
     origins: HashMap<String, String>,
     lengths: BTreeSet<usize>,
     initials: BTreeSet<u8>,
+    /// Whether one has become a key of any map.
+    is_any_a_key: bool,
     /// The number of each derived value, by a hash of how it was made.
     derived: HashMap<u64, usize>,
 }
@@ -61,6 +63,19 @@ impl StandIns {
         matches!(value, Value::String(_) | Value::Number(_)).then(|| self.within(value))?
     }
 
+    /// Must be told of every value that is made, for [`Self::in_many_keys`].
+    pub(crate) fn note_keys(&mut self, value: &Value) {
+        if !self.is_any_a_key && !self.origins.is_empty() {
+            self.is_any_a_key = self.in_keys(value).is_some();
+            value.children().for_each(|child| self.note_keys(child));
+        }
+    }
+
+    /// [`Self::in_keys`] for a map that a loop may search again and again.
+    pub(crate) fn in_many_keys(&self, value: &Value) -> Option<String> {
+        self.is_any_a_key.then(|| self.in_keys(value))?
+    }
+
     /// The origin of a stand-in in the keys of `value`.
     pub(crate) fn in_keys(&self, value: &Value) -> Option<String> {
         let attributes = value.attributes().ok().filter(|_| !self.origins.is_empty())?;
@@ -80,7 +95,7 @@ impl Evaluator<'_> {
         let next = self.stand_ins.derived.len() + 1;
         let number = *self.stand_ins.derived.entry(hash).or_insert(next);
         let name = format!("value {number} made from {origin}");
-        let value = (self.scope.stand_in)(&name);
+        let value = (self.scope().stand_in)(&name);
         self.stand_ins.add(&value, origin);
         self.stand_in_uses += 1;
         if let Some(problem) = self.open.get(origin).cloned() {

@@ -55,6 +55,55 @@ fn variables_take_their_type_and_locals_see_resources() {
 }
 
 #[test]
+fn a_large_map_is_searched_once_for_each_of_its_keys_within_the_limits() {
+    let entries = String::from_iter((0..10_000).map(|number| format!("key{number} = {number}\n")));
+    let rest = format!("locals {{\nm = {{\n{entries}}}\nall = {{ m = local.m }}\n}}");
+    for (search, last) in [
+        ("lookup(local.m, k, 0)", 9999),
+        ("lookup(local.all.m, k, 0)", 9999),
+        ("lookup(local.m, \"no${k}\", 0)", 0),
+        ("try(local.m[\"no${k}\"], 0)", 0),
+    ] {
+        assert_eq!(value(&format!("[for k in keys(local.m) : {search}]"), &rest)[9999], last);
+    }
+}
+
+#[test]
+fn only_a_local_that_is_always_the_same_is_shared_between_evaluations() {
+    let text = with_attribute(
+        "[local.id, local.same, local.open, local.secret, local.again, local.text]",
+        r#"variable "x" {}
+        locals {
+          id     = try(t.made.id, "none")
+          same   = local.id
+          open   = var.x
+          secret = sensitive("s")
+          again  = local.secret
+          text   = file("f")
+        }"#,
+    );
+    let module = module(&text).unwrap();
+    for word in ["one", "two"] {
+        let resources = &BTreeMap::from([("t.made".into(), Value::from(&json!({"id": word})))]);
+        let files = &|_: &str| Ok(word.as_bytes().to_vec());
+        let scope = Scope { files, resources, stand_in: &|_| Value::string(&word.repeat(2)) };
+        let evaluation = module.resources().next().unwrap().evaluate(scope).unwrap();
+        let expected = json!({"a": [word, word, word.repeat(2), "s", "s", word]});
+        assert_eq!(evaluation.instances[0].body.to_json(), Some(expected));
+        assert_eq!((evaluation.open.len(), evaluation.sensitive.len()), (1, 1));
+    }
+    assert!(module.constants.get("local.again").is_none());
+}
+
+#[test]
+fn resources_keep_the_order_of_the_file_as_far_as_their_references_allow() {
+    let needs = [("a", "t.c.id"), ("b", "1"), ("c", "t.b.id"), ("d", "t.a.id"), ("e", "1")];
+    let text = needs.map(|(name, value)| format!("resource \"t\" \"{name}\" {{ a = {value} }}\n"));
+    let module = module(&text.concat()).unwrap();
+    assert_eq!(String::from_iter(module.in_order().unwrap().iter().map(Resource::name)), "bcead");
+}
+
+#[test]
 fn a_tfvars_file_overrides_a_default() {
     let main = with_attribute("var.v", "variable \"v\" { default = 1 }");
     let sources = [Source::new("main.tf", &main), Source::new("a.tfvars", "v = 2")];

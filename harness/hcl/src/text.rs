@@ -1,8 +1,23 @@
 //! Users' files as text: decoding, places, and problems that point at a place.
 
 use encoding_rs::{Encoding, UTF_8};
+use jsonc_parser::ParseOptions;
 use std::borrow::Cow;
 use std::fmt;
+
+/// JSON with none of the extensions that jsonc-parser allows by default.
+pub const STRICT_JSON: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 /// A position in a text. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +84,12 @@ impl Problem {
     /// A problem at the byte `offset` of `text`.
     pub fn at(text: &str, offset: usize, cause: impl Into<String>) -> Self {
         Self { place: Some(Place::of(text, offset)), ..Self::new(cause) }
+    }
+
+    /// A problem where serde_json has met `error` in `text`. Its own columns count bytes.
+    pub fn at_json(text: &str, error: &serde_json::Error, cause: impl Into<String>) -> Self {
+        let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        Self::at(text, lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1), cause)
     }
 
     #[must_use]

@@ -1,8 +1,9 @@
-//! Reads users' files, and standard input, within the limits.
+//! Reads users' files, and standard input, within the limits, and writes those files back.
 
 pub(crate) mod lock;
 pub(crate) mod plan;
 pub(crate) mod walk;
+pub(crate) mod write;
 
 use permadiff_common::{Error, Result};
 use permadiff_ecs::input::{self, Definition, Input, Kind, MAX_FILE_BYTES, Skipped};

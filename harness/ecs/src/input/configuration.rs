@@ -1,7 +1,8 @@
 //! The task definitions in `.tf` files.
 
-use super::json::Node;
-use super::outline::{Outline, Places, SpanIndexer};
+use super::advice::{PRINTED_PLAN, opens_as_json};
+use super::json::Json;
+use super::location::{JsonText, Places};
 use super::skipped::Obstacle;
 use super::unread::{self, NEEDS_TOFU};
 use super::unresolved::Markers;
@@ -29,9 +30,7 @@ pub fn is_configuration(bytes: &[u8]) -> bool {
         ["resource", "module", "provider", "terraform", "variable", "locals"].contains(&keyword)
             && line.contains('{')
     };
-    !start.trim_start().starts_with(['[', '{'])
-        && !start.contains(super::PRINTED_PLAN)
-        && start.lines().any(opens_block)
+    !opens_as_json(&start) && !start.contains(PRINTED_PLAN) && start.lines().any(opens_block)
 }
 
 /// Reads one configuration from `files`, each a name and its bytes. With `only`, the resources of
@@ -143,22 +142,19 @@ impl Configuration<'_> {
         Ok(evaluation.instances.iter().map(|it| (it.address.clone(), read(it))).collect())
     }
 
-    /// The outline of the containers, if they are JSON text whose lines can be traced to a file.
+    /// The text of the containers, if it is JSON whose lines can be traced to a file.
     fn containers(
         &self,
         resource: Resource<'_>,
         body: &Value,
         included: &[Text],
-    ) -> Result<Option<Outline>, Problem> {
+    ) -> Result<Option<JsonText>, Problem> {
         let Some(text) = body[terraform::CONTAINERS].as_str() else { return Ok(None) };
         let path = [hcl::Step::Key(terraform::CONTAINERS.to_owned()), hcl::Step::Index(0)];
         let written = resource.problem(&path, "");
         let origin = self.origin(text, &written, included);
-        let root = Node::root(text).and_then(|root| root.value().map(|_| root));
-        match (root, origin) {
-            (Ok(root), origin) => Ok(origin.map(|(file, skipped)| {
-                SpanIndexer::new(file, text).after_lines(skipped).json(root)
-            })),
+        match (Json::parse(text).and_then(|json| json.root().value()), origin) {
+            (Ok(_), origin) => Ok(origin.map(|(file, skipped)| JsonText::new(file, text, skipped))),
             (Err(problem), Some((file, skipped))) => {
                 let place = problem.place.map(|at| Place { line: at.line + skipped, ..at });
                 Err(Problem { place, ..problem }.in_file(file))

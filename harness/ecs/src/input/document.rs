@@ -4,19 +4,22 @@ mod rewrite;
 
 pub(super) use rewrite::rewrite;
 
-use super::json::{Members, Node};
-use super::outline::{Places, SpanIndexer};
+use super::advice::{self, SHOW_PLAN};
+use super::json::{Json, Node};
+use super::location::{JsonText, Places};
 use super::skipped::Obstacle;
 use super::stand_ins::{self, Decisive};
-use super::syntax::{self, SHOW_PLAN};
 use super::template::Template;
 use super::vet::{self, Source};
-use super::{CONTAINERS, Definition, Input, Kind, MAX_DEFINITION_BYTES, within_limit};
+use super::{CONTAINERS, Definition, Input, Kind, MAX_DEFINITION_BYTES};
 use crate::{CONTAINER, TASK};
 use permadiff_engine::path::Step;
 use permadiff_engine::schema::Schema;
 use permadiff_hcl::text::Problem;
 use serde_json::{Value, json};
+
+/// The key under which a description holds the definition.
+const DESCRIBED: &str = "taskDefinition";
 
 /// What ECS or its console adds to an answer, and no request holds.
 const READ_ONLY: [&str; 10] = [
@@ -35,8 +38,8 @@ const READ_ONLY: [&str; 10] = [
 pub(super) fn read(file: &str, text: &str) -> Result<Input, Problem> {
     let (kind, read) = match template(text) {
         Ok(template) => {
-            let root = Node::root(&template.text)?;
-            (recognise(root)?.0, definition(file, &template, root))
+            let json = Json::parse(&template.text)?;
+            (recognise(json.root())?.0, definition(file, &template, json.root()))
         }
         Err(Obstacle::Refused(problem)) => return Err(problem),
         Err(Obstacle::Unsure(problem)) => {
@@ -45,25 +48,26 @@ pub(super) fn read(file: &str, text: &str) -> Result<Input, Problem> {
         }
     };
     let mut input = Input::new(kind);
-    let unsure = |problem: Problem| Obstacle::Unsure(syntax::unrendered(problem).in_file(file));
+    let unsure = |problem: Problem| Obstacle::Unsure(advice::unrendered(problem).in_file(file));
     input.add(file, read?.map_err(unsure));
     Ok(input)
 }
 
 /// Whether `text`, which is not JSON, may be a template of a definition.
-pub(super) fn may_be_template(text: &str) -> bool {
+fn may_be_template(text: &str) -> bool {
     let names = |key: &str| text.to_ascii_lowercase().contains(&format!("\"{key}\""));
-    text.len() <= MAX_DEFINITION_BYTES
-        && text.trim_start().starts_with(['[', '{'])
-        && (names("image") || names("containerdefinitions"))
+    text.len() <= MAX_DEFINITION_BYTES && (names("image") || names("containerdefinitions"))
 }
 
 fn template(text: &str) -> Result<Template, Obstacle> {
-    match Node::root(text) {
-        Ok(_) => Ok(Template::of_json(text)),
-        Err(_) if may_be_template(text) => Template::of_other(text).map_err(Obstacle::Unsure),
-        Err(problem) => Err(Obstacle::Refused(problem)),
-    }
+    let Err(problem) = Json::parse(text) else { return Ok(Template::of_json(text)) };
+    Err(Obstacle::Refused(match advice::other_output(text) {
+        Some(problem) => problem,
+        None if text.trim().is_empty() => Problem::new("the file is empty"),
+        None if !advice::opens_as_json(text) => advice::give_json(problem),
+        None if may_be_template(text) => return Template::of_other(text).map_err(Obstacle::Unsure),
+        None => problem,
+    }))
 }
 
 /// The definition with the notes on it, or else the placeholder that could decide its verdict.
@@ -71,15 +75,7 @@ type Read = Result<(Definition, Vec<String>), Problem>;
 
 /// It fails if the definition is malformed.
 fn definition(file: &str, template: &Template, root: Node<'_>) -> Result<Read, Problem> {
-    let (kind, node) = recognise(root)?;
-    let outline = SpanIndexer::new(file, &template.text).json(node);
-    let containers = || Step::Key(CONTAINERS.to_owned());
-    let outline = match kind {
-        Kind::Container => outline.under(Step::Index(0)).under(containers()),
-        Kind::Containers => outline.under(containers()),
-        _ => outline,
-    };
-    let places = Some(Places::Document(outline));
+    let places = Some(Places::Document(JsonText::new(file, &template.text, 0)));
     let mut definition = Definition { task: task(root)?, places, ..Definition::default() };
     let filled = (template.mark(&mut definition.task))
         .and_then(|()| stand_ins::fill(&mut definition, &template.markers));
@@ -91,6 +87,18 @@ fn definition(file: &str, template: &Template, root: Node<'_>) -> Result<Read, P
     vet::drop_strays(&mut definition.task);
     notes.extend(stand_ins::note(file, &definition));
     Ok(Ok((definition, notes)))
+}
+
+/// Where the document at `root` has what lies at `steps` in its request.
+pub(super) fn offset_of(root: Node<'_>, steps: &[Step]) -> Option<usize> {
+    let (kind, node) = recognise(root).ok()?;
+    let in_containers = steps.strip_prefix(&[Step::Key(CONTAINERS.to_owned())]);
+    let within = match kind {
+        Kind::Container => in_containers.and_then(|steps| steps.strip_prefix(&[Step::Index(0)])),
+        Kind::Containers => in_containers,
+        _ => Some(steps),
+    };
+    Some(node.offset_of(within.unwrap_or_default()))
 }
 
 /// The request as it is written at `root`.
@@ -105,17 +113,15 @@ fn task(root: Node<'_>) -> Result<Value, Problem> {
 
 /// The kind of document, and the value in it that is the definition.
 fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
-    let members = root.members();
-    let is_task = |node: &Node<'_>| node.members().has(CONTAINERS);
-    let known = |schema: &Schema| count_known(&members, schema);
+    let is_task = |node: Node<'_>| node.has(CONTAINERS);
+    let known = |schema: &Schema| count_known(root, schema);
     let is_foreign = |item: &Node<'_>| {
-        let members = item.members();
-        !members.has("image") && 2 * count_known(&members, &CONTAINER) < members.0.len()
+        !item.has("image") && 2 * count_known(*item, &CONTAINER) < item.keys().count()
     };
     if root.is_list() {
         return match within_limit(root)?.items()[..] {
-            [only] if is_task(&only) => Ok((Kind::Request, only)),
-            [first, ..] if is_task(&first) => Err(root
+            [only] if is_task(only) => Ok((Kind::Request, only)),
+            [first, ..] if is_task(first) => Err(root
                 .problem("this is a list of task definitions")
                 .help("give each in a file of its own")),
             ref items @ [_, ..] if items.iter().all(is_foreign) => {
@@ -124,19 +130,19 @@ fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
             _ => Ok((Kind::Containers, root)),
         };
     }
-    if let Some(described) = members.get("taskDefinition").filter(|node| node.is_object()) {
+    if let Some(described) = root.get(DESCRIBED).filter(|node| node.is_object()) {
         Ok((Kind::Description, described))
-    } else if members.has(CONTAINERS) || members.has("family") {
+    } else if root.has(CONTAINERS) || root.has("family") {
         Ok((Kind::Request, root))
-    } else if members.has("terraform_version") || members.has("format_version") {
+    } else if root.has("terraform_version") || root.has("format_version") {
         Err(Problem::new(
             "this is Terraform state, which holds ECS's answer and not what you wrote",
         )
         .help(SHOW_PLAN))
-    } else if members.has("resource") || members.has("Resources") {
+    } else if root.has("resource") || root.has("Resources") {
         Err(Problem::new("Terraform's JSON syntax and CloudFormation templates are not read")
             .help(SHOW_PLAN))
-    } else if members.has("image") || 2 * known(&CONTAINER) > members.0.len() {
+    } else if root.has("image") || 2 * known(&CONTAINER) > root.keys().count() {
         Ok((Kind::Container, root))
     } else if known(&TASK) > 0 {
         Ok((Kind::Request, root))
@@ -153,8 +159,12 @@ fn recognise(root: Node<'_>) -> Result<(Kind, Node<'_>), Problem> {
     }
 }
 
-fn count_known(members: &Members<'_>, schema: &Schema) -> usize {
-    members.0.iter().filter(|member| schema.attribute(&member.name).is_some()).count()
+fn count_known(object: Node<'_>, schema: &Schema) -> usize {
+    object.keys().filter(|key| schema.attribute(key).is_some()).count()
+}
+
+fn within_limit(node: Node<'_>) -> Result<Node<'_>, Problem> {
+    super::within_limit(node.raw()).map(|()| node).map_err(|cause| node.problem(cause))
 }
 
 fn written(kind: Kind, node: Node<'_>) -> Result<Value, Problem> {
@@ -180,5 +190,5 @@ fn as_task(kind: Kind, written: &Value) -> Value {
 
 /// A description gives the tags beside the definition. It writes `[]` when not asked for them.
 fn tags_beside(kind: Kind, root: Node<'_>) -> Option<Node<'_>> {
-    root.members().get("tags").filter(|tags| kind == Kind::Description && !tags.items().is_empty())
+    root.get("tags").filter(|tags| kind == Kind::Description && !tags.items().is_empty())
 }

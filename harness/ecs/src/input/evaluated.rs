@@ -1,6 +1,6 @@
 //! A definition out of the body of a resource whose expressions have been evaluated.
 
-use super::json::Node;
+use super::json::Json;
 use super::skipped::{Obstacle, Skipped};
 use super::stand_ins::{self, Decisive};
 use super::unresolved::Markers;
@@ -72,7 +72,7 @@ pub(super) fn check_containers(body: &Value, markers: &Markers) -> Result<(), Ob
         place: None,
         ..problem
     };
-    let root = Node::root(text).map_err(|problem| match &markers.names_in(text)[..] {
+    let json = Json::parse(text).map_err(|problem| match &markers.names_in(text)[..] {
         [] => Obstacle::Refused(within(problem)),
         // The real value may be a piece of JSON, which a marker is not.
         names => Obstacle::Unsure(Problem::new(format!(
@@ -80,7 +80,7 @@ pub(super) fn check_containers(body: &Value, markers: &Markers) -> Result<(), Ob
             names.join(", ")
         ))),
     })?;
-    root.value().map(drop).map_err(|problem| Obstacle::Unsure(within(problem)))
+    json.root().value().map(drop).map_err(|problem| Obstacle::Unsure(within(problem)))
 }
 
 /// To Terraform, an attribute or a map entry that is null is not set.

@@ -1,144 +1,133 @@
 //! Changes a JSON text as little as it can: what is not changed keeps its bytes.
 
-use super::json::Node;
-use serde::Serialize;
-use serde_json::ser::{PrettyFormatter, Serializer};
+use super::json::syntax_error;
+use jsonc_parser::cst::{
+    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstRootNode,
+};
+use permadiff_hcl::text::{Problem, STRICT_JSON};
 use serde_json::{Map, Value};
-use std::ops::Range;
+use std::collections::HashMap;
 
-/// `text` with `node` changed from `old` to `new`. Members of `node` that `old` lacks are kept.
-pub(super) fn rewrite(text: &str, node: Node<'_>, old: &Value, new: &Value) -> String {
-    let span = node.span();
-    let changed = Layout::of(text).change(node, old, new);
-    [&text[..span.start], &changed, &text[span.end..]].concat()
+/// `text` with its value changed from `old` to `new`. Members that `old` lacks are kept.
+pub(super) fn rewrite(text: &str, old: &Value, new: &Value) -> Result<String, Problem> {
+    let root = CstRootNode::parse(text, &STRICT_JSON).map_err(|it| syntax_error(text, &it))?;
+    if let Some(replacement) = root.value().and_then(|node| change(&node, old, new)) {
+        root.set_value(replacement);
+    }
+    Ok(root.to_string())
 }
 
-struct Layout<'a> {
-    text: &'a str,
-    line_end: &'a str,
-    indent: &'a str,
+/// Changes `node` in place, or else gives what must replace it.
+fn change(node: &CstNode, old: &Value, new: &Value) -> Option<CstInputValue> {
+    match (old, new) {
+        _ if old == new => None,
+        (Value::Object(old), Value::Object(new)) if let Some(object) = node.as_object() => {
+            change_object(&object, old, new)
+        }
+        (Value::Array(old), Value::Array(new)) if let Some(list) = node.as_array() => {
+            change_list(&list, old, new);
+            None
+        }
+        _ => Some(verbatim(new)),
+    }
 }
 
-/// One member or element of the result, with the index that it had.
-type Part = (Option<usize>, String);
-
-impl<'a> Layout<'a> {
-    fn of(text: &'a str) -> Self {
-        let line_end = ["\r\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
-        let indent = text.trim().split(line_end).map(indentation).find(|indent| !indent.is_empty());
-        Self { text, line_end, indent: indent.unwrap_or("  ") }
-    }
-
-    fn change(&self, node: Node<'_>, old: &Value, new: &Value) -> String {
-        match (old, new) {
-            _ if old == new => node.raw().to_owned(),
-            (Value::Object(old), Value::Object(new)) => self.change_object(node, old, new),
-            (Value::Array(old), Value::Array(new)) => self.change_list(node, old, new),
-            _ => self.fresh(new, ""),
-        }
-    }
-
-    fn change_object(
-        &self,
-        node: Node<'_>,
-        old: &Map<String, Value>,
-        new: &Map<String, Value>,
-    ) -> String {
-        let members = node.members().0;
-        let spans: Vec<_> =
-            members.iter().map(|member| member.key.span().start..member.value.span().end).collect();
-        let mut parts = Vec::new();
-        for (index, member) in members.iter().enumerate() {
-            let value = match (old.get(&member.name), new.get(&member.name)) {
-                (Some(_), None) => continue,
-                (Some(old), Some(new)) => self.change(member.value, old, new),
-                (None, Some(new)) => self.fresh(new, ""),
-                (None, None) => member.value.raw().to_owned(),
-            };
-            let key = &self.text[spans[index].start..member.value.span().start];
-            parts.push((Some(index), format!("{key}{value}")));
-        }
-        let colon = members
-            .last()
-            .map_or(": ", |last| &self.text[last.key.span().end..last.value.span().start]);
-        let gap = self.gap(node, &spans);
-        let is_new = |key: &String| {
-            !old.contains_key(key) && members.iter().all(|member| member.name != *key)
-        };
-        for (key, value) in new.iter().filter(|(key, _)| is_new(key)) {
-            let key = Value::from(key.as_str());
-            parts.push((None, format!("{key}{colon}{}", self.fresh(value, &gap))));
-        }
-        self.join(node, &spans, &parts)
-    }
-
-    fn change_list(&self, node: Node<'_>, old: &[Value], new: &[Value]) -> String {
-        let items = node.items();
-        let spans: Vec<_> = items.iter().map(|item| item.span()).collect();
-        let gap = self.gap(node, &spans);
-        let old = &old[..old.len().min(items.len())];
-        let mut next = 0;
-        let parts = new.iter().enumerate().map(|(index, value)| {
-            // Look ahead for an equal element, but skip no more than the list still has to lose.
-            let spare = (old.len() - next).saturating_sub(new.len() - index);
-            let same = old[next..].iter().take(spare + 1).position(|item| item == value);
-            let from = next + same.unwrap_or(0);
-            if from == old.len() {
-                return (None, self.fresh(value, &gap));
+fn change_object(
+    object: &CstObject,
+    old: &Map<String, Value>,
+    new: &Map<String, Value>,
+) -> Option<CstInputValue> {
+    let members = object.properties().into_iter().filter_map(|it| Some((it.decoded_name()?, it)));
+    let mut members: HashMap<_, _> = members.collect();
+    let mut added = Vec::new();
+    for (key, value) in new {
+        let replacement = match (members.get(key).and_then(|it| it.value()), old.get(key)) {
+            (Some(node), Some(old)) => change(&node, old, value),
+            (Some(_), None) => Some(verbatim(value)),
+            (None, Some(_)) => None,
+            (None, None) => {
+                added.push((key, value));
+                None
             }
-            next = from + 1;
-            (Some(from), self.change(items[from], &old[from], value))
-        });
-        self.join(node, &spans, &parts.collect::<Vec<_>>())
-    }
-
-    /// What goes before a part that is added to `node`.
-    fn gap(&self, node: Node<'_>, spans: &[Range<usize>]) -> String {
-        match spans {
-            [] => ", ".to_owned(),
-            [only] => match &self.text[node.span().start + 1..only.start] {
-                "" if self.text[only.clone()].contains("\": ") => ", ".to_owned(),
-                space => format!(",{space}"),
-            },
-            [.., before, last] => self.text[before.end..last.start].to_owned(),
-        }
-    }
-
-    /// `parts` between the brackets of `node`, spaced as its parts at `spans` were.
-    fn join(&self, node: Node<'_>, spans: &[Range<usize>], parts: &[Part]) -> String {
-        let whole = node.span();
-        let (open, close) = match (spans.first(), spans.last()) {
-            (Some(first), Some(last)) if !parts.is_empty() => (first.start, last.end),
-            _ => (whole.start + 1, whole.end - 1),
         };
-        let gap = self.gap(node, spans);
-        let mut joined = self.text[whole.start..open].to_owned();
-        for (position, (index, part)) in parts.iter().enumerate() {
-            joined += match *index {
-                _ if position == 0 => "",
-                Some(index @ 1..) => &self.text[spans[index - 1].end..spans[index].start],
-                _ => &gap,
-            };
-            joined += part;
+        if let Some(replacement) = replacement {
+            members[key].set_value(replacement);
         }
-        joined + &self.text[close..whole.end]
     }
-
-    /// `value` as new text after `gap`: on lines of its own if the gap breaks the line.
-    fn fresh(&self, value: &Value, gap: &str) -> String {
-        let Some((_, margin)) = gap.rsplit_once(self.line_end) else { return value.to_string() };
-        let formatter = PrettyFormatter::with_indent(self.indent.as_bytes());
-        let mut serializer = Serializer::with_formatter(Vec::new(), formatter);
-        if value.serialize(&mut serializer).is_err() {
-            return value.to_string();
-        }
-        String::from_utf8_lossy(&serializer.into_inner())
-            .replace('\n', &[self.line_end, indentation(margin)].concat())
+    let gone = old.keys().filter(|key| !new.contains_key(*key));
+    gone.filter_map(|key| members.remove(key)).for_each(|member| member.remove());
+    if added.is_empty() || has_lines(&object.children()) {
+        added.into_iter().for_each(|(key, value)| drop(object.append(key, spread(value))));
+        return None;
     }
+    // Appending would spread the whole object over several lines.
+    Some(verbatim(extended(&object.to_string(), &added)))
 }
 
-fn indentation(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+/// The text of an `object` with `added` after its last member, on the same line.
+fn extended(object: &str, added: &[(&String, &Value)]) -> String {
+    let (members, close) = object.split_at(object[..object.len() - 1].trim_end().len());
+    let space = if members == "{" || members.contains("\": ") { " " } else { "" };
+    let mut text = members.to_owned();
+    for (key, value) in added {
+        if text != "{" {
+            text.extend([",", space]);
+        }
+        text += &format!("{}:{space}{value}", Value::from(key.as_str()));
+    }
+    text + close
+}
+
+fn change_list(list: &CstArray, old: &[Value], new: &[Value]) {
+    let fresh = if has_lines(&list.children()) { spread } else { |value: &Value| verbatim(value) };
+    let mut items = list.elements().into_iter().zip(old);
+    for (index, value) in new.iter().enumerate() {
+        // Look ahead for an equal element, but skip no more than the list still has to lose.
+        let spare = items.len().saturating_sub(new.len() - index);
+        let same = old[old.len() - items.len()..].iter().take(spare + 1).position(|it| it == value);
+        items.by_ref().take(same.unwrap_or(0)).for_each(|(node, _)| node.remove());
+        match items.next() {
+            None => drop(list.append(fresh(value))),
+            Some((node, old)) => {
+                if let Some(replacement) = change(&node, old, value) {
+                    replace(node, replacement);
+                }
+            }
+        }
+    }
+    items.for_each(|(node, _)| node.remove());
+}
+
+fn replace(node: CstNode, replacement: CstInputValue) {
+    match node {
+        CstNode::Container(CstContainerNode::Object(it)) => it.replace_with(replacement),
+        CstNode::Container(CstContainerNode::Array(it)) => it.replace_with(replacement),
+        CstNode::Leaf(CstLeafNode::StringLit(it)) => it.replace_with(replacement),
+        CstNode::Leaf(CstLeafNode::NumberLit(it)) => it.replace_with(replacement),
+        CstNode::Leaf(CstLeafNode::BooleanLit(it)) => it.replace_with(replacement),
+        CstNode::Leaf(CstLeafNode::NullKeyword(it)) => it.replace_with(replacement),
+        _ => None,
+    };
+}
+
+fn has_lines(children: &[CstNode]) -> bool {
+    children.iter().any(CstNode::is_newline)
+}
+
+/// `json` as it stands. jsonc-parser writes the text of a number without looking at it.
+fn verbatim(json: impl ToString) -> CstInputValue {
+    CstInputValue::Number(json.to_string())
+}
+
+/// `value` for jsonc-parser to lay out over lines, with the file's indentation and line ends.
+fn spread(value: &Value) -> CstInputValue {
+    match value {
+        Value::Array(items) => CstInputValue::Array(items.iter().map(spread).collect()),
+        Value::Object(members) => CstInputValue::Object(
+            members.iter().map(|(key, member)| (key.clone(), spread(member))).collect(),
+        ),
+        _ => verbatim(value),
+    }
 }
 
 #[cfg(test)]
@@ -147,8 +136,7 @@ mod tests {
     use serde_json::json;
 
     fn rewritten(text: &str, new: &Value) -> String {
-        let root = Node::root(text).unwrap();
-        let result = rewrite(text, root, &root.value().unwrap(), new);
+        let result = rewrite(text, &text.parse().unwrap(), new).unwrap();
         assert_eq!(&serde_json::from_str::<Value>(&result).unwrap(), new);
         result
     }
@@ -158,10 +146,20 @@ mod tests {
         let new = json!({"a": "é", "b": {"c": [1]}});
         assert_eq!(
             rewritten("{\r\n\t\"a\" : \"\\u00e9\"\r\n}\r\n", &new),
-            "{\r\n\t\"a\" : \"\\u00e9\",\r\n\t\"b\" : {\r\n\t\t\"c\": [\r\n\t\t\t1\r\n\t\t]\r\n\t}\r\n}\r\n"
+            "{\r\n\t\"a\" : \"\\u00e9\",\r\n\t\"b\": {\r\n\t\t\"c\": [1]\r\n\t}\r\n}\r\n"
         );
         assert_eq!(rewritten(r#"{"a":"é"}"#, &new), r#"{"a":"é","b":{"c":[1]}}"#);
         assert_eq!(rewritten(r#"{"a": 1}"#, &json!({"a": 1, "b": 2})), r#"{"a": 1, "b": 2}"#);
+    }
+
+    #[test]
+    fn what_is_on_one_line_stays_on_it() {
+        let text = "[\n  { \"a\": [1], \"b\": {} },\n  {\"a\": 1, \"b\": 2}\n]\n";
+        let new = json!([{"a": [1, {"c": 2}], "b": {"d": 3}, "e": null}, {"b": 2}]);
+        assert_eq!(
+            rewritten(text, &new),
+            "[\n  { \"a\": [1, {\"c\":2}], \"b\": {\"d\": 3}, \"e\": null },\n  {\"b\": 2}\n]\n"
+        );
     }
 
     #[test]

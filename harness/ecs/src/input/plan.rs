@@ -1,8 +1,8 @@
 //! The output of `terraform show -json` for a saved plan.
 
-use super::json::{Members, Node};
+use super::export::Export;
 use super::skipped::Obstacle;
-use super::{Action, Definition, Input, Kind, resource, within_limit};
+use super::{Action, Definition, Input, Kind, resource};
 use crate::{TASK, terraform};
 use permadiff_engine::diff::{Change, Form, diff};
 use permadiff_engine::path::Step;
@@ -20,17 +20,16 @@ const COMPUTED: [&str; 6] = [
     "autoprovision",
 ];
 
-pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
+pub(super) fn read(plan: &Export<'_>) -> Result<Input, Problem> {
     let version = plan.string("format_version");
     if !matches!(version.split('.').next(), Some("" | "0" | "1")) {
         return Err(Problem::new("this plan's format_version is later than 1.x, the last known"));
     }
     let mut input = Input { provider_version: pinned(plan), ..Input::new(Kind::Plan) };
-    for node in plan.items("resource_changes") {
-        let resource = node.members();
+    for resource in plan.items("resource_changes") {
         let is_managed = resource.string("mode") != "data" && !resource.has("deposed");
         if is_managed && resource.string("type") == terraform::RESOURCE_TYPE {
-            let read = match within_limit(node).and_then(|_| read_change(&resource)) {
+            let read = match resource.within_limit().and_then(|()| read_change(&resource)) {
                 Ok(None) => continue,
                 Ok(Some((definition, after))) => resource::read(definition, &after),
                 Err(problem) => Err(Obstacle::Unsure(problem)),
@@ -39,17 +38,16 @@ pub(super) fn read(plan: &Members<'_>) -> Result<Input, Problem> {
         }
     }
     input.definitions.iter_mut().for_each(restore_order);
-    if plan.get("errored").is_some_and(|errored| errored.raw() == "true") {
+    if plan.get::<bool>("errored") {
         input.notes.push("planning failed, so this plan may lack some resources".to_owned());
     }
     Ok(input)
 }
 
 /// The definition that `resource` plans, still without its task, and its planned attributes.
-fn read_change(resource: &Members<'_>) -> Result<Option<(Definition, Value)>, Problem> {
-    let change = resource.members("change");
-    let actions: Vec<String> =
-        change.items("actions").into_iter().filter_map(Node::string).collect();
+fn read_change(resource: &Export<'_>) -> Result<Option<(Definition, Value)>, Problem> {
+    let change = resource.object("change");
+    let actions: Vec<String> = change.get("actions");
     let does = |action: &str| actions.iter().any(|other| other == action);
     let (before, after) = (change.value("before")?, change.value("after")?);
     if !after.is_object() {
@@ -106,10 +104,10 @@ fn restore_order(definition: &mut Definition) {
 }
 
 /// The members of the request that the plan says force the replacement.
-fn forcing(change: &Members<'_>) -> Vec<String> {
-    let paths = change.items("replace_paths").into_iter();
-    let attributes = paths.filter_map(|path| path.items().first()?.string());
-    let mut members: Vec<_> = attributes.map(|name| terraform::member_name(&name).into()).collect();
+fn forcing(change: &Export<'_>) -> Vec<String> {
+    let paths: Vec<Value> = change.get("replace_paths");
+    let attributes = paths.iter().filter_map(|path| path[0].as_str());
+    let mut members: Vec<_> = attributes.map(|name| terraform::member_name(name).into()).collect();
     members.dedup();
     members
 }
@@ -136,10 +134,9 @@ pub(super) fn marked(marks: &Value, exempt: &[&str]) -> Vec<String> {
 }
 
 /// A plan does not say which version made it, but its constraint may allow only one.
-fn pinned(plan: &Members<'_>) -> Option<semver::Version> {
-    let providers = plan.members("configuration").members("provider_config").0;
-    let providers = providers.iter().map(|provider| provider.value.members());
-    providers.filter(|provider| provider.string("name") == "aws").find_map(|provider| {
+fn pinned(plan: &Export<'_>) -> Option<semver::Version> {
+    let providers = plan.object("configuration").object("provider_config");
+    providers.objects().filter(|provider| provider.string("name") == "aws").find_map(|provider| {
         let constraints = provider.string("version_constraint");
         constraints
             .split(',')

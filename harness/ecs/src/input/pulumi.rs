@@ -3,9 +3,9 @@
 //! Pulumi's properties are the Terraform resource's attributes in camel case, with lists of blocks
 //! in the plural and a single block as an object.
 
-use super::json::{Members, Node};
+use super::export::Export;
 use super::skipped::Obstacle;
-use super::{Action, CONTAINERS, Definition, Input, Kind, resource, within_limit};
+use super::{Action, CONTAINERS, Definition, Input, Kind, resource};
 use crate::{TASK, terraform};
 use permadiff_hcl::text::Problem;
 use serde_json::{Map, Value};
@@ -18,75 +18,73 @@ const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
 /// What a preview prints for a value that is not known yet, and for a secret.
 const WITHHELD: [&str; 2] = ["04da6b54-80e4-46f7-96ec-b56ff0331ba9", "[secret]"];
 
-pub(super) fn preview(preview: &Members<'_>) -> Input {
+pub(super) fn preview(preview: &Export<'_>) -> Input {
     let mut input = Input::new(Kind::PulumiPreview);
     // A replacement is up to three steps, and a refresh that finds drift shows as an update before
     // them. The last step for a resource is what Pulumi will do.
     let (mut steps, mut positions) = (Vec::new(), HashMap::new());
-    for node in preview.items("steps") {
-        let step = node.members();
+    for step in preview.items("steps") {
         let Some(action) = action(&step) else { continue };
         let position = *positions.entry(step.string("urn")).or_insert(steps.len());
         match steps.get_mut(position) {
-            None => steps.push((node, action)),
+            None => steps.push((step, action)),
             // Only some of the steps of a replacement may give its reasons.
             Some((_, Action::Replace(_))) if action == Action::Replace(Vec::new()) => {}
-            Some(earlier) => *earlier = (node, action),
+            Some(earlier) => *earlier = (step, action),
         }
     }
-    for (node, action) in steps {
-        let step = node.members();
-        let (new, old) = (step.members("newState"), step.members("oldState"));
-        add(&mut input, node, &new, &old, Some(action));
+    for (step, action) in steps {
+        let (new, old) = (step.object("newState"), step.object("oldState"));
+        add(&mut input, &step, &new, &old, Some(action));
     }
-    if input.definitions.is_empty() && preview.members("changeSummary").has("same") {
+    if input.definitions.is_empty() && preview.object("changeSummary").has("same") {
         let note = "a preview leaves out unchanged resources, unless it is made with --show-sames";
         input.notes.push(note.to_owned());
     }
     input
 }
 
-fn action(step: &Members<'_>) -> Option<Action> {
+fn action(step: &Export<'_>) -> Option<Action> {
     Some(match step.string("op").as_str() {
         "same" => Action::Keep,
         "create" | "import" => Action::Create,
         "update" => Action::Update,
-        "replace" | "create-replacement" => Action::Replace(
-            step.items("replaceReasons").into_iter().filter_map(Node::string).collect(),
-        ),
+        "replace" | "create-replacement" => Action::Replace(step.get("replaceReasons")),
         _ => return None,
     })
 }
 
 /// The resources' part of an export, or of a checkpoint file from a self-managed backend.
-pub(super) fn deployment<'a>(root: &Members<'a>) -> Option<Node<'a>> {
-    root.get("deployment").or_else(|| root.members("checkpoint").get("latest"))
+pub(super) fn deployment<'a>(root: &Export<'a>) -> Option<Export<'a>> {
+    if root.has("deployment") {
+        return Some(root.object("deployment"));
+    }
+    let checkpoint = root.object("checkpoint");
+    checkpoint.has("latest").then(|| checkpoint.object("latest"))
 }
 
-pub(super) fn stack(deployment: Node<'_>) -> Input {
+pub(super) fn stack(deployment: &Export<'_>) -> Input {
     let mut input = Input::new(Kind::PulumiStack);
-    for node in deployment.members().items("resources") {
-        let resource = node.members();
-        let is_set = |flag| resource.get(flag).is_some_and(|value| value.raw() == "true");
-        if !is_set("delete") && !is_set("external") {
-            add(&mut input, node, &resource, &resource, None);
+    for resource in deployment.items("resources") {
+        if !resource.get::<bool>("delete") && !resource.get::<bool>("external") {
+            add(&mut input, &resource, &resource, &resource, None);
         }
     }
     input
 }
 
-/// Adds the step or the resource at `node` to `input`, if it is a task definition.
+/// Adds the step or the resource `entry` to `input`, if it is a task definition.
 fn add(
     input: &mut Input,
-    node: Node<'_>,
-    new: &Members<'_>,
-    old: &Members<'_>,
+    entry: &Export<'_>,
+    new: &Export<'_>,
+    old: &Export<'_>,
     action: Option<Action>,
 ) {
-    let urn = node.members().string("urn");
+    let urn = entry.string("urn");
     let name = urn.splitn(4, "::").last().unwrap_or(&urn);
     let read = match new.string("type").as_str() {
-        TYPE => within_limit(node).and_then(|_| read(name, new, old, action)),
+        TYPE => entry.within_limit().and_then(|()| read(name, new, old, action)),
         NATIVE_TYPE => Err(Problem::new("aws-native wraps no Terraform provider")),
         _ => return,
     };
@@ -97,8 +95,8 @@ fn add(
 /// The definition, still without its task, and its inputs as Terraform's attributes.
 fn read(
     name: &str,
-    new: &Members<'_>,
-    old: &Members<'_>,
+    new: &Export<'_>,
+    old: &Export<'_>,
     action: Option<Action>,
 ) -> Result<(Definition, Value), Problem> {
     let inputs = Properties::read(new.value("inputs")?);

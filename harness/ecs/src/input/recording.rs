@@ -1,6 +1,6 @@
 //! Reads a recording of one request and its answer.
 
-use super::json::{Members, Node};
+use super::json::{Json, Node};
 use crate::compare::{FORMAT_VERSION, Outcome, Recording, anonymous};
 use crate::definition_in;
 use crate::json::remove;
@@ -18,30 +18,32 @@ fn recording(text: &str) -> Result<Recording, Problem> {
     if text.trim().is_empty() {
         return Err(Problem::new("the file is empty").help(FORM));
     }
-    let root = Node::root(text)?;
+    let json = Json::parse(text)?;
+    let root = json.root();
     // This is what finds a key that is written twice.
     object(root, "a recording")?;
-    let members = root.members();
-    let version = whole_number(&members, "format_version")?;
-    if let Some(node) = members.get("format_version")
+    let version = whole_number(root, "format_version")?;
+    if let Some(node) = root.get("format_version")
         && version != Some(FORMAT_VERSION)
     {
         let cause = format!("this permadiff reads recordings of format version {FORMAT_VERSION}");
         return Err(node.problem(cause).help("use the permadiff that wrote the file"));
     }
-    let outcome = outcome(root, &members)?;
-    let request = match (members.get("request"), &outcome) {
+    let outcome = outcome(root)?;
+    let request = match (root.get("request"), &outcome) {
         (Some(request), _) => anonymous(object(request, "\"request\"")?),
         (None, Outcome::Stored(definition)) => definition_in(definition),
         (None, _) => return Err(root.problem("only a response can stand without its request")),
     };
-    let year = whole_number(&members, "year")?;
+    let year = whole_number(root, "year")?;
     Ok(Recording { request, outcome, year, is_whole: version.is_some() })
 }
 
-fn outcome(root: Node, members: &Members) -> Result<Outcome, Problem> {
-    let message = |node: Node| node.string().ok_or_else(|| node.problem("this must be a string"));
-    match ["response", "refusal", "failure"].map(|key| members.get(key)) {
+fn outcome(root: Node) -> Result<Outcome, Problem> {
+    let message = |node: Node| {
+        node.string().map(str::to_owned).ok_or_else(|| node.problem("this must be a string"))
+    };
+    match ["response", "refusal", "failure"].map(|key| root.get(key)) {
         [Some(response), None, None] => Ok(Outcome::stored(definition(response)?)),
         [None, Some(refusal), None] => message(refusal).map(Outcome::Refused),
         [None, None, Some(failure)] => message(failure).map(Outcome::Failed),
@@ -52,16 +54,14 @@ fn outcome(root: Node, members: &Members) -> Result<Outcome, Problem> {
 
 /// The definition in a response, which may be bare or as the API wraps it.
 fn definition(response: Node) -> Result<Value, Problem> {
-    let members = response.members();
-    let inner = members.get("taskDefinition").unwrap_or(response);
+    let inner = response.get("taskDefinition").unwrap_or(response);
     let mut definition = object(inner, "\"response\"")?;
-    if !inner.members().has("containerDefinitions") {
+    if !inner.has("containerDefinitions") {
         return Err(inner.problem("this is no task definition: it has no \"containerDefinitions\""));
     }
-    if members.items("tags").is_empty() {
-        remove(&mut definition, "tags");
-    } else {
-        definition["tags"] = members.value("tags")?;
+    match response.get("tags").filter(|tags| !tags.items().is_empty()) {
+        Some(tags) => definition["tags"] = tags.value()?,
+        None => drop(remove(&mut definition, "tags")),
     }
     Ok(definition)
 }
@@ -73,9 +73,9 @@ fn object(node: Node, what: &str) -> Result<Value, Problem> {
     node.value()
 }
 
-fn whole_number(members: &Members, key: &str) -> Result<Option<u64>, Problem> {
+fn whole_number(root: Node, key: &str) -> Result<Option<u64>, Problem> {
     let read = |node: Node| {
         node.raw().parse().map_err(|_| node.problem(format!("\"{key}\" must be a whole number")))
     };
-    members.get(key).map(read).transpose()
+    root.get(key).map(read).transpose()
 }

@@ -36,21 +36,21 @@ fn every_kind_of_document_gives_the_same_containers() {
 #[test]
 fn each_mistake_is_named_at_its_place() {
     for (member, expected) in [
-        (r#""cpu": 1,"#, "f:2:9: a trailing comma"),
-        (r#""links": ["a",]"#, "f:2:14: a trailing comma"),
-        ("// cpu", "f:2:1: a comment"),
-        (r#""cpu": 1 /* x */"#, "f:2:10: a comment"),
+        (r#""cpu": 1,"#, "f:2:9: this is not JSON: trailing commas"),
+        (r#""links": ["a",]"#, "f:2:14: this is not JSON: trailing commas"),
+        ("// cpu", "f:2:1: this is not JSON: comments"),
+        (r#""cpu": 1 /* x */"#, "f:2:10: this is not JSON: comments"),
         (r#""cpu": "10""#, "f:2:1: containerDefinitions[].cpu is a quoted number"),
         (r#""cpu": 0.5"#, "f:2:1: containerDefinitions[].cpu must be a whole number"),
         (r#""essential": "true""#, "f:2:1: containerDefinitions[].essential is a quoted boolean"),
-        (r#""essential": True"#, "f:2:14: a word that JSON spells otherwise"),
+        (r#""essential": True"#, "f:2:14: this is not JSON: unexpected word"),
         (r#""name": "b""#, "f:2:1: the key \"name\" is written twice"),
         (r#""Name": "b""#, "f:2:1: name is written twice, in two spellings"),
-        (r#""cpu": 1 "user": "0""#, "f:2:9: a comma is missing"),
-        ("cpu: 1", "f:2:1: a key without quotes"),
-        ("“cpu”: 1", "f:2:1: the quote “ is not JSON's"),
-        ("\u{a0}\"cpu\": 1", "f:2:1: the invisible character U+00A0"),
-        (r#""user": "\ud800""#, "f:2:9: a \\u escape"),
+        (r#""cpu": 1 "user": "0""#, "f:2:9: this is not JSON: expected comma"),
+        ("cpu: 1", "f:2:1: this is not JSON: expected string"),
+        ("“cpu”: 1", "f:2:1: this is not JSON: unexpected token"),
+        ("\u{a0}\"cpu\": 1", "f:2:1: this is not JSON: an invisible character"),
+        (r#""user": "\ud800""#, "f:2:10: this is not JSON: a \\u escape"),
         (r#""cpu": 1e999"#, "f:2:8: this number is too large"),
         (r#""dockerLabels": {"a": 1}"#, "f:2:18: containerDefinitions[].dockerLabels must be a s"),
     ] {
@@ -100,8 +100,9 @@ fn a_shell_variable_in_a_command_is_no_template() {
 fn other_files_are_told_for_what_they_are() {
     for (text, expected) in [
         (" \n", "empty"),
-        ("[{\"name\":", "ends in the middle"),
-        ("```json\n[]\n```", "Markdown"),
+        ("[{\"name\":", "expected value after colon"),
+        ("```json\n[]\n```", "with nothing around it"),
+        ("containerDefinitions:\n  - image: a", "YAML is not read"),
         ("PK\x03\x04", "show -json"),
         ("{\"@level\":\"info\"}\n{}", "plan -json"),
         ("Terraform will perform the following actions:", "printed for people"),
@@ -109,6 +110,10 @@ fn other_files_are_told_for_what_they_are() {
         (r#"{"name": "left-pad", "version": "1", "main": "a.js"}"#, "not a task definition"),
         (r#"[{"id": 1, "name": "a", "size": 2}]"#, "not a task definition"),
         ("[command]/bin/terraform show\n{\"format_version\":\"1.2\"}", "before the JSON"),
+        (
+            "[command]/bin/tofu\n{\"format_version\":\"1.2\",\"image\":1}\n::debug::",
+            "before the JSON",
+        ),
         (r#"{"family": "f"}"#, "has no containerDefinitions"),
     ] {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
@@ -117,7 +122,9 @@ fn other_files_are_told_for_what_they_are() {
 
 #[test]
 fn files_past_the_limits_are_refused() {
-    assert!(refusal(&"[".repeat(1_000_000)).starts_with("f:1:101: this is nested more than 100"));
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    assert!(refusal(&nested(101)).starts_with("f:1:101: this is nested more than 100"));
+    assert!(refusal(&nested(1_000_000)).contains("this is nested more than 100"));
     let large = json!([{"image": "[".repeat(MAX_DEFINITION_BYTES)}]).to_string();
     assert!(refusal(&large).contains("limit of 4 MiB"));
 }
@@ -133,18 +140,33 @@ fn a_member_is_located_at_its_line_and_a_missing_one_at_its_object() {
 }
 
 #[test]
-fn a_rewrite_keeps_the_encoding_and_what_is_not_part_of_the_request() {
+fn a_rewrite_keeps_what_is_not_part_of_the_request() {
     let file = |user: &str| {
-        let text = format!(
-            "{{\"taskDefinition\": {{\"revision\": 3, \"containerDefinitions\": [{{\r\n  \
+        format!(
+            "{{\"TaskDefinition\": {{\"revision\": 3, \"containerDefinitions\": [{{\r\n  \
              \"Name\": \"é\"{user}\r\n}}]}}, \"tags\": [{{\"key\": \"k\"}}]}}\r\n"
-        );
-        text::encode_like(&text, b"\xff\xfe")
+        )
     };
-    let mut task = parse("f", &file("")).unwrap().definitions.remove(0).task;
+    let mut task = read(file("")).definitions.remove(0).task;
     assert_eq!(task["tags"], json!([{"key": "k"}]));
     task[CONTAINERS][0]["user"] = "0".into();
-    assert_eq!(rewrite(&file(""), &task).unwrap(), file(",\r\n  \"user\": \"0\""));
+    assert_eq!(rewrite(file("").as_bytes(), &task).unwrap(), file(",\r\n  \"user\": \"0\""));
+}
+
+#[test]
+fn a_rewrite_reaches_a_request_in_a_list_of_one() {
+    let file = |user: &str| format!(r#"[{{"containerDefinitions": [{{"name": "a"{user}}}]}}]"#);
+    let task = json!({CONTAINERS: [{"name": "a", "user": "0"}]});
+    assert_eq!(rewrite(file("").as_bytes(), &task).unwrap(), file(r#", "user": "0""#));
+}
+
+#[test]
+fn a_plan_is_read_whatever_its_other_resources_hold() {
+    let other = r#"{"type": "t", "change": {"after": {"a": "\ud800", "a": 1e999}}}"#;
+    let change = json!({"actions": ["create"], "after": {"container_definitions": "[{}]"}});
+    let own = json!({"type": "aws_ecs_task_definition", "change": change});
+    let input = read(format!(r#"{{"resource_changes": [{other}, {own}]}}"#));
+    assert_eq!(input.definitions[0].task, json!({CONTAINERS: [{}]}));
 }
 
 #[test]
@@ -253,7 +275,7 @@ fn a_damaged_file_never_panics_and_an_unchanged_rewrite_is_the_same_file() {
             for rest in [&whole[at..], &whole[at + 1..], &[]] {
                 let bytes = [&whole[..at], piece.as_bytes(), rest].concat();
                 for definition in parse("f", &bytes).iter().flat_map(|input| &input.definitions) {
-                    assert_eq!(rewrite(&bytes, &definition.task).unwrap(), bytes);
+                    assert_eq!(rewrite(&bytes, &definition.task).unwrap(), text::lossy(&bytes));
                 }
             }
         }

@@ -3,8 +3,8 @@
 //! An open value is evaluated as a marker made of digits, which is valid JSON inside quotes and
 //! outside them. Where it lands then tells what can stand for it.
 
+use super::advice::use_a_plan;
 use super::context::{ACCOUNT, REGION};
-use super::syntax::use_a_plan;
 use permadiff_hcl::text::Problem;
 use std::cell::RefCell;
 use std::collections::HashMap;

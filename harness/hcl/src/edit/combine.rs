@@ -2,7 +2,7 @@
 
 use super::align::realign;
 use super::{FileEdit, apply};
-use crate::text::{Problem, encode_like};
+use crate::text::Problem;
 use crate::tree::node::Language;
 use crate::tree::uses::canonical;
 use std::collections::BTreeMap;
@@ -15,8 +15,6 @@ pub struct ChangedFile {
     pub file: PathBuf,
     pub old_text: String,
     pub new_text: String,
-    /// The new text in the file's own encoding.
-    pub new_bytes: Vec<u8>,
 }
 
 /// The files that `edits` change, in the order of their real paths. Equal replacements count
@@ -67,11 +65,5 @@ fn changed_file(
             file.problem(first, "the fixes to this file would leave it with a syntax error")
         );
     }
-    let new_bytes = encode_like(&new_text, &file.head);
-    Ok(ChangedFile {
-        file: file.path().to_owned(),
-        old_text: old_text.to_owned(),
-        new_text,
-        new_bytes,
-    })
+    Ok(ChangedFile { file: file.path().to_owned(), old_text: old_text.to_owned(), new_text })
 }

@@ -123,3 +123,22 @@ fn looking_up_every_key_of_a_large_map_is_within_the_limits() {
     let body = "a = [for key in keys(local.m) : lookup(local.m, key, 0)]";
     assert!(evaluate(body, &format!("locals {{\nm = {{\n{entries}}}\n}}")).is_ok());
 }
+
+#[test]
+fn one_open_key_into_two_maps_gives_two_stand_ins() {
+    let maps = "locals {\n  one = { a = 1 }\n  two = { a = 2 }\n}";
+    let body =
+        "a = lookup(local.one, var.x)\nb = lookup(local.two, var.x)\nc = lookup(local.one, var.x)";
+    let body = evaluate(body, maps).unwrap().instances.remove(0).body;
+    assert_ne!(body.get("a"), body.get("b"));
+    assert_eq!(body.get("a"), body.get("c"));
+}
+
+#[test]
+fn a_miss_in_a_map_with_an_open_key_decides_nothing() {
+    let rest = r#"locals { all = jsondecode("{\"m\": {\"${var.x}\": true}}") }"#;
+    for test in ["lookup(local.all.m, \"a\", false)", "try(local.all.m[\"a\"], false)"] {
+        let problem = evaluate(&format!("a = {test} ? 1 : 2"), rest).unwrap_err();
+        assert!(problem.cause.contains("decides the result"), "{test}: {problem}");
+    }
+}

@@ -1,8 +1,9 @@
 //! JSON text within a template. Stand-ins replace the template's expressions, so that it parses.
 
-use super::json_syntax::{MAX_DEPTH, STRICT};
+use super::json_syntax::MAX_DEPTH;
 use super::node::{Entry, Kind, Language, Node, Origin, Syntax};
 use super::string::Text;
+use crate::text::STRICT_JSON;
 use hcl_edit::Span;
 use hcl_edit::template::Element;
 use jsonc_parser::ast::Value;
@@ -104,7 +105,7 @@ impl Draft {
         let options = ParseOptions {
             allow_missing_commas: is_loose,
             allow_trailing_commas: is_loose,
-            ..STRICT
+            ..STRICT_JSON
         };
         let parsed = jsonc_parser::parse_to_ast(&self.json, &CollectOptions::default(), &options);
         self.node(&parsed.ok()?.value?, 0)

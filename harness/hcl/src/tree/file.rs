@@ -35,8 +35,6 @@ pub struct File {
     path: PathBuf,
     /// With its line ends as they are, so that spans hold for the file itself.
     text: String,
-    /// The first bytes, which hold any byte order mark.
-    pub(crate) head: Vec<u8>,
     line_starts: Vec<usize>,
 }
 
@@ -47,8 +45,7 @@ impl File {
         let text = text::decode(&bytes).map_err(in_file)?.into_owned();
         let line_ends = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let line_starts = std::iter::once(0).chain(line_ends).collect();
-        let head = bytes.iter().copied().take(3).collect();
-        Ok(Self { path: path.to_owned(), text, head, line_starts })
+        Ok(Self { path: path.to_owned(), text, line_starts })
     }
 
     pub fn path(&self) -> &Path {

@@ -2,30 +2,17 @@
 
 use super::block::{Attribute, Block};
 use super::file::File;
-use crate::text::Problem;
+use crate::text::{Problem, STRICT_JSON};
 use hcl_edit::Number;
 use hcl_edit::expr::{Expression, Object, ObjectKey};
 use hcl_edit::template::{Element, StringTemplate};
+use jsonc_parser::CollectOptions;
 use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
 use std::sync::Arc;
 
 /// The limit that hcl-edit puts on native syntax.
 pub(super) const MAX_DEPTH: usize = 64;
-
-pub(super) const STRICT: ParseOptions = ParseOptions {
-    allow_comments: false,
-    allow_loose_object_property_names: false,
-    allow_trailing_commas: false,
-    allow_missing_commas: false,
-    allow_single_quoted_strings: false,
-    allow_hexadecimal_numbers: false,
-    allow_unary_plus_numbers: false,
-    allow_bare_decimal_point_numbers: false,
-    allow_non_finite_numbers: false,
-    allow_extended_string_escapes: false,
-};
 
 /// How the strings in an attribute are read.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +62,7 @@ fn strings(parent: &str, name: &str) -> Strings {
 }
 
 pub(super) fn parse(file: &Arc<File>) -> Result<Vec<Block>, Problem> {
-    let parsed = jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &STRICT)
+    let parsed = jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &STRICT_JSON)
         .map_err(|error| file.problem(error.range().start, error.kind().to_string()))?;
     let root = parsed.value.ok_or_else(|| file.problem(0, "expected a JSON object"))?;
     let mut top = Block::new("", Vec::new(), file, 0..0);

@@ -9,8 +9,6 @@ use permadiff_hcl::text;
 use serde_json::{Value, json};
 use similar::TextDiff;
 use std::collections::{BTreeSet, HashMap};
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 struct ChangedFile {
@@ -110,7 +108,7 @@ impl Outcome {
                 if !text::decode(&bytes).is_ok_and(|now| now == old) {
                     return Err(Error::cannot_write(&path, "it has changed since it was read"));
                 }
-                write(&path, &bytes, &new)
+                input::write::replace(&path, &bytes, &new)
             });
             match written {
                 Ok(()) => note(&format!("rewrote {}", path.display())),
@@ -140,50 +138,4 @@ fn patch(files: &[ChangedFile]) -> String {
         TextDiff::from_lines(&old, &new).unified_diff().header(&before, &after).to_string()
     };
     files.iter().map(one).collect()
-}
-
-/// Replaces the file at `path`, which held `original`, by `text` in the same encoding. Whatever
-/// happens, the file holds one or the other.
-fn write(path: &Path, original: &[u8], text: &str) -> Result<()> {
-    let replace = || {
-        // A link stays a link.
-        let path = path.canonicalize()?;
-        let metadata = path.metadata()?;
-        if !metadata.is_file() || metadata.permissions().readonly() {
-            return Err(std::io::Error::other("it is read-only, or not an ordinary file"));
-        }
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        file.write_all(&text::encode_like(text, original))?;
-        // Only root can give a file away; for anyone else it becomes theirs, as with any editor.
-        let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-        file.as_file().set_permissions(metadata.permissions())?;
-        file.as_file().sync_all()?;
-        if std::fs::read(&path)? != original {
-            return Err(std::io::Error::other("it has changed since it was read"));
-        }
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    replace().map_err(|cause| Error::cannot_write(path, cause))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use std::os::unix::fs::PermissionsExt;
-
-    #[test]
-    fn a_rewritten_file_keeps_its_link_and_mode_and_loses_no_later_change() {
-        let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("a.json"), folder.path().join("link.json"));
-        std::fs::write(&file, "old").unwrap();
-        std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
-        std::os::unix::fs::symlink(&file, &link).unwrap();
-
-        write(&link, b"old", "new").unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(file.metadata().unwrap().mode() & 0o777, 0o640);
-        assert!(write(&link, b"old", "newer").unwrap_err().to_string().contains("has changed"));
-        assert_eq!(std::fs::read(&file).unwrap(), b"new");
-        assert_eq!(folder.path().read_dir().unwrap().count(), 2);
-    }
 }

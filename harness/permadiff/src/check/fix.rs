@@ -136,9 +136,7 @@ fn is_block(mut schema: &Schema, names: &[&str]) -> bool {
 /// The text of the definition `fixed`, or why there is none. `document` is its file, if that is JSON.
 fn corrected(task: &UserTask, fixed: &Value, document: Option<&[u8]>) -> Result<String, String> {
     if let Some(bytes) = document {
-        let rewritten = input::rewrite(bytes, fixed);
-        let decoded = rewritten.and_then(|bytes| text::decode(&bytes).map(String::from));
-        return decoded.map_err(|problem| problem.to_string());
+        return input::rewrite(bytes, fixed).map_err(|problem| problem.to_string());
     }
     if !task.definition.unknown.is_empty() {
         return Err("it holds stand-ins".to_owned());

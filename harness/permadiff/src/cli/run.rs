@@ -1,5 +1,7 @@
 //! `permadiff run`: scenarios against their expectations.
 
+mod checkpoint;
+
 use super::options;
 use crate::format::{Engine, Outcome, Report, Status};
 use crate::report::{OutputFolder, REPORT_JSON, STILL_GOING, common};
@@ -41,7 +43,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
     let start = Instant::now();
-    let (jobs, mut outcomes) = args.jobs()?;
+    let (jobs, outcomes) = args.jobs()?;
     let settings = args.under_test.settings(&args.scenarios)?;
     let runnable = jobs.iter().filter(|job| job.obstacle(&settings).is_none());
     let backends =
@@ -82,14 +84,15 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
 
     let run = |job: &Job| Ok((!interrupt::requested()).then(|| runner.run(job)));
     let at_once = args.under_test.backend.launch.limit_jobs(args.jobs.get());
-    as_finished(&jobs, at_once, run, |_, outcome| {
-        let Some(mut outcome) = outcome? else { return Ok(()) };
-        if let Some(known) = &known {
-            outcome.accept(&known.list);
-        }
-        show(&outcome)?;
-        outcomes.push(outcome);
-        checkpoint(&outcomes)
+    let outcomes = checkpoint::saving(outcomes, checkpoint, |add| {
+        as_finished(&jobs, at_once, run, |_, outcome| {
+            let Some(mut outcome) = outcome? else { return Ok(()) };
+            if let Some(known) = &known {
+                outcome.accept(&known.list);
+            }
+            show(&outcome)?;
+            add(outcome)
+        })
     })?;
 
     let report = Report { strict, image: runner.servers(), ..report_of(outcomes, start) };

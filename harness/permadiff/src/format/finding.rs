@@ -266,10 +266,13 @@ impl ReportedFinding {
         [&self.id].into_iter().chain(&self.other_ids)
     }
 
-    /// Whether `id` names it, on any of its types or in the first release.
+    /// Every id that names it, on any of its types or in the first release.
+    pub fn all_ids(&self) -> impl Iterator<Item = &String> {
+        self.ids().chain(self.first_release.iter().map(|former| &former.id))
+    }
+
     pub fn has_id(&self, id: &str) -> bool {
-        self.ids().any(|own| own == id)
-            || self.first_release.as_ref().is_some_and(|former| former.id == id)
+        self.all_ids().any(|own| own == id)
     }
 
     pub fn has_type(&self, resource_type: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The known list: findings that someone has accepted, each with a reason.
-//!
-//! People write in this file, so it is changed as text and never written out afresh.
+
+mod edit;
 
 use crate::format::resource::{CheckedResource, block_address};
 use crate::format::{Acceptance, ReportedEvidence, ReportedFinding};
@@ -9,10 +9,9 @@ use permadiff_engine::law::Law;
 use permadiff_engine::path::within;
 use permadiff_hcl::text::Problem;
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use toml::Spanned;
-use toml::de::DeTable;
 
 const FORMAT_VERSION: i64 = 1;
 
@@ -108,6 +107,11 @@ impl Entry {
             && own.1 >= its.1
     }
 
+    /// Whether the two may not both be listed.
+    fn repeats(&self, other: &Self) -> bool {
+        (&self.id, &self.symptom, self.firmness()) == (&other.id, &other.symptom, other.firmness())
+    }
+
     fn firmness(&self) -> (ReportedEvidence, bool) {
         firmness(self.evidence.unwrap_or(ReportedEvidence::Aws), self.advisory)
     }
@@ -118,6 +122,8 @@ impl Entry {
 pub struct KnownList {
     text: String,
     entries: Vec<Entry>,
+    /// The indices of the entries that have each id.
+    by_id: HashMap<String, Vec<usize>>,
     causes: Vec<CauseEntry>,
 }
 
@@ -140,7 +146,7 @@ struct Document {
 impl Default for KnownList {
     fn default() -> Self {
         let text = format!("{PREAMBLE}format_version = {FORMAT_VERSION}\n");
-        Self { text, entries: Vec::new(), causes: Vec::new() }
+        Self { text, entries: Vec::new(), by_id: HashMap::new(), causes: Vec::new() }
     }
 }
 
@@ -161,26 +167,28 @@ impl KnownList {
             );
             return Err(Problem::at(text, version.span().start, cause));
         }
-        let mut entries: Vec<Entry> = Vec::new();
         let document = toml::from_str::<Document>(text).map_err(problem)?;
+        let mut list = Self { text: text.to_owned(), causes: document.cause, ..Self::default() };
         for entry in document.known {
             let (start, entry) = (entry.span().start, entry.into_inner());
-            let is_same = |other: &Entry| {
-                (&other.id, &other.symptom) == (&entry.id, &entry.symptom)
-                    && other.firmness() == entry.firmness()
-            };
             if entry.law().is_none() || !permadiff_engine::id::is_id(&entry.id) {
                 return Err(Problem::at(text, start, format!("{:?} is no finding's id", entry.id))
                     .help(
                         "copy it from the report; an id looks like converges-user-added-484194",
                     ));
             }
-            if entries.iter().any(is_same) {
+            if list.with_id(&entry.id).any(|(_, other)| other.repeats(&entry)) {
                 return Err(Problem::at(text, start, format!("{} is listed twice", entry.id)));
             }
-            entries.push(entry);
+            list.by_id.entry(entry.id.clone()).or_default().push(list.entries.len());
+            list.entries.push(entry);
         }
-        Ok(Self { text: text.to_owned(), entries, causes: document.cause })
+        Ok(list)
+    }
+
+    /// The entries that have `id`, each with its index.
+    fn with_id(&self, id: &str) -> impl Iterator<Item = (usize, &Entry)> + use<'_> {
+        self.by_id.get(id).into_iter().flatten().map(|&index| (index, &self.entries[index]))
     }
 
     pub fn text(&self) -> &str {
@@ -198,52 +206,30 @@ impl KnownList {
     /// Why `finding` is accepted, if it is. If several entries accept it, the one whose evidence is
     /// closest to its own gives the reason.
     pub fn acceptance(&self, finding: &ReportedFinding) -> Option<Acceptance> {
-        let accepting = self.entries.iter().filter(|entry| entry.accepts(finding));
-        let Entry { reason, link, .. } = accepting.min_by_key(|entry| entry.firmness())?.clone();
+        let named = finding.all_ids().flat_map(|id| self.with_id(id));
+        let accepting = named.filter(|(_, entry)| entry.accepts(finding));
+        let (_, closest) = accepting.min_by_key(|(index, entry)| (entry.firmness(), *index))?;
+        let Entry { reason, link, .. } = closest.clone();
         Some(Acceptance { reason, link: link.filter(|link| !link.is_empty()) })
     }
 
-    pub fn add(&mut self, entry: Entry) -> Result<(), Problem> {
-        let table = toml::to_string(&entry).expect("an entry holds only strings and a flag");
-        let gap = if self.text.ends_with('\n') { "\n" } else { "\n\n" };
-        let mut addition = format!("{gap}[[known]]\n{table}");
-        if self.text.contains("\r\n") {
-            addition = addition.replace('\n', "\r\n");
-        }
-        self.rewrite(format!("{}{addition}", self.text), self.entries.len() + 1)
-    }
-
-    /// Takes `entry` out, with the comment lines directly above it.
-    pub fn remove(&mut self, entry: &Entry) -> Result<(), Problem> {
-        let Some(index) = self.entries.iter().position(|own| own == entry) else { return Ok(()) };
-        let mut text = self.text.clone();
-        text.replace_range(self.lines_of(index).unwrap_or_default(), "");
-        self.rewrite(text, self.entries.len() - 1)
-    }
-
-    fn lines_of(&self, index: usize) -> Option<Range<usize>> {
-        let document = DeTable::parse(&self.text).ok()?;
-        let table = document.get_ref().get("known")?.get_ref().as_array()?.get(index)?;
-        let last = table.get_ref().as_table()?.values().map(|value| value.span().end).max()?;
-        let end = self.text[last..].find('\n').map_or(self.text.len(), |at| last + at + 1);
-        let mut start = self.text[..table.span().start].rfind('\n')? + 1;
-        for line in self.text[..start].split_inclusive('\n').rev().map(|it| (it.len(), it.trim())) {
-            match line {
-                (length, "") => return Some(start - length..end),
-                (length, text) if text.starts_with('#') => start -= length,
-                _ => break,
-            }
-        }
-        Some(start..end)
-    }
-
-    fn rewrite(&mut self, text: String, entries: usize) -> Result<(), Problem> {
-        *self = Self::parse(&text).ok().filter(|list| list.entries.len() == entries).ok_or_else(
-            || {
-                Problem::new("this list cannot be changed without losing some of it")
-                    .help("write each entry as a [[known]] table")
-            },
-        )?;
+    /// Takes each of `removed` out, with the comment lines directly above it, and appends `added`.
+    /// What someone else has already removed or added is passed over.
+    pub fn update(&mut self, added: &[Entry], removed: &[Entry]) -> Result<(), Problem> {
+        let index_of = |entry: &Entry| self.with_id(&entry.id).find(|(_, own)| *own == entry);
+        let gone = BTreeSet::from_iter(removed.iter().filter_map(index_of).map(|(index, _)| index));
+        let is_listed = |entry: &Entry| {
+            let mut kept = self.with_id(&entry.id).filter(|(index, _)| !gone.contains(index));
+            kept.any(|(_, own)| own.repeats(entry) && own.resource_type == entry.resource_type)
+        };
+        let new = Vec::from_iter(added.iter().filter(|entry| !is_listed(entry)));
+        let expected = self.entries.len() - gone.len() + new.len();
+        let text = edit::without(&self.text, &gone).map(|text| edit::with(text, &new));
+        let list = text.and_then(|text| Self::parse(&text).ok());
+        *self = list.filter(|list| list.entries.len() == expected).ok_or_else(|| {
+            Problem::new("this list cannot be changed without losing some of it")
+                .help("write each entry as a [[known]] table")
+        })?;
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ mod configuration;
 pub(crate) use configuration::{Configuration, Expression};
 
 use crate::format::resource::Action;
-use permadiff_hcl::text::{self, Place, Problem};
+use permadiff_hcl::text::{self, Problem};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -99,7 +99,8 @@ struct StateResource {
 
 impl SavedPlan {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, Problem> {
-        let document: Document = serde_json::from_str(&text::decode(bytes)?).map_err(misshapen)?;
+        let text = text::decode(bytes)?;
+        let document: Document = serde_json::from_str(&text).map_err(|it| misshapen(&text, &it))?;
         let mut schema_versions = HashMap::new();
         let mut modules =
             Vec::from_iter(document.prior_state.and_then(|state| state.values?.root_module));
@@ -136,11 +137,9 @@ impl SavedPlan {
 }
 
 /// serde's own message quotes the value, which may be a secret.
-fn misshapen(error: serde_json::Error) -> Problem {
-    let place = Place { line: error.line().max(1), column: error.column().max(1) };
-    let problem = Problem::new("a saved plan does not have a value of this kind here")
-        .help("make the file with `terraform show -json FILE`");
-    Problem { place: Some(place), ..problem }
+fn misshapen(text: &str, error: &serde_json::Error) -> Problem {
+    Problem::at_json(text, error, "a saved plan does not have a value of this kind here")
+        .help("make the file with `terraform show -json FILE`")
 }
 
 impl ResourceChange {

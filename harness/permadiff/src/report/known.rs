@@ -1,56 +1,62 @@
 //! The known list on disk, and what it makes of a report.
 
+use super::Report;
 use super::merge::gaps;
-use super::{OutputFolder, Report};
 use crate::format::MergedRun;
 use crate::format::ReportedEvidence;
 use crate::format::known::{Entry, KnownList};
 use crate::format::manifest::REFERENCE;
+use crate::input::write;
 use permadiff_common::{Error, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
 use permadiff_hcl::text;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// A known list, and the file that it is kept in.
 pub struct KnownFile {
     path: PathBuf,
-    bytes: Vec<u8>,
     pub list: KnownList,
 }
 
 impl KnownFile {
     pub fn load(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).map_err(|cause| Error::cannot_read(path, cause))?;
-        let list = text::decode(&bytes).and_then(|text| KnownList::parse(&text));
-        let list = list.map_err(|problem| problem.in_file(path.display()))?;
-        Ok(Self { path: path.to_owned(), bytes, list })
+        Ok(Self { path: path.to_owned(), list: parse(path, &read(path)?)? })
     }
 
-    /// Reads the list at `path`, or starts one if there is no such file.
+    /// Reads the list at `path`, or starts one if there is no such file or it is empty.
     pub fn load_or_start(path: &Path) -> Result<Self> {
-        match path.try_exists() {
-            Ok(false) => {
-                Ok(Self { path: path.to_owned(), bytes: Vec::new(), list: KnownList::default() })
-            }
-            _ => Self::load(path),
-        }
+        let bytes = if matches!(path.try_exists(), Ok(false)) { Vec::new() } else { read(path)? };
+        Ok(Self { path: path.to_owned(), list: parse_or_start(path, &bytes)? })
     }
 
-    /// Adds and removes entries, and replaces the file whole if that changes it.
+    /// Adds and removes entries. It starts from what the file holds now, since another command may
+    /// have changed that.
     pub fn update(&mut self, added: &[Entry], removed: &[Entry]) -> Result<()> {
-        let changed = (removed.iter().try_for_each(|entry| self.list.remove(entry)))
-            .and_then(|()| added.iter().try_for_each(|entry| self.list.add(entry.clone())));
-        changed.map_err(|problem| problem.in_file(self.path.display()))?;
-        let bytes = text::encode_like(self.list.text(), &self.bytes);
-        if bytes != self.bytes {
-            // Through a link, so that the link stays one.
-            let path = self.path.canonicalize().unwrap_or_else(|_| Path::new(".").join(&self.path));
-            let folder = OutputFolder::create(path.parent().unwrap_or(&path))?;
-            folder.write(path.file_name().unwrap_or_default(), &bytes)?;
-            self.bytes = bytes;
+        let path = &self.path;
+        if added.is_empty() && removed.is_empty() && path.metadata().is_ok_and(|it| it.len() > 0) {
+            return Ok(());
         }
-        Ok(())
+        let _lock = write::lock(path)?;
+        let bytes = read(path)?;
+        self.list = parse_or_start(path, &bytes)?;
+        self.list.update(added, removed).map_err(|problem| problem.in_file(path.display()))?;
+        write::replace(path, &bytes, self.list.text())
     }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|cause| Error::cannot_read(path, cause))
+}
+
+fn parse(path: &Path, bytes: &[u8]) -> Result<KnownList> {
+    let list = text::decode(bytes).and_then(|text| KnownList::parse(&text));
+    Ok(list.map_err(|problem| problem.in_file(path.display()))?)
+}
+
+/// A new file is empty from when it is locked until it is written.
+fn parse_or_start(path: &Path, bytes: &[u8]) -> Result<KnownList> {
+    if bytes.is_empty() { Ok(KnownList::default()) } else { parse(path, bytes) }
 }
 
 impl Report {
@@ -72,10 +78,9 @@ impl Report {
     pub fn name_unreproduced(&mut self, list: &KnownList) {
         let runs = self.runs();
         let is_whole = gaps(&runs).is_empty();
+        let found: HashSet<_> = self.findings.iter().flat_map(|it| it.all_ids()).collect();
         let is_gone = |entry: &&Entry| {
-            is_whole
-                && runs.iter().any(|run| could_find(run, entry))
-                && !self.findings.iter().any(|finding| finding.has_id(&entry.id))
+            is_whole && runs.iter().any(|run| could_find(run, entry)) && !found.contains(&entry.id)
         };
         self.not_reproduced = list.entries().iter().filter(is_gone).cloned().collect();
     }

@@ -24,11 +24,13 @@ impl Report {
 
     fn parse(text: &str) -> Result<Self, Problem> {
         let problem = |error: serde_json::Error| {
-            let lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let offset = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
             let message = error.to_string();
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            Problem::at(text, offset, format!("this is not a report that can be read: {cause}"))
+            Problem::at_json(
+                text,
+                &error,
+                format!("this is not a report that can be read: {cause}"),
+            )
         };
         let place_of = |word: &str| text.find(&Value::from(word).to_string()).unwrap_or(0);
         // The version comes first, so that a later format is not blamed for its new members.

@@ -96,13 +96,11 @@ impl Instance {
         module: &Module,
         existing: &[(Instance, Value)],
     ) -> Vec<Prerequisite> {
-        let mut needed = BTreeSet::from([self.resource.clone()]);
-        for resource in module.in_order().unwrap_or_default().iter().rev() {
-            if needed.contains(&resource.address()) {
-                needed.extend(resource.dependencies());
-            }
+        let (mut needed, mut pending) = (BTreeSet::new(), vec![self.resource.clone()]);
+        while let Some(address) = pending.pop() {
+            let direct = module.resource(&address).into_iter().flat_map(|it| it.dependencies());
+            pending.extend(direct.filter(|address| needed.insert(address.clone())));
         }
-        needed.remove(&self.resource);
         let prerequisite = |(instance, attributes): &(Instance, Value)| Prerequisite {
             resource_type: instance.resource_type.clone(),
             name: String::new(),

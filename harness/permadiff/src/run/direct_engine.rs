@@ -15,7 +15,7 @@ use permadiff_hcl::text::Problem;
 use permadiff_hcl::{self as hcl, Evaluation, Module, Resource, Scope};
 use permadiff_tfplugin::unknown;
 use serde_json::Value;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const USE_THE_CLI: &str = "`--engine cli` runs a scenario with the real tofu or terraform";
 
@@ -27,6 +27,8 @@ pub(super) struct DirectEngine<'a> {
     scenario: &'a Scenario,
     /// In the order in which they were made.
     live: Vec<LiveInstance<'a>>,
+    /// The index of each in `live`, by its address.
+    indices: HashMap<String, usize>,
 }
 
 /// An instance on the way through a file.
@@ -83,7 +85,7 @@ fn evaluate(resource: Resource, files: &Scenario, values: &Values) -> Result<Eva
 
 impl<'a> DirectEngine<'a> {
     pub(super) fn new(targets: &'a Targets, scenario: &'a Scenario) -> Self {
-        Self { targets, scenario, live: Vec::new() }
+        Self { targets, scenario, live: Vec::new(), indices: HashMap::new() }
     }
 
     /// Visits each instance in dependency order. If `visit` gives a value, references to the instance
@@ -136,7 +138,7 @@ impl<'a> DirectEngine<'a> {
     }
 
     fn find(&mut self, address: &str) -> Option<&mut LiveInstance<'a>> {
-        self.live.iter_mut().find(|live| live.instance.address == address)
+        self.live.get_mut(*self.indices.get(address)?)
     }
 
     /// Plans everything before anything exists, so that the provider meets unknown values.
@@ -168,6 +170,7 @@ impl<'a> DirectEngine<'a> {
         let mut trial = Trial::open(self.targets.get(&instance.resource_type), &[])?;
         trial.driver.check_final_plans();
         let state = trial.driver.create_as_written(&instance.configuration)?;
+        self.indices.insert(instance.address.clone(), self.live.len());
         self.live.push(LiveInstance { instance: instance.clone(), trial, state });
         Ok(())
     }
@@ -176,6 +179,7 @@ impl<'a> DirectEngine<'a> {
     fn destroy_but(&mut self, kept: &BTreeSet<String>) -> Result<(), Stop> {
         let gone: Vec<_> =
             self.live.extract_if(.., |it| !kept.contains(&it.instance.address)).collect();
+        self.indices = self.live.iter().map(|it| it.instance.address.clone()).zip(0..).collect();
         let mut result = Ok(());
         for LiveInstance { instance, mut trial, state } in gone.into_iter().rev() {
             let destroyed = trial.driver.destroy(state);

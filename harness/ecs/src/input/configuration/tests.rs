@@ -30,7 +30,10 @@ fn a_member_is_located_wherever_the_configuration_writes_it() {
         assert_eq!(definition.locate(&cpu).unwrap().to_string(), expected);
     }
     let problem = configure(&resource("file(\"c.json\")"), "[\n{},\n]").unwrap_err();
-    assert!(problem.to_string().starts_with("c.json:2:3: a trailing comma"), "{problem}");
+    assert!(
+        problem.to_string().starts_with("c.json:2:3: this is not JSON: trailing commas"),
+        "{problem}"
+    );
 }
 
 #[test]

@@ -1,22 +1,23 @@
 //! Writes a changed definition back into its document.
 
-use super::{definition, recognise, tags_beside, task, template};
+use super::{DESCRIBED, definition, recognise, tags_beside, task, template};
 use crate::TASK;
-use crate::input::json::Node;
+use crate::input::json::Json;
 use crate::input::skipped::Obstacle;
 use crate::input::template::Template;
 use crate::input::{CONTAINERS, Kind, layout};
 use permadiff_engine::path::nodes;
 use permadiff_hcl::text::Problem;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::HashMap;
 
 /// `text` with its definition changed to `task`. It fails if that would write a stand-in, or
 /// change a value that holds a placeholder.
 pub(in crate::input) fn rewrite(text: &str, task: &Value) -> Result<String, Problem> {
     let template = template(text).map_err(Obstacle::into_problem)?;
-    let root = Node::root(&template.text)?;
-    let (kind, node) = recognise(root)?;
+    let json = Json::parse(&template.text)?;
+    let root = json.root();
+    let (kind, _) = recognise(root)?;
     let (old, _) = definition("", &template, root)??;
     let in_file = |task: &Value| {
         let mut part = match kind {
@@ -29,9 +30,13 @@ pub(in crate::input) fn rewrite(text: &str, task: &Value) -> Result<String, Prob
         {
             members.shift_remove("tags");
         }
-        part
+        match (kind, root.keys().rfind(|key| key.eq_ignore_ascii_case(DESCRIBED))) {
+            (Kind::Description, Some(key)) => json!({ key: part }),
+            (Kind::Request, _) if root.is_list() => json!([part]),
+            _ => part,
+        }
     };
-    let changed = layout::rewrite(&template.text, node, &in_file(&old.task), &in_file(task));
+    let changed = layout::rewrite(&template.text, &in_file(&old.task), &in_file(task))?;
     if !old.unknown.is_empty() && !keeps_open(&template, &old.task, &changed)? {
         return Err(Problem::new("the change rests on a stand-in, so make it by hand"));
     }
@@ -40,7 +45,8 @@ pub(in crate::input) fn rewrite(text: &str, task: &Value) -> Result<String, Prob
 
 /// Whether `changed` has the placeholders of `template`, and none of the stand-ins in `filled`.
 fn keeps_open(template: &Template, filled: &Value, changed: &str) -> Result<bool, Problem> {
-    let (old, new) = (task(Node::root(&template.text)?)?, task(Node::root(changed)?)?);
+    let (old, new) =
+        (task(Json::parse(&template.text)?.root())?, task(Json::parse(changed)?.root())?);
     // How many more times each value is written now.
     let mut gains: HashMap<String, isize> = HashMap::new();
     for (task, gain) in [(&old, -1), (&new, 1)] {

@@ -71,7 +71,7 @@ const TEMPLATE: &str = r#"{"memory": "${n} GB", "taskRoleArn": "arn:aws:iam::XXX
 fn fixed(change: impl FnOnce(&mut Value)) -> Option<String> {
     let mut task = definition(TEMPLATE).task;
     change(&mut task);
-    rewrite(TEMPLATE.as_bytes(), &task).ok().map(|bytes| String::from_utf8(bytes).unwrap())
+    rewrite(TEMPLATE.as_bytes(), &task).ok()
 }
 
 #[test]

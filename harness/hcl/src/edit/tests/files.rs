@@ -56,7 +56,7 @@ fn an_overridden_value_is_edited_in_the_override_file() {
 }
 
 #[test]
-fn line_ends_and_encoding_are_kept() {
+fn line_ends_are_kept_in_a_file_of_any_encoding() {
     let utf16 = |body: &str| {
         let text = format!("\u{feff}{}", resource(body).replace('\n', "\r\n"));
         text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
@@ -67,7 +67,7 @@ fn line_ends_and_encoding_are_kept() {
     let (current, wanted) = (json!({"a": [1], "b": 1}), json!({"a": [1, 2], "rule": [{"x": 1}]}));
     let edits = open(&folder).unwrap().edit(&address("t.n"), &current, &wanted, &is_block).unwrap();
     let expected = utf16("\n  a = [\n    1, # É.\n    2,\n  ]\n\n  rule {\n    x = 1\n  }\n");
-    assert_eq!(combine(edits).unwrap()[0].new_bytes, expected);
+    assert_eq!(combine(edits).unwrap()[0].new_text, crate::text::lossy(&expected));
 }
 
 #[test]

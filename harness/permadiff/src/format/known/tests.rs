@@ -17,7 +17,7 @@ fn finding(evidence: ReportedEvidence) -> ReportedFinding {
 
 fn list_of(finding: &ReportedFinding) -> KnownList {
     let mut list = KnownList::default();
-    list.add(Entry::new(finding, "first".into())).unwrap();
+    list.update(&[Entry::new(finding, "first".into())], &[]).unwrap();
     list
 }
 
@@ -34,7 +34,7 @@ fn an_entry_accepts_no_firmer_finding_than_its_own() {
 #[test]
 fn two_bugs_with_one_id_each_keep_their_reason() {
     let mut list = list_of(&finding(ReportedEvidence::Recorded));
-    list.add(Entry::new(&finding(ReportedEvidence::Unsure), "second".into())).unwrap();
+    list.update(&[Entry::new(&finding(ReportedEvidence::Unsure), "second".into())], &[]).unwrap();
     let reason = |evidence| list.acceptance(&finding(evidence)).unwrap().reason;
     assert_eq!(
         [ReportedEvidence::Recorded, ReportedEvidence::Unsure].map(reason),
@@ -52,20 +52,43 @@ fn changes_leave_the_rest_of_the_text_as_it_was() {
         let mut list = KnownList::parse(&spell(&[head, one, two])).unwrap();
         let added =
             Entry::new(&finding(ReportedEvidence::Recorded), "a \"b\" \\ \u{1b} [[known]]".into());
-        list.add(added.clone()).unwrap();
+        list.update(std::slice::from_ref(&added), &[]).unwrap();
         assert_eq!(list.entries()[2], added);
-        list.remove(&added).unwrap();
-        list.remove(&list.entries()[0].clone()).unwrap();
+        list.update(&[], &[added, list.entries()[0].clone()]).unwrap();
         assert_eq!(list.text(), spell(&[head, two, "\n"]));
     }
+}
+
+#[test]
+fn a_heading_outlives_the_entries_below_it() {
+    let entry = |id| format!("\n# about {id}\n[[known]]\nid = 'quiet-{id}-1'\nreason = ''\n");
+    let cause = "\n[[cause]]\naddress = 'a.b'\nreason = ''\n";
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(entry);
+    let head = "format_version = 1\n\n# First part\n";
+    let mut list =
+        KnownList::parse(&[head, &a, &b, cause, &c, "\n# Last part\n", &d].concat()).unwrap();
+    list.update(&[], &[0, 1, 3].map(|index| list.entries()[index].clone())).unwrap();
+    assert_eq!(list.text(), [head, cause, &c, "\n# Last part\n"].concat());
+}
+
+#[test]
+fn a_change_that_is_already_made_is_not_made_again() {
+    let mut list = list_of(&finding(ReportedEvidence::Recorded));
+    let before = list.text().to_owned();
+    let [listed, absent] = [ReportedEvidence::Recorded, ReportedEvidence::Unsure]
+        .map(|evidence| [Entry::new(&finding(evidence), "second".into())]);
+    list.update(&listed, &absent).unwrap();
+    assert_eq!(list.text(), before);
 }
 
 #[test]
 fn a_list_of_inline_tables_is_read_but_not_changed() {
     let text = "format_version = 1\nknown = [{id = 'quiet-a-1', reason = ''}, {id = 'quiet-b-1', reason = ''}]\n";
     let mut list = KnownList::parse(text).unwrap();
-    assert!(list.add(Entry::new(&finding(ReportedEvidence::Aws), String::new())).is_err());
-    assert!(list.remove(&list.entries()[0].clone()).is_err());
+    assert!(
+        list.update(&[Entry::new(&finding(ReportedEvidence::Aws), String::new())], &[]).is_err()
+    );
+    assert!(list.update(&[], &[list.entries()[0].clone()]).is_err());
     assert_eq!(list.text(), text);
 }
 

@@ -1,7 +1,8 @@
 //! The known list decides the exit status, and is updated without loss.
 
 use super::ESSENTIAL;
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 const GONE: &str = "not reproduced";
 
@@ -86,6 +87,69 @@ fn an_update_keeps_comments_and_a_link_to_the_file() {
         .exits(0)
         .stderr_has("pruned converges-old");
     assert_eq!(sandbox.text_of("known.toml"), ours);
+}
+
+#[test]
+fn updates_at_once_lose_no_entry() {
+    let sandbox = Sandbox::new();
+    sandbox.fuzz_reference("--without essential --out first").exits(1);
+    let ids = Vec::from_iter((0..6).map(|number| format!("converges-bug-{number:06}")));
+    for id in &ids {
+        sandbox.doctor("first", id, |report| report["findings"][0]["id"] = id.as_str().into());
+    }
+    // Each finding is accepted twice, and the list does not exist yet.
+    let accept = |(number, id): (usize, &String)| {
+        let out = format!("out{number}");
+        let args = ["report", id, "--known", "new/known.toml", "--accept", "--out", &out];
+        sandbox.permadiff(&args).spawn().unwrap()
+    };
+    for child in Vec::from_iter(ids.iter().chain(&ids).enumerate().map(accept)) {
+        child.run().exits(0);
+    }
+    let text = sandbox.text_of("new/known.toml");
+    assert!(ids.iter().all(|id| text.matches(id).count() == 1), "{text}");
+}
+
+#[test]
+fn an_update_keeps_the_mode_and_the_owner_and_refuses_a_read_only_list() {
+    const EMPTY: &str = "format_version = 1\n";
+    let sandbox = Sandbox::new();
+    sandbox.fuzz_reference("--without essential --out first").exits(1);
+    let path = sandbox.write("known.toml", EMPTY);
+    // Only root can give the file away. For anyone else, the owner to keep is that user.
+    let _ = std::os::unix::fs::chown(&path, Some(4321), Some(4321));
+    let stamp = || path.metadata().map(|it| (it.mode(), it.uid(), it.gid())).unwrap();
+    let accept = |mode| {
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
+        let before = stamp();
+        let outcome = sandbox.line("report first --known known.toml --accept");
+        assert_eq!(stamp(), before);
+        outcome
+    };
+    accept(0o400).exits(3).stderr_has("cannot write known.toml");
+    assert_eq!(sandbox.text_of("known.toml"), EMPTY);
+    accept(0o600).exits(0);
+    assert!(sandbox.text_of("known.toml").contains(ESSENTIAL));
+    accept(0o400).exits(0);
+}
+
+#[test]
+fn a_link_to_a_list_that_is_not_there_yet_stays_a_link() {
+    let sandbox = accepted();
+    std::os::unix::fs::symlink("later.toml", sandbox.path("link.toml")).unwrap();
+    sandbox.line("report first --known link.toml --accept").exits(0);
+    assert!(sandbox.path("link.toml").is_symlink());
+    assert!(sandbox.text_of("later.toml").contains(ESSENTIAL));
+}
+
+#[test]
+fn a_run_on_the_reference_prunes_no_finding_of_a_real_provider() {
+    let sandbox = Sandbox::new();
+    let list = include_str!("../../../../../reports/known.toml");
+    sandbox.write("known.toml", list);
+    sandbox.line("fuzz --provider reference --seed 1 --cases 30 --out short").exits(0);
+    sandbox.line("report short --known known.toml --prune").exits(0);
+    assert_eq!(sandbox.text_of("known.toml"), list);
 }
 
 #[test]
