@@ -1,7 +1,8 @@
 //! The providers that Terraform and OpenTofu have already installed. These are only ever read.
 
 use super::{Installed, Source, binary};
-use hcl::{Expression, TemplateExpr};
+use permadiff_hcl::hcl_edit::expr::Expression;
+use permadiff_hcl::hcl_edit::parser::parse_body;
 use std::path::{Path, PathBuf};
 
 /// Under any other host, the same namespace and name are another provider.
@@ -43,17 +44,16 @@ fn config_files(home: &Path) -> Vec<PathBuf> {
 
 /// The setting in a CLI configuration file. A broken file is the CLI's to report.
 fn plugin_cache_dir(file: &Path, home: &Path) -> Option<PathBuf> {
-    let body = hcl::parse(&std::fs::read_to_string(file).ok()?).ok()?;
-    let text = match body.attributes().find(|it| it.key() == "plugin_cache_dir")?.expr() {
-        Expression::String(text) => text,
-        Expression::TemplateExpr(template) => match &**template {
-            TemplateExpr::QuotedString(text) => text,
-            TemplateExpr::Heredoc(_) => return None,
-        },
+    let body = parse_body(&std::fs::read_to_string(file).ok()?).ok()?;
+    let text = match &body.get_attribute("plugin_cache_dir")?.value {
+        Expression::String(text) => text.to_string(),
+        template @ Expression::StringTemplate(_) => {
+            template.to_string().trim().trim_matches('"').to_owned()
+        }
         _ => return None,
     };
     let below_home = text.strip_prefix("$HOME/").or(text.strip_prefix("${HOME}/"));
-    Some(below_home.map_or(text.into(), |rest| home.join(rest)))
+    Some(below_home.map_or(PathBuf::from(&text), |rest| home.join(rest)))
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
