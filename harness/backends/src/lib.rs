@@ -25,6 +25,7 @@ mod remote;
 mod runtime;
 mod server;
 mod spec;
+mod tls;
 mod twin;
 pub mod twin_server;
 mod wire;
@@ -37,6 +38,7 @@ pub use options::{Launch, Options};
 pub use own_server::OwnServer;
 pub use server::{RunningServer, Server};
 pub use spec::Spec;
+pub use tls::tls_trusting;
 pub use twin::TwinBackend;
 
 use permadiff_ecs::family;

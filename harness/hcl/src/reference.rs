@@ -18,6 +18,9 @@ pub(crate) fn leading_names(traversal: &Traversal) -> Vec<&str> {
     std::iter::once(root.as_str()).chain(names).collect()
 }
 
+/// A whole value, and the names that lead to a part of it.
+type Within<'n> = (Rc<Value>, Vec<&'n str>);
+
 impl Evaluator<'_> {
     pub(crate) fn traversal(&mut self, node: &Traversal, frame: &Frame) -> Result<Value, Problem> {
         let names = leading_names(node);
@@ -63,7 +66,7 @@ impl Evaluator<'_> {
         &mut self,
         node: &'n Expression,
         frame: &Frame,
-    ) -> Result<Option<(Rc<Value>, Vec<&'n str>)>, Problem> {
+    ) -> Result<Option<Within<'n>>, Problem> {
         let Expression::Traversal(node) = node else { return Ok(None) };
         match &leading_names(node)[..] {
             [root, name, inner @ ..]

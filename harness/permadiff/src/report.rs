@@ -63,6 +63,13 @@ impl Report {
         law == Law::Imports && self.provider == REFERENCE && self.stats.checked.len() > 1
     }
 
+    /// The most frequent reason for which one of the laws named `idle` gave no verdict.
+    fn usual_skip(&self, idle: &[&str]) -> Option<String> {
+        let skipped = self.stats.skipped.iter().filter(|(law, _)| idle.contains(&law.name()));
+        let (reason, count) = skipped.flat_map(|(_, reasons)| reasons).max_by_key(|it| it.1)?;
+        Some(format!("{count} were skipped ({reason})"))
+    }
+
     /// The exit status. A run that ended early or checked nothing is never clean.
     pub fn conclude(&self) -> Result<Exit> {
         let worst = self.scenarios.iter().map(|outcome| outcome.status.exit()).max();
@@ -78,11 +85,12 @@ impl Report {
             (Exit::Findings, Some(_)) => return Ok(verdict),
             (_, Some(why)) => why.clone(),
             _ if !idle.is_empty() => format!(
-                "no case was checked under {}: of {} cases, {} were rejected; run more cases, or \
+                "no case was checked under {}: of {} cases, {} were rejected{}; run more cases, or \
                  leave the law out with --law",
                 idle.join(", "),
                 self.stats.cases,
                 self.stats.rejected,
+                self.usual_skip(&idle).map(|why| format!(", and {why}")).unwrap_or_default(),
             ),
             _ if verdict == Exit::Clean && self.strict && !self.unconfirmed.is_empty() => {
                 "some violations could not be confirmed, which fails a strict run".to_owned()

@@ -4,7 +4,7 @@ use serde_json::Value;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 use ureq::Agent;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::tls::{Certificate, RootCerts};
 
 pub(super) struct Client {
     agent: Agent,
@@ -16,10 +16,7 @@ impl Client {
     /// Over HTTPS, only `certificate`, which is PEM, is trusted.
     pub(super) fn new(url: String, token: String, certificate: Option<&str>) -> Self {
         let trusted = certificate.and_then(|pem| Certificate::from_pem(pem.as_bytes()).ok());
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
-            .root_certs(RootCerts::from(trusted))
-            .build();
+        let tls = crate::tls_trusting(RootCerts::from(trusted));
         let config = Agent::config_builder().proxy(None).max_redirects(0).tls_config(tls);
         Self { agent: config.http_status_as_error(false).build().new_agent(), url, token }
     }

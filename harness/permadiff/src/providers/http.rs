@@ -1,6 +1,7 @@
 //! Downloads over HTTP, which are tried again while a failure may pass.
 
 use super::proxy;
+use permadiff_backends::tls_trusting;
 use permadiff_common::cache::unwritable;
 use permadiff_common::{Error, Result, terminal, waiting};
 use std::fmt::Display;
@@ -9,7 +10,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 use ureq::http::{Response, StatusCode, header::RETRY_AFTER};
-use ureq::tls::{RootCerts, TlsConfig};
+use ureq::tls::RootCerts;
 use ureq::{Agent, Body, ResponseExt};
 use url::Url;
 
@@ -34,14 +35,11 @@ enum Failure {
 
 impl Client {
     pub(super) fn new(is_https_only: bool) -> Self {
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
-            .root_certs(RootCerts::PlatformVerifier);
         let config = Agent::config_builder()
             .user_agent(concat!("permadiff/", env!("CARGO_PKG_VERSION")))
             .https_only(is_https_only)
             .http_status_as_error(false)
-            .tls_config(tls.build())
+            .tls_config(tls_trusting(RootCerts::PlatformVerifier))
             .timeout_resolve(Some(PATIENCE))
             .timeout_connect(Some(PATIENCE))
             .timeout_per_read(Some(PATIENCE));

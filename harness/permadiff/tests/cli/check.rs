@@ -12,7 +12,6 @@ mod with_tofu;
 use crate::support::{Outcome, Run, Sandbox};
 use serde_json::{Value, json};
 use shop::{DUPLICATE, FIRELENS, HOST_MODE, SECRET, VALUELESS};
-use std::path::Path;
 
 /// The place and change of each cause in one definition of a report, sorted.
 fn causes(definition: &Value) -> Vec<String> {

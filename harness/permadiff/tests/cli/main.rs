@@ -18,5 +18,6 @@ mod repro;
 mod run;
 mod serve;
 mod servers;
+mod shortcuts;
 mod support;
 mod terminal;

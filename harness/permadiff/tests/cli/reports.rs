@@ -6,18 +6,13 @@ mod nightly;
 mod pages;
 mod schemas;
 
-use crate::support::{Outcome, Run, Sandbox};
+use crate::support::{Outcome, Sandbox};
 use serde_json::Value;
 
 /// The one finding of the reference normalizer without its rule `essential`.
 const ESSENTIAL: &str = "converges-essential-added";
 
 impl Sandbox {
-    /// Runs permadiff with the words of `line`.
-    fn line(&self, line: &str) -> Outcome {
-        self.permadiff(&Vec::from_iter(line.split_whitespace())).run()
-    }
-
     /// A short run of `converges` on the reference normalizer.
     fn fuzz_reference(&self, options: &str) -> Outcome {
         self.line(&format!(

@@ -27,22 +27,6 @@ impl Sandbox {
         path
     }
 
-    /// Writes a scenario, with these further lines in its manifest.
-    pub(crate) fn scenario(&self, folder: &str, manifest: &str, main: &str) {
-        let manifest = format!("format_version = 1\ntitle = \"t\"\n{manifest}\n");
-        self.write(&format!("{folder}/scenario.toml"), manifest);
-        self.write(&format!("{folder}/main.tf"), main);
-    }
-
-    /// The text of every file in the folder `name` and below it.
-    pub(crate) fn all_text(&self, name: impl AsRef<std::path::Path>) -> String {
-        let path = self.0.path().join(name);
-        match path.read_dir() {
-            Ok(entries) => entries.flatten().map(|entry| self.all_text(entry.path())).collect(),
-            Err(_) => std::fs::read_to_string(path).unwrap_or_default(),
-        }
-    }
-
     /// `permadiff ARGS` in this folder, to be ended with [`Run::run`] or `spawn`.
     pub(crate) fn permadiff(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_permadiff"));

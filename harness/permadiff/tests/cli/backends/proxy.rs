@@ -146,7 +146,7 @@ impl Inner {
                 Some((status, answer.to_string()))
             }
             Action::Quote(status) => {
-                let message = format!("cannot take {}", String::from_utf8_lossy(body));
+                let message = format!("cannot take {body}");
                 Some((status, json!({"__type": "ClientException", "message": message}).to_string()))
             }
             Action::Stall => None,
