@@ -141,6 +141,17 @@ impl Violation {
         })
     }
 
+    /// Takes out the causes that have no proof, if another cause has one.
+    pub fn take_unproved_causes(&mut self) -> Vec<Difference> {
+        let is_proved = |cause: &Difference| {
+            self.proofs.iter().flat_map(|it| &it.cause).any(|it| it.is_like(&cause.kind()))
+        };
+        if !self.causes.iter().any(is_proved) {
+            return Vec::new();
+        }
+        self.causes.extract_if(.., |cause| !is_proved(cause)).collect()
+    }
+
     /// Whether `signature` is among this violation's signatures.
     pub fn shows(&self, signature: &Signature) -> bool {
         self.signatures().iter().any(|own| own.is_like(signature))

@@ -98,7 +98,10 @@ impl Apply {
         let proof = |cause: &Difference| {
             let rule = match &edits {
                 Some(edits) if !edits.iter().any(|edit| related(&edit.path, &cause.path)) => None,
-                Some(edits) if !has_write => (!self.looked_up(edits)).then_some(Rule::NoWrite),
+                Some(edits) if !has_write => {
+                    let goes_by_answer = self.looked_up(edits) || differs_only_in_case(cause);
+                    (!goes_by_answer).then_some(Rule::NoWrite)
+                }
                 // A create that only reads has taken over what the backend has, and goes by that.
                 None if !has_write => None,
                 _ => self.never_sent(cause, schema).then_some(Rule::NeverSent),
@@ -148,6 +151,16 @@ impl Apply {
         lines.dedup();
         lines.truncate(MOST_SHOWN);
         lines
+    }
+}
+
+/// The provider may have left out the write because the emulator stores the value in another case.
+fn differs_only_in_case(cause: &Difference) -> bool {
+    match (&cause.before, &cause.after) {
+        (Some(Value::String(wanted)), Some(Value::String(stored))) => {
+            wanted.eq_ignore_ascii_case(stored)
+        }
+        _ => false,
     }
 }
 

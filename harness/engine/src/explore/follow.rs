@@ -79,7 +79,11 @@ impl<'a> Worker<'a> {
         let Some(mut violation) = replayed else { return Ok(None) };
         let is_other =
             |it: &mut Difference| other_causes.iter().any(|other| other.kind() == it.kind());
-        let other_causes = Vec::from_iter(violation.causes.extract_if(.., is_other));
+        let mut other_causes = Vec::from_iter(violation.causes.extract_if(.., is_other));
+        if self.run.blame == Blame::Requests {
+            // A finding must not be named after a difference that may be the emulator's.
+            other_causes.extend(violation.take_unproved_causes());
+        }
         if violation.law == Law::Survives {
             violation.causes = self.triggers(*of, &unnamed);
         }

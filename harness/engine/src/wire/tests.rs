@@ -1,4 +1,6 @@
 use super::*;
+use crate::law::Law;
+use crate::violation::{Symptom, Violation};
 use serde_json::json;
 
 fn request(operation: &str, text: &str) -> Request {
@@ -56,9 +58,29 @@ fn what_the_provider_has_decided_by_an_answer_or_after_a_refused_write_proves_no
     let edit = |sent| rules(Some(old.clone()), new.clone(), old.clone(), &[sent]);
     assert_eq!(edit(request("GetBox", "Name=box")), [Rule::NoWrite]);
     assert_eq!(edit(request("GetShelf", "Name=beta")), []);
+    let in_capitals = json!({"shelf": "BETA"});
+    assert_eq!(rules(Some(old.clone()), new.clone(), in_capitals, &[request("GetBox", "")]), []);
 
     let create = |sent| rules(None, new.clone(), json!({}), &[sent]);
     assert_eq!(create(request("CreateBox", "Name=box")), [Rule::NeverSent]);
     assert_eq!(create(request("GetBox", "Name=box")), []);
     assert_eq!(create(Request { is_withheld: true, ..request("CreateBox", "Name=box") }), []);
+}
+
+#[test]
+fn a_proved_diff_keeps_only_the_causes_that_are_proved() {
+    let configuration = json!({"area": "north", "shelf": "beta"});
+    let causes = diff(&configuration, &json!({}), &Schema::Any);
+    let kept_and_taken = |sent: &str| {
+        let (body, configuration) = (configuration.clone(), configuration.clone());
+        let requests = vec![request("CreateBox", sent)];
+        let apply = Apply { edited_from: None, configuration, body, requests };
+        let symptom = Symptom::PerpetualDiff { replaces: false };
+        let mut violation = Violation::new(Law::Converges, symptom, causes.clone());
+        violation.proofs = apply.proofs(&causes, &Schema::Any);
+        let taken = violation.take_unproved_causes();
+        [violation.causes, taken].map(|them| Vec::from_iter(them.into_iter().map(|it| it.path)))
+    };
+    assert_eq!(kept_and_taken("Area=north"), [["shelf"], ["area"]]);
+    assert_eq!(kept_and_taken("Area=north&Shelf=beta"), [vec!["area", "shelf"], vec![]]);
 }
