@@ -18,6 +18,8 @@ pub(super) const DELETE: &str = "DeleteTaskDefinitions";
 pub(super) struct Ledger {
     /// The revisions that are still active, by ARN.
     active: HashMap<String, Revision>,
+    /// The names under which active revisions are being deregistered.
+    leaving: HashSet<String>,
     /// The family of each registration.
     writes: Vec<String>,
 }
@@ -37,9 +39,13 @@ impl Ledger {
     pub(super) fn expect(&mut self, operation: &str, request: &Value) {
         if operation == DEREGISTER {
             let name = request["taskDefinition"].as_str().unwrap_or_default();
+            let count = self.active.len();
             // The name is an ARN, or the `family:revision` that ends one.
             if self.active.remove(name).is_none() {
                 self.active.retain(|arn, _| arn.rsplit('/').next() != Some(name));
+            }
+            if self.active.len() < count {
+                self.leaving.insert(name.to_owned());
             }
         }
     }
@@ -54,16 +60,22 @@ impl Ledger {
         match operation {
             REGISTER => self.registered(request, answer),
             DESCRIBE => self.described(request, answer),
-            DEREGISTER => identified(answer).and_then(|_| typed(answer, false)),
+            DEREGISTER => {
+                self.leaving.remove(request["taskDefinition"].as_str().unwrap_or_default());
+                identified(answer).and_then(|_| typed(answer, false))
+            }
             _ => Ok(()),
         }
     }
 
     /// Checks a refusal. The error says why ECS could not have given it.
-    pub(super) fn refused(&self, operation: &str, request: &Value) -> Result<(), String> {
+    pub(super) fn refused(&mut self, operation: &str, request: &Value) -> Result<(), String> {
         match request["taskDefinition"].as_str() {
             Some(arn) if operation == DESCRIBE && self.active.contains_key(arn) => {
                 Err("it has lost a task definition that it had registered".to_owned())
+            }
+            Some(name) if operation == DEREGISTER && self.leaving.remove(name) => {
+                Err("it would not deregister a task definition that it had registered".to_owned())
             }
             _ => Ok(()),
         }
@@ -322,6 +334,15 @@ mod tests {
             ledger.expect(DEREGISTER, &json!({"taskDefinition": name}));
             assert_eq!(ledger.refused(DESCRIBE, &describe), Ok(()));
         }
+    }
+
+    #[test]
+    fn a_deregistration_may_be_refused_only_for_what_is_not_active() {
+        let (mut ledger, request) = after_one_read();
+        ledger.expect(DEREGISTER, &request);
+        assert!(ledger.refused(DEREGISTER, &request).is_err());
+        ledger.expect(DEREGISTER, &request);
+        assert_eq!(ledger.refused(DEREGISTER, &request), Ok(()));
     }
 
     #[test]

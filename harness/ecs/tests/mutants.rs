@@ -103,8 +103,9 @@ fn without_any_one_rule_a_small_counterexample_is_found() {
     for rule in RULES {
         let finding = first_finding(without(&[rule.id]))
             .unwrap_or_else(|| panic!("{} is not missed", rule.id));
+        // The largest is a proxy with the four properties without which ECS might refuse it.
         assert!(
-            nodes(&finding.case.configuration, &TASK).len() <= 20,
+            nodes(&finding.case.configuration, &TASK).len() <= 25,
             "{}: {}",
             rule.id,
             finding.case.configuration

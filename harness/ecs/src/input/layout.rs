@@ -2,7 +2,8 @@
 
 use super::json::syntax_error;
 use jsonc_parser::cst::{
-    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstRootNode,
+    CstArray, CstContainerNode, CstInputValue, CstLeafNode, CstNode, CstObject, CstObjectProp,
+    CstRootNode,
 };
 use permadiff_hcl::text::{Problem, STRICT_JSON};
 use serde_json::{Map, Value};
@@ -57,11 +58,26 @@ fn change_object(
     let gone = old.keys().filter(|key| !new.contains_key(*key));
     gone.filter_map(|key| members.remove(key)).for_each(|member| member.remove());
     if added.is_empty() || has_lines(&object.children()) {
-        added.into_iter().for_each(|(key, value)| drop(object.append(key, spread(value))));
+        let neighbour = object.properties().last().and_then(|it| it.indent_text());
+        for (key, value) in added {
+            indent(&object.append(key, spread(value)), neighbour.as_deref());
+        }
         return None;
     }
     // Appending would spread the whole object over several lines.
     Some(verbatim(extended(&object.to_string(), &added)))
+}
+
+/// Gives a new `member` the indentation of its `neighbour`. jsonc-parser goes by its depth, which is
+/// too far where a line opens several brackets.
+fn indent(member: &CstObjectProp, neighbour: Option<&str>) {
+    let space = member.previous_sibling().and_then(|it| it.as_whitespace());
+    let (Some(wanted), Some(space), Some(value)) = (neighbour, space, member.value()) else {
+        return;
+    };
+    let moved = value.to_string().replace(&format!("\n{space}"), &format!("\n{wanted}"));
+    space.set_value(wanted.to_owned());
+    member.set_value(verbatim(moved));
 }
 
 /// The text of an `object` with `added` after its last member, on the same line.
@@ -158,7 +174,7 @@ mod tests {
         let new = json!([{"a": [1, {"c": 2}], "b": {"d": 3}, "e": null}, {"b": 2}]);
         assert_eq!(
             rewritten(text, &new),
-            "[\n  { \"a\": [1, {\"c\":2}], \"b\": {\"d\": 3}, \"e\": null },\n  {\"b\": 2}\n]\n"
+            "[\n  { \"a\": [1, {\"c\":2}], \"b\": {\"d\": 3}, \"e\": null },\n  { \"b\": 2}\n]\n"
         );
     }
 
@@ -168,7 +184,7 @@ mod tests {
         let without = |gone| (1..=3).filter(|a| *a != gone).map(|a| json!({"a": a})).collect();
         assert_eq!(rewritten(text, &without(1)), "[\n  { \"a\": 2 },\n\n  {\"a\":3}\n]");
         assert_eq!(rewritten(text, &without(2)), "[\n  {\"a\":  1},\n\n  {\"a\":3}\n]");
-        assert_eq!(rewritten(text, &without(3)), "[\n  {\"a\":  1},\n  { \"a\": 2 }\n]");
+        assert_eq!(rewritten(text, &without(3)), "[\n  {\"a\":  1},\n  { \"a\": 2 }\n\n]");
         assert_eq!(rewritten(text, &json!([])), "[]");
     }
 

@@ -50,6 +50,7 @@ fn the_table_has_every_member_of_the_api() {
         sdk::LinuxParameters,
         sdk::LogConfiguration,
         sdk::MountPoint,
+        sdk::NvidiaMpsAllocation,
         sdk::PortMapping,
         sdk::ProxyConfiguration,
         sdk::RepositoryCredentials,
@@ -57,6 +58,7 @@ fn the_table_has_every_member_of_the_api() {
         sdk::RuntimePlatform,
         sdk::S3FilesVolumeConfiguration,
         sdk::Secret,
+        sdk::SharingStrategy,
         sdk::SystemControl,
         sdk::Tag,
         sdk::TaskDefinitionPlacementConstraint,
@@ -65,10 +67,10 @@ fn the_table_has_every_member_of_the_api() {
         sdk::Volume,
         sdk::VolumeFrom,
     ];
-    // Newer than the pinned provider, and nothing shows yet what ECS stores for it.
-    let model = model.map(|names| &names - &BTreeSet::from(["sharingstrategy".to_owned()]));
     let (model, table) = (BTreeSet::from(model), objects(&TASK));
-    let unmatched = Vec::from_iter(model.symmetric_difference(&table));
+    // Recordings can bring members to the table that are newer than the SDK.
+    let is_in_table = |members: &&BTreeSet<String>| table.iter().any(|it| it.is_superset(members));
+    let unmatched = Vec::from_iter(model.iter().filter(|members| !is_in_table(members)));
     assert!(unmatched.is_empty(), "{unmatched:#?}");
 }
 

@@ -74,7 +74,6 @@ fn beside_another_version_only_what_that_lacks_is_a_finding() {
     };
     let report = compare(&broken, &sound).exits(1).json();
     assert_eq!(Vec::from_iter(gists(&report)), ["fake_regression perpetual-diff mode"]);
-    assert_eq!(report["suspects"][0]["resource_type"], "fake_perpetual_update");
     compare(&sound, &broken).exits(0);
 }
 

@@ -53,10 +53,8 @@ pub(super) fn deregister(store: &mut Store, call: Call, request: &Value) -> Resu
         // Providers look for the words "in the process of being deleted".
         return Err(refuse("The task definition is in the process of being deleted."));
     }
-    // The time shows only in later answers.
-    let answer = move_to(Status::Inactive, revision);
     fill(&mut revision.definition, "deregisteredAt", call.timestamp());
-    Ok(json!({"taskDefinition": answer}))
+    Ok(json!({"taskDefinition": move_to(Status::Inactive, revision)}))
 }
 
 pub(super) fn delete(store: &mut Store, call: Call, request: &Value) -> Result<Value, Refusal> {

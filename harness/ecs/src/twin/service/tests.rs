@@ -70,7 +70,7 @@ fn only_a_deregistered_revision_is_deleted_and_its_number_is_not_used_again() {
     let mut service = holding(&["web", "web"]);
     assert_eq!(deregister(&mut service, "web")["__type"], "InvalidParameterException");
     let first = deregister(&mut service, "web:2")["taskDefinition"].take();
-    assert_eq!((&first["previousStatus"], first.get("deregisteredAt")), (&json!("ACTIVE"), None));
+    assert_eq!(first["previousStatus"], "ACTIVE");
     assert_eq!(service.describe("web:2").unwrap()["deregisteredAt"], 1.5);
     let names = json!({"taskDefinitions": ["web:1", "web:2", "web:9"]});
     let answer = call(&mut service, "DeleteTaskDefinitions", names);

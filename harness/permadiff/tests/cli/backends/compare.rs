@@ -19,7 +19,7 @@ fn a_backend_that_breaks_on_one_kind_of_request_differs_in_that() {
     let report = compare(&proxy).exits(1).json();
     let [finding] = findings(&report) else { panic!("{report:#}") };
     assert_eq!(finding["b"]["verdict"], "failed");
-    assert_eq!(finding["task"].get("networkMode"), None);
+    assert_eq!(finding["task"]["pidMode"], "host");
 }
 
 #[test]

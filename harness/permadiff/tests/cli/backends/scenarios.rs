@@ -35,7 +35,7 @@ fn a_scenario_with_no_instance_is_not_clean() {
 fn a_backend_that_refuses_everything_does_not_pass_for_a_fixed_crash() {
     let (sandbox, proxy) = (Sandbox::new(), spoiling("RegisterTaskDefinition", BLOCKED));
     let fixed = "[[expect]]\nlaw = \"survives\"\nversions = \"<1.0.0\"\n\
-                 causes = [{ path = \"containerDefinitions[].memory\" }]";
+                 causes = [{ path = \"containerDefinitions[].memory\", change = \"added\" }]";
     sandbox.scenario("case", fixed, &task(""));
     let report = run(&sandbox, &proxy).run().exits(3).json();
     assert_eq!(report["scenarios"][0]["status"], "failed");
