@@ -58,7 +58,6 @@ fn the_table_has_every_member_of_the_api() {
         sdk::RuntimePlatform,
         sdk::S3FilesVolumeConfiguration,
         sdk::Secret,
-        sdk::SharingStrategy,
         sdk::SystemControl,
         sdk::Tag,
         sdk::TaskDefinitionPlacementConstraint,
