@@ -149,7 +149,8 @@ impl Run<'_> {
         if crashes.is_empty() || !expected.is_empty() {
             return Err(Error::Usage(refusal.to_owned()));
         }
-        // If what made the provider crash is taken out, the same error must not come again.
+        // If what made the provider crash is taken out, the same error must not come again. That is
+        // tried under `converges`, since to `survives` a refusal is as good as a success.
         let paths =
             Vec::from_iter(crashes.iter().flat_map(|it| it.1).map(|cause| cause.path.as_str()));
         for (resource_type, case) in &examined.refused {
@@ -162,7 +163,7 @@ impl Run<'_> {
             triggers.iter().rev().for_each(|it| drop(it.path.remove(&mut control)));
             if !triggers.is_empty()
                 && let Some(reason) =
-                    examine(target, &case.with(control, None), &[Law::Survives])?.refusal
+                    examine(target, &case.with(control, None), &[Law::Converges])?.refusal
                 && is_among(&reason, refusal)
             {
                 return Err(Error::Usage(refusal.to_owned()));

@@ -42,7 +42,9 @@ impl Observer for Wanted<'_> {
 fn discover(targets: &Targets, law: Law, ids: &[&str]) -> Vec<Finding> {
     let campaign = Campaign { target: targets.task_definition(), laws: &[law], jobs: 4 };
     let found = campaign.run(seeded(1).take(3000), &Wanted(Mutex::new(ids.to_vec()))).findings;
-    let named = |id: &&str| found.iter().find(|finding| finding.id.starts_with(id)).cloned();
+    let named = |id: &&str| {
+        found.iter().find(|finding| finding.id.starts_with(id) && finding.is_firm()).cloned()
+    };
     let all: Vec<_> = found.iter().map(|finding| &finding.id).collect();
     ids.iter().map(|id| named(id).unwrap_or_else(|| panic!("{id} is not among {all:?}"))).collect()
 }
@@ -60,7 +62,7 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
         "converges-environment-incomplete-606253",
     ];
     for finding in discover(&targets, Law::Converges, &ids) {
-        assert!(finding.is_firm() && finding.causes.len() == 1, "{finding:?}");
+        assert!(finding.causes.len() == 1, "{finding:?}");
         let fixed = Case::new(finding.fix.clone().unwrap());
         assert_eq!(verdict(&targets, Law::Converges, &fixed).unwrap(), Verdict::Holds);
         for smaller in one_smaller(&finding.case, &TASK) {
@@ -76,7 +78,6 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
 /// Finds `id` on the provider `bad`, and shows that its case passes on `good`.
 fn is_found_until_fixed(bad: &str, good: &str, law: Law, id: &str) {
     let finding = discover(&start(bad, None), law, &[id]).remove(0);
-    assert!(finding.is_firm(), "{finding:?}");
     match verdict(&start(good, None), law, &finding.case) {
         Ok(Verdict::Holds) => {}
         Ok(Verdict::Broken(violation)) if violation.symptom.is_advisory() => {}

@@ -37,8 +37,8 @@ fn a_backend_that_refuses_everything_does_not_pass_for_a_fixed_crash() {
     let fixed = "[[expect]]\nlaw = \"survives\"\nversions = \"<1.0.0\"\n\
                  causes = [{ path = \"containerDefinitions[].memory\", change = \"added\" }]";
     sandbox.scenario("case", fixed, &task(""));
-    let report = run(&sandbox, &proxy).run().exits(3).json();
-    assert_eq!(report["scenarios"][0]["status"], "failed");
+    let report = run(&sandbox, &proxy).run().exits(2).json();
+    assert_eq!(report["scenarios"][0]["status"], "invalid");
 }
 
 #[test]
