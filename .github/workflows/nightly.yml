@@ -144,6 +144,16 @@ jobs:
           path: nightly.out/aws
           overwrite: true
 
+  # The ignored tests run here, since they need Docker and some twenty providers.
+  checks:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: Swatinem/rust-cache@v2
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run
+
   targets:
     runs-on: ubuntu-latest
     timeout-minutes: 120

@@ -17,10 +17,11 @@ use permadiff_ecs::reference::NormalizerTarget;
 use permadiff_ecs::terraform::{self, RESOURCE_TYPE};
 use permadiff_engine::case::Case;
 use permadiff_engine::hints::Hints;
+use permadiff_engine::laws::Trial;
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::reference;
-use permadiff_engine::{Backend, Fidelity, Target};
-use serde_json::Value;
+use permadiff_engine::{Backend, Fault, Fidelity, Target};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
@@ -206,6 +207,23 @@ impl Targets {
 
     pub fn task_definition(&self) -> Target<'_> {
         self.get(RESOURCE_TYPE)
+    }
+
+    /// A backend that has begun to refuse everything makes each task definition look merely invalid.
+    pub(crate) fn check_still_accepts(&self) -> Result<(), Fault> {
+        let target = self.task_definition();
+        if target.twin().is_some() {
+            return Ok(());
+        }
+        let container = json!({"name": "app", "image": "nginx", "memory": 128});
+        let plain = json!({"family": "plain", "containerDefinitions": [container]});
+        match Trial::open(target, &[])?.driver.create(&plain) {
+            Err(Fault::Refused(reason)) => Err(Fault::Environment(format!(
+                "the backend refuses even a plain definition: {reason}"
+            ))),
+            // Any other trouble has had its chance to show during the run.
+            _ => Ok(()),
+        }
     }
 
     /// `None` for the reference normalizer, as is [`Self::resource_type`].

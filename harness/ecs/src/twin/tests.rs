@@ -214,12 +214,11 @@ fn question_table() -> String {
 }
 
 #[test]
-fn the_manual_lists_every_rule_and_question_as_the_code_states_it() {
-    let manual =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/twin.md"));
-    let manual = manual.unwrap().replace("\r\n", "\n") + "\n";
+fn the_list_has_every_rule_and_question_as_the_code_states_it() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../reports/twin-rules.md");
+    let list = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n") + "\n";
     let tables = [Effect::Rewrites, Effect::Keeps, Effect::Refuses].map(rule_table);
     let tables = tables.into_iter().chain([question_table()]);
-    let stale = Vec::from_iter(tables.filter(|table| !manual.contains(&format!("{table}\n"))));
-    assert!(stale.is_empty(), "docs/twin.md should hold:\n\n{}", stale.join("\n"));
+    let stale = Vec::from_iter(tables.filter(|table| !list.contains(&format!("{table}\n"))));
+    assert!(stale.is_empty(), "reports/twin-rules.md should hold:\n\n{}", stale.join("\n"));
 }

@@ -18,7 +18,7 @@ pub(super) struct Args {
     /// The port on 127.0.0.1; 0 picks a free one
     #[arg(long, value_name = "N", default_value_t = 0)]
     port: u16,
-    /// Switch off a rule of docs/twin.md; may be repeated
+    /// Switch off a rule of reports/twin-rules.md; may be repeated
     #[arg(long, value_name = "RULE", value_parser = switchable)]
     without: Vec<&'static Rule>,
 }
@@ -27,7 +27,7 @@ fn switchable(id: &str) -> Result<&'static Rule, &'static str> {
     match twin::rule(id) {
         Some(rule) if rule.effect() != Effect::Keeps => Ok(rule),
         Some(_) => Err("that rule only records what ECS leaves alone, so it has no off state"),
-        None => Err("the twin has no such rule; docs/twin.md lists them"),
+        None => Err("the twin has no such rule; reports/twin-rules.md lists them"),
     }
 }
 

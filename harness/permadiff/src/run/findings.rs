@@ -169,6 +169,9 @@ impl Run<'_> {
                 return Err(Error::Usage(refusal.to_owned()));
             }
         }
+        if examined.refused.iter().any(|(resource_type, _)| resource_type == RESOURCE_TYPE) {
+            self.targets.check_still_accepts()?;
+        }
         Ok(())
     }
 }

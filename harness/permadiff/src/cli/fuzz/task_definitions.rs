@@ -12,11 +12,9 @@ use permadiff_engine::campaign::{self, Campaign, Candidate, Input, Observer, Pac
 use permadiff_engine::explore::DoubtReason;
 use permadiff_engine::finding::Finding;
 use permadiff_engine::law::Law;
-use permadiff_engine::laws::Trial;
 use permadiff_engine::probe::{Presence, probe};
 use permadiff_engine::redact::Redactor;
 use permadiff_engine::{Fault, Fidelity};
-use serde_json::json;
 use std::path::{Path, PathBuf};
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
@@ -65,8 +63,8 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
     report.unconfirmed = outcome.unconfirmed.into_iter().map(unconfirmed).collect();
     let mut fault = outcome.fault;
     let is_often_rejected = 4 * outcome.stats.rejected > outcome.stats.cases;
-    if fault.is_none() && is_often_rejected && backend.fidelity() != Fidelity::Twin {
-        fault = check_still_accepts(&targets).err();
+    if fault.is_none() && is_often_rejected {
+        fault = targets.check_still_accepts().err();
     }
     if let (Some(program), None) = (&program, &fault) {
         fault = Confirmer { program, targets: std::slice::from_ref(&targets) }
@@ -75,19 +73,6 @@ pub(super) fn run(args: &Args) -> Result<Exit> {
             .map(Fault::from);
     }
     record.conclude(report, fault)
-}
-
-/// A backend that has begun to refuse everything makes each case look merely invalid.
-fn check_still_accepts(targets: &Targets) -> Result<(), Fault> {
-    let container = json!({"name": "app", "image": "nginx", "memory": 128});
-    let plain = json!({"family": "plain", "containerDefinitions": [container]});
-    match Trial::open(targets.task_definition(), &[])?.driver.create(&plain) {
-        Err(Fault::Refused(reason)) => Err(Fault::Environment(format!(
-            "the backend refuses even a plain definition: {reason}"
-        ))),
-        // Any other trouble has had its chance to show during the run.
-        _ => Ok(()),
-    }
 }
 
 fn unconfirmed(Candidate { case, signature, was_replayed, .. }: Candidate) -> Unconfirmed {

@@ -34,11 +34,17 @@ fn a_scenario_with_no_instance_is_not_clean() {
 #[test]
 fn a_backend_that_refuses_everything_does_not_pass_for_a_fixed_crash() {
     let (sandbox, proxy) = (Sandbox::new(), spoiling("RegisterTaskDefinition", BLOCKED));
-    let fixed = "[[expect]]\nlaw = \"survives\"\nversions = \"<1.0.0\"\n\
-                 causes = [{ path = \"containerDefinitions[].memory\", change = \"added\" }]";
-    sandbox.scenario("case", fixed, &task(""));
-    let report = run(&sandbox, &proxy).run().exits(2).json();
-    assert_eq!(report["scenarios"][0]["status"], "invalid");
+    // Without its memory the definition is invalid, so only a plain one shows whose refusal it is.
+    for (trigger, exit, status) in [("essential", 2, "invalid"), ("memory", 3, "failed")] {
+        let fixed = format!(
+            "[[expect]]\nlaw = \"survives\"\nversions = \"<1.0.0\"\n\
+             causes = [{{ path = \"containerDefinitions[].{trigger}\", change = \"added\" }}]"
+        );
+        let main = task("").replace(r#""memory""#, r#""essential": true, "memory""#);
+        sandbox.scenario("case", &fixed, &main);
+        let report = run(&sandbox, &proxy).run().exits(exit).json();
+        assert_eq!(report["scenarios"][0]["status"], status);
+    }
 }
 
 #[test]
