@@ -8,13 +8,13 @@ use crate::providers::ProviderSpec;
 use crate::targets::{Choice, ProviderChoice, StartedBackend, Targets};
 use permadiff_common::{Error, Exit, Result};
 use permadiff_ecs::terraform::RESOURCE_TYPE;
+use permadiff_engine::Fault;
 use permadiff_engine::campaign::{self, Campaign, Candidate, Input, Observer, Pace, Stats};
 use permadiff_engine::explore::DoubtReason;
 use permadiff_engine::finding::Finding;
 use permadiff_engine::law::Law;
 use permadiff_engine::probe::{Presence, probe};
 use permadiff_engine::redact::Redactor;
-use permadiff_engine::{Fault, Fidelity};
 use std::path::{Path, PathBuf};
 
 pub(super) fn run(args: &Args) -> Result<Exit> {
