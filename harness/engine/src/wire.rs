@@ -6,7 +6,7 @@
 mod values;
 
 use crate::diff::{Difference, DifferenceKind, diff};
-use crate::path::related;
+use crate::path::{nodes, related};
 use crate::schema::Schema;
 use serde_json::Value;
 
@@ -136,7 +136,16 @@ impl Apply {
             cause.before.is_some() && cause.at.get(&self.configuration) == cause.before.as_ref();
         !is_hidden
             && is_as_written
+            && !self.had_before_edit(cause, schema)
             && cause.at.get(&self.body).is_some_and(|it| values::is_never_sent(it, &self.requests))
+    }
+
+    /// Whether some of the value at `cause` was there before the edit. An update need not repeat it.
+    fn had_before_edit(&self, cause: &Difference, schema: &Schema) -> bool {
+        let (Some(old), Some(wanted)) = (&self.edited_from, &cause.before) else { return false };
+        let mut earlier = nodes(old, schema);
+        earlier.retain(|it| it.path.pattern(schema) == cause.path);
+        earlier.iter().any(|it| values::shares_text_or_number(it.value, wanted))
     }
 
     fn lines(&self) -> Vec<String> {

@@ -68,6 +68,14 @@ fn what_the_provider_has_decided_by_an_answer_or_after_a_refused_write_proves_no
 }
 
 #[test]
+fn an_update_need_not_send_again_what_the_create_has_sent() {
+    let (old, new) = (json!({"labels": ["alpha"]}), json!({"labels": ["alpha", "beta"]}));
+    let edit = |state, sent| rules(Some(old.clone()), new.clone(), state, &[request("Add", sent)]);
+    assert_eq!(edit(json!({"labels": ["beta"]}), "Label=beta"), []);
+    assert_eq!(edit(old.clone(), "Name=box"), [Rule::NeverSent]);
+}
+
+#[test]
 fn a_proved_diff_keeps_only_the_causes_that_are_proved() {
     let configuration = json!({"area": "north", "shelf": "beta"});
     let causes = diff(&configuration, &json!({}), &Schema::Any);

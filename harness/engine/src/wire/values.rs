@@ -54,6 +54,12 @@ pub(super) fn is_quoted(value: &Value, requests: &[Request]) -> bool {
     texts.any(|own| tells(own) && requests.iter().any(|it| it.text.contains(own)))
 }
 
+pub(super) fn shares_text_or_number(one: &Value, other: &Value) -> bool {
+    let (own, others) = (nodes(one, &Schema::Any), nodes(other, &Schema::Any));
+    let mut own = own.iter().map(|it| it.value).filter(|it| it.is_string() || it.is_number());
+    own.any(|value| others.iter().any(|it| it.value == value))
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
 }
