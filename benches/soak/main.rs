@@ -6,9 +6,8 @@ use arbitrary::Unstructured;
 use clap::Parser;
 use permadiff::internal::{Report, ReportedFinding, ReportedStats};
 use permadiff_benches::{Fuzzing, Permadiff, Result};
-use permadiff_ecs::generate;
 use permadiff_engine::campaign::ROUND;
-
+use permadiff_engine::generate;
 use procfs::process::{Process, Stat};
 use rustix::process::{Pid, Signal, kill_process};
 use std::collections::HashMap;
@@ -141,8 +140,9 @@ impl Soak {
     }
 
     fn compare(&mut self, killed: &Report, control: &Report) {
-        let is_due =
-            |it: &&ReportedFinding| it.sighting.is_some_and(|seen| seen.case < killed.stats.cases);
+        let is_due = |it: &&ReportedFinding| {
+            it.first_seen.is_some_and(|seen| seen.case < killed.stats.cases)
+        };
         let lacks = |report: &Report, finding: &ReportedFinding| {
             !report.findings.iter().any(|it| it.id == finding.id && it.evidence >= finding.evidence)
         };
