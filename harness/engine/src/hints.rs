@@ -31,8 +31,8 @@ pub struct TypeHints {
     pub values: Vec<(String, Vec<Value>)>,
     /// The shape of the JSON in each attribute that holds some as text.
     pub documents: Vec<(String, Document)>,
-    /// Whether two of these resources at once would disturb each other.
-    pub is_exclusive: bool,
+    /// Whether two of these resources at once would disturb each other; `None` if that is not said.
+    pub is_exclusive: Option<bool>,
     /// Whether a destroy takes seconds, so that a server which is thrown away may as well keep it.
     pub is_slow_to_destroy: bool,
 }
@@ -88,7 +88,7 @@ impl Hints {
             all.leave_out.extend_from_slice(&table.leave_out);
             all.values.splice(..0, table.values.iter().cloned());
             all.documents.splice(..0, table.documents.iter().cloned());
-            all.is_exclusive |= table.is_exclusive;
+            all.is_exclusive = table.is_exclusive.or(all.is_exclusive);
             all.is_slow_to_destroy |= table.is_slow_to_destroy;
         }
         all

@@ -129,7 +129,7 @@ impl Agenda {
         let rate = rate * kind.worth() / 4;
         match (tier, kind) {
             (Tier::First, Kind::Survey) => 16 * GROWTH_WEIGHT,
-            (Tier::First, Kind::Growth) if self.seeks_proof => GROWTH_WEIGHT,
+            (Tier::First, Kind::Growth | Kind::Prerequisite) if self.seeks_proof => GROWTH_WEIGHT,
             (Tier::First, Kind::Edit) if self.seeks_proof => 2 * GROWTH_WEIGHT,
             // Another lane tries the empty blocks, where a crash holds up no other case.
             (_, Kind::Mutation(Mutation::EmptyBlock)) if self.seeks_proof => 1,

@@ -2,7 +2,7 @@
 
 use super::Blame;
 use super::catalog::TypeId;
-use super::leads::Lead;
+use super::leads::{Lead, is_inherited};
 use super::sharing::Sharing;
 use super::worker::Worker;
 use crate::case::Case;
@@ -34,6 +34,12 @@ pub(super) struct Followed {
     pub(super) unnamed: Case,
 }
 
+impl Followed {
+    pub(super) fn is_inherited(&self) -> bool {
+        self.finding.causes.iter().any(|cause| is_inherited(&self.unnamed, &cause.path))
+    }
+}
+
 impl<'a> Worker<'a> {
     fn base_of(self, of: TypeId) -> &'a Value {
         self.catalog.types[of].base.as_ref().map_or(&Value::Null, |base| &base.configuration)
@@ -63,8 +69,11 @@ impl<'a> Worker<'a> {
             let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
                 return Ok(None);
             };
+            let inherits = |it: &Case| matches!(signature, Signature::Cause(_, kind) if is_inherited(it, &kind.path));
+            let must_inherit = is_on_emulator && inherits(case);
             let shows = |it: &Case| {
-                Ok(investigator.replay(it, signature)?.is_some()
+                Ok((inherits(it) || !must_inherit)
+                    && investigator.replay(it, signature)?.is_some()
                     && self.is_own(*of, it, signature)?)
             };
             (self.plainest(*of, small, shows)?, other_causes)

@@ -79,12 +79,18 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
     }
 }
 
+/// Whether a prerequisite of `case` was made to set the attribute at `path`.
+///
+/// On an emulator such a case is the better one for a diff there. Without the prerequisite's value,
+/// the diff may need one that the emulator has made up.
+pub(super) fn is_inherited(case: &Case, path: &str) -> bool {
+    case.setup.iter().any(|it| Library::is_variant_for(it, path))
+}
+
 /// The key of what `case` has shown.
 fn key_in(catalog: &Catalog, of: TypeId, signature: &Signature, case: &Case) -> Key {
     match signature {
-        Signature::Cause(law, kind)
-            if case.setup.iter().any(|it| Library::is_variant_for(it, &kind.path)) =>
-        {
+        Signature::Cause(law, kind) if is_inherited(case, &kind.path) => {
             Key::Inherited(catalog.types[of].generator.places.key, kind.path.clone(), *law)
         }
         _ => key(catalog, of, signature, case.edit.is_some()),
@@ -136,9 +142,14 @@ impl Leads {
                         return false;
                     }
                 }
-                let is_inherited = matches!(own, Key::Inherited(..));
-                let in_the_way = if is_inherited { &self.explained } else { &self.taken };
-                !in_the_way.contains(&key(catalog, of, signature, false))
+                let plain = key(catalog, of, signature, false);
+                let is_repeat = match own {
+                    Key::Inherited(..) => {
+                        self.blame == Blame::Server && self.explained.contains(&plain)
+                    }
+                    _ => self.taken.contains(&plain),
+                };
+                !is_repeat
                     && self.attempts.get(&own).is_none_or(|&attempts| attempts < MOST_ATTEMPTS)
                     && self.taken.insert(own)
             });
@@ -170,9 +181,12 @@ impl Leads {
         self.queue(lead.of, lead.index, &lead.case, companions);
     }
 
+    /// Those whose value is [inherited](is_inherited) come first.
     pub(super) fn take_suspects(&mut self) -> impl Iterator<Item = (TypeId, Case, Violation)> {
-        let suspects = std::mem::take(&mut self.suspects).into_iter();
-        suspects.filter(|(key, _)| !self.explained.contains(key)).map(|(_, suspect)| suspect)
+        let mut suspects = Vec::from_iter(std::mem::take(&mut self.suspects));
+        suspects.retain(|(key, _)| !self.explained.contains(key));
+        suspects.sort_by_key(|(key, _)| !matches!(key, Key::Inherited(..)));
+        suspects.into_iter().map(|(_, suspect)| suspect)
     }
 
     pub(super) fn conclude(

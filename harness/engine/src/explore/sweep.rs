@@ -17,7 +17,7 @@ use crate::generate::{self, Choices};
 use arbitrary::Unstructured;
 use progress::{Attempt, Progress};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// How many cases may start before the result of one is taken. With less, a slow case would stall
 /// the lanes; with more, what a case teaches would come late. A run starts with less.
@@ -138,7 +138,9 @@ impl<'a> Sweep<'a> {
             let target = self.run.lanes.target(0, &self.run.types[of]);
             Finding::unweighed(target.model, &case, violation)
         });
-        let suspects = suspects.filter(|_| self.run.is_on_emulator()).collect();
+        let mut ids = HashSet::new();
+        let suspects =
+            suspects.filter(|it| self.run.is_on_emulator() && ids.insert(it.id.clone())).collect();
         let doubts = self.leads.into_doubts(self.catalog, self.following.into_values().collect());
         let findings: Vec<Finding> = self.findings.into_iter().map(|it| it.finding).collect();
         Explored { stats: self.tally.stats, findings, doubts, suspects, learned, fault }
@@ -156,15 +158,18 @@ impl<'a> Sweep<'a> {
         self.progress.next(&mut Choices(&mut Unstructured::new(&bytes)))
     }
 
-    /// Two leads can end in one finding. The lanes have told of both, and the first one stays.
+    /// Two leads can end in one finding. The lanes have told of both, and the first one stays. On an
+    /// emulator it gives way to one whose value is inherited.
     fn keep(&mut self, followed: Followed, case: u64) -> Result<(), Fault> {
-        match self.findings.iter().find(|it| it.finding.id == followed.finding.id) {
-            Some(first) => self.observer.map_or(Ok(()), |it| it.found(&first.finding, case)),
-            None => {
-                self.findings.push(followed);
-                Ok(())
-            }
+        let is_same = |it: &&mut Followed| it.finding.id == followed.finding.id;
+        let Some(kept) = self.findings.iter_mut().find(is_same) else {
+            self.findings.push(followed);
+            return Ok(());
+        };
+        if self.run.is_on_emulator() && followed.is_inherited() && !kept.is_inherited() {
+            *kept = followed;
         }
+        self.observer.map_or(Ok(()), |it| it.found(&kept.finding, case))
     }
 }
 

@@ -119,8 +119,8 @@ impl<'a> Worker<'a> {
     /// Without a name or a prerequisite of its own, a resource may be the same one as another's.
     fn is_exclusive(self, of: TypeId, configuration: &Value) -> bool {
         let generator = self.generator(of);
-        generator.hints.is_exclusive
-            || generator.name.is_none() && reference::in_value(configuration).is_empty()
+        let is_nameless = generator.name.is_none() && reference::in_value(configuration).is_empty();
+        generator.hints.is_exclusive.unwrap_or(is_nameless)
     }
 
     /// The right to make resources like `configuration`.

@@ -46,8 +46,7 @@ struct Table {
     values: BTreeMap<Spanned<String>, Vec<toml::Value>>,
     #[serde(default)]
     documents: BTreeMap<Spanned<String>, Shape>,
-    #[serde(default)]
-    exclusive: bool,
+    exclusive: Option<bool>,
     #[serde(default)]
     slow_to_destroy: bool,
 }

@@ -43,7 +43,7 @@ fn every_key_has_its_place_in_the_hints() {
             ("owner".to_owned(), vec![json!("${p_a.example.id}"), json!("2099-12-31")]),
         ],
         documents: Vec::new(),
-        is_exclusive: true,
+        is_exclusive: Some(true),
         is_slow_to_destroy: true,
     };
     let body = json!({"rule": [{"port": 80}]});
