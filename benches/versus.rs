@@ -6,7 +6,6 @@ use permadiff_benches::{
     Fuzzing, Permadiff, Reading, Result, SEED, accepted, pinned, short_configuration,
 };
 use permadiff_ecs::terraform;
-use serde_json::json;
 use std::time::{Duration, Instant};
 
 /// How many resources share the large configuration.

@@ -12,12 +12,14 @@ use super::tally::Tally;
 use super::worker::{Depth, Judged, Turns, Worker};
 use super::{Blame, Exploration, Explored, Observer};
 use crate::Fault;
+use crate::campaign::Pace;
 use crate::finding::Finding;
 use crate::generate::{self, Choices};
 use arbitrary::Unstructured;
 use progress::{Attempt, Progress};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
 
 /// How many cases may start before the result of one is taken. With less, a slow case would stall
 /// the lanes; with more, what a case teaches would come late. A run starts with less.
@@ -56,6 +58,8 @@ pub(super) enum Done {
     /// The other version shows that lead too.
     Shared(u64),
     CheckedServer,
+    /// The run ended before that case had its turn.
+    Dropped,
 }
 
 impl<'a> Sweep<'a> {
@@ -95,9 +99,16 @@ impl<'a> Sweep<'a> {
         self.observer = Some(observer);
         let (run, catalog, sharing) = (self.run, self.catalog, &Sharing::of(self.catalog));
         let worker = |lane| Worker { run, catalog, turns, lane, depth: Depth::Whole };
+        let queues = Vec::from_iter(catalog.types.iter().map(|_| Mutex::new(())));
         pipeline::run(self, run.lanes.count(), |lane, work| {
             Ok(match work {
                 Work::Case(step, index, attempt) => {
+                    // Slow cases that take turns wait here, so that they can be dropped at the end.
+                    let waits = run.is_on_emulator() && worker(lane).takes_turns(step.of);
+                    let _place = waits.then(|| queues[step.of].lock());
+                    if waits && !matches!(observer.pace(), Pace::Go) {
+                        return Ok(Done::Dropped);
+                    }
                     let judged = match attempt {
                         Attempt::Search(search) => worker(lane).search(step.of, &search)?,
                         Attempt::Edits(first, edits) => {
@@ -222,7 +233,7 @@ impl Schedule for Sweep<'_> {
                     self.leads.dismiss(lead);
                 }
             }
-            Done::CheckedServer => {}
+            Done::CheckedServer | Done::Dropped => {}
         }
         Ok(())
     }

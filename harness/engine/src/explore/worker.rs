@@ -123,6 +123,12 @@ impl<'a> Worker<'a> {
         generator.hints.is_exclusive.unwrap_or(is_nameless)
     }
 
+    /// Whether two resources like the base of a type cannot exist at once.
+    pub(super) fn takes_turns(self, of: TypeId) -> bool {
+        let base = self.catalog.types[of].base.as_ref();
+        base.is_some_and(|it| self.is_exclusive(of, &it.configuration))
+    }
+
     /// The right to make resources like `configuration`.
     pub(super) fn turn(
         self,

@@ -29,7 +29,7 @@ pub struct Library {
     by_subject: HashMap<String, Vec<usize>>,
     /// The attributes that some type of the run leaves to the server if they are not set.
     inheritable: HashSet<String>,
-    /// By address: each attribute that a copy of that resource sets too, and the copy's label.
+    /// By type: each attribute that a copy of its example sets too, and the copy's label.
     variants: HashMap<String, Vec<(String, String)>>,
 }
 
@@ -43,7 +43,6 @@ impl Library {
 
     /// Offers a copy of the resource `label` for each attribute that another may take over from it.
     pub fn offer_variants(&mut self, of: &TypeGenerator, label: &str) {
-        let address = format!("{}.{label}", of.resource_type);
         let Some(body) = self.body_of(of, label).cloned() else { return };
         let mut variants = Vec::new();
         for &id in of.places.inside(None) {
@@ -60,12 +59,12 @@ impl Library {
                 self.offer(Example { resource_type: of.resource_type.to_owned(), label, body });
             }
         }
-        self.variants.insert(address, variants);
+        self.variants.insert(of.resource_type.to_owned(), variants);
     }
 
-    /// Each attribute that a copy of the resource behind `reference` sets, with the copy's label.
+    /// Each attribute that a copy sets which can stand in for `reference`, with the copy's label.
     pub fn variants_of(&self, reference: &Reference) -> &[(String, String)] {
-        self.variants.get(&reference.address()).map_or(&[], Vec::as_slice)
+        self.variants.get(&reference.resource_type).map_or(&[], Vec::as_slice)
     }
 
     /// Whether `prerequisite` is a copy that was made to set `attribute`.
