@@ -136,7 +136,10 @@ fn batch(lanes: &ProviderLanes, hints: &Hints) -> Result<Vec<Resource>> {
     for (name, configuration) in explored.learned.accepted() {
         let hints = hints.of(name);
         let has_name = lanes.target(0, name).model.rename(configuration, "a").is_some();
-        if has_name && !hints.is_exclusive && reference::in_value(configuration).is_empty() {
+        if has_name
+            && hints.is_exclusive != Some(true)
+            && reference::in_value(configuration).is_empty()
+        {
             by_type.entry(name).or_default().push(configuration);
         }
     }
