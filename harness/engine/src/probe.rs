@@ -3,6 +3,7 @@
 use crate::case::Case;
 use crate::examine::{Examination, examine};
 use crate::finding::Finding;
+use crate::generate::from_schema::Library;
 use crate::law::Law;
 use crate::path::related;
 use crate::violation::{Signature, Symptom, Violation};
@@ -49,6 +50,10 @@ pub fn is_free_of(target: Target, case: &Case, signature: &Signature) -> Result<
     let Some(examination) = unless_failed(examine(target, case, &[law]))? else { return Ok(false) };
     let is_near = |violation: &Violation| match (signature, &violation.symptom) {
         (_, Symptom::Failure(_)) => true,
+        // The backend has not made up an inherited value, so another diff there is another bug.
+        (Signature::Cause(_, own), _) if Library::is_inherited(case, &own.path) => {
+            violation.shows(signature)
+        }
         (Signature::Cause(_, own), _) => {
             violation.causes.iter().any(|it| related(&it.path, &own.path))
         }

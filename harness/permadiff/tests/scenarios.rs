@@ -118,10 +118,13 @@ fn met(outcome: &Outcome) -> Result<(), Failed> {
     if outcome.status == Status::Met { Ok(()) } else { Err(outcome.into()) }
 }
 
-/// An id stands for the law and the causes. Each engine words an error in its own way.
+/// An id stands for the law and the causes. Each engine words an error in its own way, and only
+/// the direct one sees the requests.
 fn verdict(outcome: &Outcome) -> impl PartialEq {
     let unworded = |symptom: &Symptom| match symptom.clone() {
-        Symptom::Failure(it) => Symptom::Failure(Failure { message: String::new(), ..it }),
+        Symptom::Failure(it) => {
+            Symptom::Failure(Failure { message: String::new(), is_before_any_request: false, ..it })
+        }
         other => other,
     };
     let findings = outcome.findings.iter().map(|it| (&it.id, unworded(&it.symptom)));

@@ -2,12 +2,13 @@
 
 use super::Blame;
 use super::catalog::TypeId;
-use super::leads::{Lead, is_inherited};
+use super::leads::Lead;
 use super::sharing::Sharing;
 use super::worker::Worker;
 use crate::case::Case;
 use crate::diff::{Change, Difference, DifferenceKind, diff};
 use crate::finding::{Finding, OtherType};
+use crate::generate::from_schema::Library;
 use crate::generate::from_schema::PlaceId;
 use crate::id::identify;
 use crate::investigate::{Investigator, triggers};
@@ -36,7 +37,7 @@ pub(super) struct Followed {
 
 impl Followed {
     pub(super) fn is_inherited(&self) -> bool {
-        self.finding.causes.iter().any(|cause| is_inherited(&self.unnamed, &cause.path))
+        self.finding.causes.iter().any(|cause| Library::is_inherited(&self.unnamed, &cause.path))
     }
 }
 
@@ -69,7 +70,7 @@ impl<'a> Worker<'a> {
             let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
                 return Ok(None);
             };
-            let inherits = |it: &Case| matches!(signature, Signature::Cause(_, kind) if is_inherited(it, &kind.path));
+            let inherits = |it: &Case| matches!(signature, Signature::Cause(_, kind) if Library::is_inherited(it, &kind.path));
             let must_inherit = is_on_emulator && inherits(case);
             let shows = |it: &Case| {
                 Ok((inherits(it) || !must_inherit)

@@ -79,18 +79,10 @@ fn key(catalog: &Catalog, of: TypeId, signature: &Signature, is_edit: bool) -> K
     }
 }
 
-/// Whether a prerequisite of `case` was made to set the attribute at `path`.
-///
-/// On an emulator such a case is the better one for a diff there. Without the prerequisite's value,
-/// the diff may need one that the emulator has made up.
-pub(super) fn is_inherited(case: &Case, path: &str) -> bool {
-    case.setup.iter().any(|it| Library::is_variant_for(it, path))
-}
-
 /// The key of what `case` has shown.
 fn key_in(catalog: &Catalog, of: TypeId, signature: &Signature, case: &Case) -> Key {
     match signature {
-        Signature::Cause(law, kind) if is_inherited(case, &kind.path) => {
+        Signature::Cause(law, kind) if Library::is_inherited(case, &kind.path) => {
             Key::Inherited(catalog.types[of].generator.places.key, kind.path.clone(), *law)
         }
         _ => key(catalog, of, signature, case.edit.is_some()),
@@ -181,7 +173,7 @@ impl Leads {
         self.queue(lead.of, lead.index, &lead.case, companions);
     }
 
-    /// Those whose value is [inherited](is_inherited) come first.
+    /// Those whose value is [inherited](Library::is_inherited) come first.
     pub(super) fn take_suspects(&mut self) -> impl Iterator<Item = (TypeId, Case, Violation)> {
         let mut suspects = Vec::from_iter(std::mem::take(&mut self.suspects));
         suspects.retain(|(key, _)| !self.explained.contains(key));

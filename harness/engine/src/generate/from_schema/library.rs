@@ -1,7 +1,7 @@
 //! The resources that a case may have as prerequisites, and the values that examples have used.
 
 use super::{Place, PlaceId, TypeGenerator, prose};
-use crate::case::Prerequisite;
+use crate::case::{Case, Prerequisite};
 use crate::hints::Example;
 use crate::reference::{self, Reference};
 use crate::schema::Computed;
@@ -67,9 +67,13 @@ impl Library {
         self.variants.get(&reference.resource_type).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether `prerequisite` is a copy that was made to set `attribute`.
-    pub fn is_variant_for(prerequisite: &Prerequisite, attribute: &str) -> bool {
-        prerequisite.name.strip_suffix(attribute).is_some_and(|rest| rest.ends_with(WITH))
+    /// Whether a prerequisite of `case` is a copy that was made to set `attribute`.
+    ///
+    /// On an emulator such a case is the better one for a diff there. Without the prerequisite's
+    /// value, the diff may need one that the emulator has made up.
+    pub fn is_inherited(case: &Case, attribute: &str) -> bool {
+        let mut stems = case.setup.iter().filter_map(|it| it.name.strip_suffix(attribute));
+        stems.any(|stem| stem.ends_with(WITH))
     }
 
     pub fn body_of(&self, of: &TypeGenerator, label: &str) -> Option<&Value> {
