@@ -8,8 +8,7 @@ use super::worker::Worker;
 use crate::case::Case;
 use crate::diff::{Change, Difference, DifferenceKind, diff};
 use crate::finding::{Finding, OtherType};
-use crate::generate::from_schema::Library;
-use crate::generate::from_schema::PlaceId;
+use crate::generate::from_schema::{Library, PlaceId};
 use crate::id::identify;
 use crate::investigate::{Investigator, triggers};
 use crate::law::Law;
@@ -70,7 +69,10 @@ impl<'a> Worker<'a> {
             let Some((small, other_causes)) = investigator.narrow(case, signature)? else {
                 return Ok(None);
             };
-            let inherits = |it: &Case| matches!(signature, Signature::Cause(_, kind) if Library::is_inherited(it, &kind.path));
+            let inherits = |it: &Case| match signature {
+                Signature::Cause(_, kind) => Library::is_inherited(it, &kind.path),
+                Signature::Failure(_) => false,
+            };
             let must_inherit = is_on_emulator && inherits(case);
             let shows = |it: &Case| {
                 Ok((inherits(it) || !must_inherit)
