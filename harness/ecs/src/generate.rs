@@ -6,7 +6,11 @@
 mod drawn;
 mod edit;
 mod habits;
+mod oddity;
+mod sweep;
 mod validity;
+
+pub use sweep::sweep;
 
 use arbitrary::Unstructured;
 use drawn::{CONTAINER, TASK};

@@ -5,7 +5,7 @@ use arbitrary::Unstructured;
 use permadiff_engine::case::Case;
 use permadiff_engine::diff::Difference;
 use permadiff_engine::finding::Comparison;
-use permadiff_engine::generate::Generator;
+use permadiff_engine::generate::{Generator, SweepCase};
 use permadiff_engine::investigate::Support;
 use permadiff_engine::json::untyped;
 use permadiff_engine::law::Law;
@@ -14,6 +14,7 @@ use permadiff_engine::path::{related, within};
 use permadiff_engine::schema::Schema;
 use permadiff_engine::violation::Violation;
 use serde_json::Value;
+use std::collections::HashSet;
 
 /// Its configurations are RegisterTaskDefinition requests, so the diff and the shrinker reach
 /// inside the JSON text of `container_definitions`.
@@ -40,6 +41,15 @@ impl Generator for TaskDefinition {
 
     fn edits(&self, source: &mut Unstructured, task: &Value, most: usize) -> Vec<Value> {
         generate::edits(source, task, most).into_iter().map(|edit| self.restrict(edit)).collect()
+    }
+
+    fn sweep(&self, seed: u64) -> Vec<SweepCase> {
+        let restricted = |case: SweepCase| SweepCase {
+            configuration: self.restrict(case.configuration),
+            edits: case.edits.into_iter().map(|edit| self.restrict(edit)).collect(),
+        };
+        let (cases, mut seen) = (generate::sweep(seed).into_iter().map(restricted), HashSet::new());
+        cases.filter(|case| seen.insert(case.configuration.to_string())).collect()
     }
 }
 

@@ -9,6 +9,7 @@ mod parallel;
 mod rounds;
 mod sampling;
 mod search;
+mod sweep;
 
 pub use coverage::attributes_used;
 pub use parallel::as_finished;

@@ -45,6 +45,10 @@ pub trait Driver {
     /// a violation, and one that is seen is replayed with every call before it counts.
     fn skip_redundant_calls(&mut self) {}
 
+    /// From now on, also creates without validation and from a guessed plan, and mostly takes the
+    /// state after an apply as read. This can show a violation that is none.
+    fn cut_corners(&mut self) {}
+
     /// From now on, plans a second time at each apply, as Terraform does. That can show only a
     /// failure, so other trials do without it.
     fn check_final_plans(&mut self) {}

@@ -21,6 +21,17 @@ pub trait Generator: Sync {
 
     /// `configuration` after each of up to `most` single edits.
     fn edits(&self, source: &mut Unstructured, configuration: &Value, most: usize) -> Vec<Value>;
+
+    /// Small cases that between them try each kind of oddity at each place of the schema, the most
+    /// promising first. `seed` chooses what stands around an oddity.
+    fn sweep(&self, seed: u64) -> Vec<SweepCase>;
+}
+
+/// A case of a sweep, with the edits that are worth planning on it.
+#[derive(Clone, Debug)]
+pub struct SweepCase {
+    pub configuration: Value,
+    pub edits: Vec<Value>,
 }
 
 /// The bytes that drive case `index` of the run with `seed`.

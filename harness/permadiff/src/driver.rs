@@ -42,6 +42,8 @@ pub struct ResourceType {
     earlier: Option<Arc<ResourceType>>,
     /// Only the answer to a plan says whether the legacy type system is in use.
     is_legacy: Arc<OnceLock<bool>>,
+    /// What guessed plans are made from, once one is needed.
+    unset_values: Arc<OnceLock<plugin::UnsetValues>>,
     /// Whether its resources are not destroyed, since that is slow and their server will go.
     is_left_standing: bool,
 }
@@ -95,6 +97,8 @@ struct Stored {
 #[derive(Clone, Copy)]
 struct Applying<'a> {
     checks_final_plan: bool,
+    /// Whether a create does without the provider's validation and plan.
+    guesses_plan: bool,
     /// Whether the backend is known to have accepted a write since the apply began.
     has_written: &'a dyn Fn() -> bool,
 }
@@ -140,8 +144,16 @@ impl ResourceType {
                 is_left_standing = hints.is_slow_to_destroy && provider.leaves_slow_resources();
                 Arc::new(FromSchema { resource_type: name.to_owned(), schema, name: hints.name })
             };
-        let (provider, is_legacy) = (Arc::clone(provider), Arc::default());
-        Ok(Self { provider, resource, model, planner, earlier, is_legacy, is_left_standing })
+        Ok(Self {
+            provider: Arc::clone(provider),
+            resource,
+            model,
+            planner,
+            earlier,
+            is_legacy: Arc::default(),
+            unset_values: Arc::default(),
+            is_left_standing,
+        })
     }
 
     pub fn target(&self) -> Target<'_> {

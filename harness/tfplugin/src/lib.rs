@@ -55,7 +55,7 @@ pub use path::{AttributePath, Step};
 pub use plan::{Action, Plan, Planner};
 pub use provider::Provider;
 pub use relay::{Relay, Unanswered};
-pub use resource::Resource;
+pub use resource::{Resource, UnsetValues};
 pub use schema::{Attribute, Block, Nested, Nesting, Schema};
 pub use state::State;
 pub use typed::{as_typed, typed};

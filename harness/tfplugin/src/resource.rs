@@ -1,6 +1,9 @@
 //! The life of a resource, in the calls that Terraform makes.
 
 mod calls;
+mod guess;
+
+pub use guess::UnsetValues;
 
 use crate::check::{self, blame, require};
 use crate::config::convert;

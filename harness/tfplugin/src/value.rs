@@ -119,6 +119,17 @@ impl Value {
     }
 
     /// Whether the value is null, with or without a type.
+    /// Whether a set with an element is anywhere in it.
+    pub fn holds_set(&self) -> bool {
+        match self {
+            Self::Set(_) => !self.elements().is_empty(),
+            Self::List(elements) => elements.iter().any(Self::holds_set),
+            Self::Map(members) | Self::Object(members) => members.values().any(Self::holds_set),
+            Self::Dynamic(_, value) => value.holds_set(),
+            _ => false,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.bare(), Self::Null)
     }

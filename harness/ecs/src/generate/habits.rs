@@ -218,14 +218,17 @@ pub(super) fn spoil(choices: &mut Choices, task: &mut Value) {
         }
         (2, Some(Value::Array(items))) => items.push(json!({})),
         (3, Some(target)) => *target = Value::Null,
-        (4, Some(target)) => {
-            *target = match target.take() {
-                Value::String(_) => json!(1),
-                Value::Array(mut items) => items.pop().unwrap_or_default(),
-                Value::Object(members) => json!([members]),
-                other => other.to_string().into(),
-            };
-        }
+        (4, Some(target)) => *target = mistyped(target.take()),
         _ => _ = path.remove(task),
+    }
+}
+
+/// `value` in the wrong type that it is most easily given.
+pub(super) fn mistyped(value: Value) -> Value {
+    match value {
+        Value::String(_) => json!(1),
+        Value::Array(mut items) => items.pop().unwrap_or_default(),
+        Value::Object(members) => json!([members]),
+        other => other.to_string().into(),
     }
 }

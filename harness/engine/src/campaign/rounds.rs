@@ -5,12 +5,14 @@
 use super::history::{History, Novelty};
 use super::parallel::in_order;
 use super::search::{Search, Searched};
+use super::sweep::Sweep;
 use super::{Campaign, Candidate, Input, Observer, Outcome, Pace, ROUND};
 use crate::Fault;
 use crate::finding::Finding;
 use crate::investigate::Investigator;
 use crate::law::Law;
 use std::collections::HashSet;
+use std::sync::Arc;
 use std::time::Instant;
 
 enum Task<'a> {
@@ -30,6 +32,8 @@ pub(super) struct Rounds<'a> {
     observer: &'a dyn Observer,
     started: Instant,
     history: History,
+    /// The sweep for the seed of the cases, if they have one.
+    sweep: Option<Arc<Sweep>>,
     /// The smallest case so far for each signature that is yet to be followed.
     waiting: Vec<Candidate>,
     outcome: Outcome,
@@ -39,7 +43,15 @@ impl<'a> Rounds<'a> {
     pub(super) fn new(campaign: &'a Campaign<'a>, observer: &'a dyn Observer) -> Self {
         let (history, mut outcome) = (History::default(), Outcome::default());
         outcome.stats.checked = campaign.laws.iter().map(|&law| (law, 0)).collect();
-        Self { campaign, observer, started: Instant::now(), history, waiting: Vec::new(), outcome }
+        Self {
+            campaign,
+            observer,
+            started: Instant::now(),
+            history,
+            sweep: None,
+            waiting: Vec::new(),
+            outcome,
+        }
     }
 
     pub(super) fn run<'i>(mut self, inputs: impl Iterator<Item = Input<'i>>) -> Outcome {
@@ -95,11 +107,18 @@ impl<'a> Rounds<'a> {
         let generator = model.generator().ok_or_else(|| {
             Fault::Environment(format!("cases cannot be generated for {}", model.resource_type()))
         })?;
+        if let Some(&Input::Seeded { seed, .. }) = cases.first()
+            && self.sweep.as_ref().is_none_or(|sweep| sweep.seed != seed)
+        {
+            self.sweep = Some(Arc::new(Sweep::new(campaign.target, generator, seed)));
+        }
+        let sweep = self.sweep.clone();
         // What this round learns is for the next, or the threads' timing would decide.
         let history = &self.history.clone();
         let failures = self.outcome.findings.iter().filter(|it| it.law == Law::Survives);
         let known_crashes: &[Finding] = &Vec::from_iter(failures.cloned());
-        let search = Search { campaign, generator, history, known_crashes };
+        let search =
+            Search { campaign, generator, sweep: sweep.as_deref(), history, known_crashes };
         let investigator = Investigator::new(campaign.target).avoiding(known_crashes);
 
         let searches = cases.iter().copied().map(Task::Search);

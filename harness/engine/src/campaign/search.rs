@@ -1,13 +1,14 @@
 //! One generated case: drawn, examined, and searched for violations that are new to the run.
 
 use super::history::{History, Novelty};
-use super::sampling::Sampling;
+use super::sampling::{Calls, Sampling};
+use super::sweep::Sweep;
 use super::{Campaign, Input, attributes_used};
 use crate::case::Case;
 use crate::diff::{blend, diff};
 use crate::examine::{Examination, Examiner};
 use crate::finding::Finding;
-use crate::generate::Generator;
+use crate::generate::{Generator, SweepCase};
 use crate::investigate::{Investigator, is_triggered};
 use crate::law::Law;
 use crate::laws::Trial;
@@ -34,13 +35,31 @@ pub(super) struct Searched {
 pub(super) struct Search<'a> {
     pub(super) campaign: &'a Campaign<'a>,
     pub(super) generator: &'a dyn Generator,
+    pub(super) sweep: Option<&'a Sweep>,
     pub(super) history: &'a History,
     pub(super) known_crashes: &'a [Finding],
 }
 
+/// A configuration, and where its edits come from.
+#[derive(Clone, Copy)]
+struct Drawn<'a> {
+    configuration: &'a Value,
+    edits: Edits<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Edits<'a> {
+    Listed(&'a [Value]),
+    /// They are drawn from these bytes, if the case gets that far.
+    Random(&'a [u8]),
+}
+
 impl Search<'_> {
     pub(super) fn case(&self, input: Input) -> Result<Searched, Fault> {
-        let Campaign { target, laws, .. } = *self.campaign;
+        if let Some(SweepCase { configuration, edits }) = self.swept(input) {
+            let sampling = Sampling::of(self.campaign, input, true, input.bytes(0)[0]);
+            return self.examine(Drawn { configuration, edits: Edits::Listed(edits) }, sampling);
+        }
         let is_safe = |bytes: &Vec<u8>| {
             self.known_crashes.is_empty()
                 || !self
@@ -49,22 +68,45 @@ impl Search<'_> {
         let bytes = (0..REDRAWS).map(|redraw| input.bytes(redraw)).find(is_safe);
         let bytes = bytes.unwrap_or_else(|| input.bytes(0));
         let mut source = Unstructured::new(&bytes);
-        let case = Case::new(self.generator.configuration(&mut source));
+        let configuration = &self.generator.configuration(&mut source);
+        let sampling = Sampling::of(self.campaign, input, false, source.arbitrary().unwrap_or(0));
+        let drawn = Drawn { configuration, edits: Edits::Random(source.take_rest()) };
 
+        // A provider relies on validation, so only a valid case may go without it.
+        let is_valid = || self.campaign.target.twin().is_some_and(|it| it.accepts(configuration));
+        if sampling.calls == Calls::Fewest && is_valid() {
+            let searched = self.examine(drawn, sampling)?;
+            // Anything unusual may come from a cut corner, so the case then counts as if it had none.
+            if searched.new.is_empty() && searched.examination.refusal.is_none() {
+                return Ok(searched);
+            }
+        }
+        self.examine(drawn, sampling.carefully())
+    }
+
+    fn swept(&self, input: Input) -> Option<&SweepCase> {
+        let Input::Seeded { index, .. } = input else { return None };
+        self.sweep?.case(index).filter(|case| !self.sets_off_crash(&case.configuration))
+    }
+
+    fn examine(&self, drawn: Drawn, sampling: Sampling) -> Result<Searched, Fault> {
+        let Campaign { target, laws, .. } = *self.campaign;
+        let case = Case::new(drawn.configuration.clone());
         let mut trial =
             Trial::open_with(target, &case.setup, Variant::Usual, self.history.signatures())?;
-        let (mut examiner, mut attributes) = (Examiner::new(&mut trial, case, laws), String::new());
-        let sampling = Sampling::of(self.campaign, input, source.arbitrary().unwrap_or(0));
-        if sampling.skips_redundant_calls {
-            examiner.trial.driver.skip_redundant_calls();
-        } else {
-            examiner.trial.driver.check_final_plans();
+        match sampling.calls {
+            Calls::All => trial.driver.check_final_plans(),
+            Calls::WithoutRedundant => trial.driver.skip_redundant_calls(),
+            Calls::Fewest => {
+                trial.driver.skip_redundant_calls();
+                trial.driver.cut_corners();
+            }
         }
-        let ending =
-            examiner.trial.driver.create(&examiner.case.configuration).and_then(|applied| {
-                attributes = attributes_used(&examiner.case.configuration, target.schema());
-                self.take_steps(&mut examiner, applied, &mut source, sampling)
-            });
+        let (mut examiner, mut attributes) = (Examiner::new(&mut trial, case, laws), String::new());
+        let ending = examiner.trial.driver.create(drawn.configuration).and_then(|applied| {
+            attributes = attributes_used(drawn.configuration, target.schema());
+            self.take_steps(&mut examiner, applied, drawn, sampling)
+        });
         let examination = examiner.finish(ending)?;
         let new = self.new_signatures(&examination, &trial)?;
         Ok(Searched { examination, attributes, new })
@@ -74,13 +116,14 @@ impl Search<'_> {
         &self,
         examiner: &mut Examiner,
         applied: StateId,
-        source: &mut Unstructured,
+        drawn: Drawn,
         sampling: Sampling,
     ) -> Result<(), Fault> {
         let laws = self.campaign.laws;
-        let has_other_laws = laws != [Law::Converges];
+        // Listed edits would undo a patch, so their case ends at its first diff.
+        let goes_past_diff = laws != [Law::Converges] && matches!(drawn.edits, Edits::Random(_));
         let refreshed = examiner.trial.driver.refresh(applied)?;
-        if !has_other_laws
+        if laws == [Law::Converges]
             && refreshed == applied
             && self.shows_only_old_causes(examiner, applied)?
         {
@@ -89,7 +132,7 @@ impl Search<'_> {
         }
         let convergence =
             examiner.trial.converge_refreshed(&examiner.case.configuration, applied, refreshed)?;
-        let Some(state) = examiner.record_and_patch(convergence, has_other_laws.into())? else {
+        let Some(state) = examiner.record_and_patch(convergence, goes_past_diff.into())? else {
             return Ok(());
         };
         examiner.check_state(state, |law| sampling.covers(law))?;
@@ -99,7 +142,13 @@ impl Search<'_> {
         } else {
             sampling.applies_edit.into()
         };
-        let mut edits = self.generator.edits(source, &examiner.case.configuration, most);
+        let configuration = &examiner.case.configuration;
+        let mut edits = match drawn.edits {
+            Edits::Listed(edits) => Vec::from_iter(edits.iter().take(most).cloned()),
+            Edits::Random(bytes) => {
+                self.generator.edits(&mut Unstructured::new(bytes), configuration, most)
+            }
+        };
         edits.retain(|edit| *edit != examiner.case.configuration && !self.sets_off_crash(edit));
         for edit in &edits {
             examiner.check_edit(edit, state)?;

@@ -41,8 +41,7 @@ impl Trial<'_> {
                 blanks.push(index);
             }
         }
-        let once = blend(&once, configuration, schema, &blanks);
-        let twice = self.driver.plan_create(&once)?;
+        let twice = self.driver.plan_create(&blend(&once, configuration, schema, &blanks))?;
         // Outside the legacy type system, Terraform itself refuses a plan that rewrites a value.
         let passes = Plan::between(twice, once);
         let causes = printed(&passes, self.target.model);

@@ -19,7 +19,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-const DEFAULT_CASES: u64 = 2000;
+const DEFAULT_CASES: u64 = 3000;
 const AWS: &str = "aws";
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// every safe type on a built-in server]
     #[arg(long = "resource", value_name = "TYPE")]
     resources: Vec<String>,
-    /// How many cases to run [default: 2000, or 20 on AWS]
+    /// How many cases to run [default: 3000, or 20 on AWS]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     cases: Option<u64>,
     /// Start no more cases after this long, such as 90s or 10m

@@ -20,6 +20,9 @@ fn plan_for_apply(
     prior: Option<&State>,
     how: Applying,
 ) -> Result<Plan, Error> {
+    if how.guesses_plan && prior.is_none() {
+        return guessed_plan(of, body);
+    }
     of.resource.validate(body)?;
     let plan = of.resource.plan(body, prior, of.plugin_planner())?;
     of.is_legacy.get_or_init(|| plan.legacy_type_system);
@@ -28,6 +31,17 @@ fn plan_for_apply(
     } else {
         Ok(plan)
     }
+}
+
+fn guessed_plan(of: &ResourceType, body: &Value) -> Result<Plan, Error> {
+    let unset = match of.unset_values.get() {
+        Some(unset) => unset,
+        None => {
+            let unset = of.resource.unset_values(body)?;
+            of.unset_values.get_or_init(|| unset)
+        }
+    };
+    of.resource.guess_plan(body, unset)
 }
 
 impl Calls for Grpc {

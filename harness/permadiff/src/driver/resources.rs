@@ -27,6 +27,7 @@ pub(super) struct Resources<'a> {
     living: Vec<StateId>,
     adopted: Option<StateId>,
     skips_redundant_calls: bool,
+    cuts_corners: bool,
     checks_final_plans: bool,
     wiretap: Option<Wiretap>,
 }
@@ -60,7 +61,6 @@ impl<'a> Resources<'a> {
         sandbox: Option<Box<dyn Sandbox + 'a>>,
     ) -> Self {
         let (prerequisites, aliases, records, living, adopted) = Default::default();
-        let (skips_redundant_calls, checks_final_plans) = (false, false);
         let wiretap = if sandbox.is_none() { Wiretap::on(&mut of) } else { None };
         Self {
             wiretap,
@@ -73,8 +73,9 @@ impl<'a> Resources<'a> {
             records,
             living,
             adopted,
-            skips_redundant_calls,
-            checks_final_plans,
+            skips_redundant_calls: false,
+            cuts_corners: false,
+            checks_final_plans: false,
         }
     }
 
@@ -213,6 +214,7 @@ impl<'a> Resources<'a> {
         let before = writes();
         let how = Applying {
             checks_final_plan: self.checks_final_plans,
+            guesses_plan: self.cuts_corners,
             has_written: &|| writes() > before,
         };
         let stored = prior.map(|prior| &self.records[prior.0].stored);
@@ -324,6 +326,10 @@ impl Driver for Resources<'_> {
         self.skips_redundant_calls = true;
     }
 
+    fn cut_corners(&mut self) {
+        self.cuts_corners = true;
+    }
+
     fn check_final_plans(&mut self) {
         self.checks_final_plans = true;
     }
@@ -381,6 +387,12 @@ impl Driver for Resources<'_> {
     }
 
     fn refresh(&mut self, state: StateId) -> Result<StateId, Fault> {
+        // A create ends with a read. But the legacy SDK then puts the planned sets back.
+        let applied = &mut self.records[state.0].stored.state;
+        if self.cuts_corners && !applied.value.holds_set() {
+            *applied = applied.clone().as_refreshed();
+            return Ok(state);
+        }
         self.refresh_with(&self.of.clone(), state)
     }
 

@@ -230,8 +230,12 @@ impl ReportedFinding {
         if self.law == Law::Converges {
             self.perpetual = Some(matches!(self.symptom, Symptom::PerpetualDiff { .. }));
         }
-        if self.group.is_none() && !self.is_of_task_definition() {
-            self.group = Some(group::name(self));
+        if self.group.is_none() {
+            self.group = if self.is_of_task_definition() {
+                group::of_overlooked_block(self)
+            } else {
+                Some(group::name(self))
+            };
         }
     }
 

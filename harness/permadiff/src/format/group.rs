@@ -51,6 +51,16 @@ pub(super) fn name(finding: &ReportedFinding) -> String {
     name
 }
 
+/// The group of an edit of a task definition that plans nothing. A comparison that overlooks a block
+/// overlooks all that is in it, so the group is the block: that of a container or of a volume.
+pub(super) fn of_overlooked_block(finding: &ReportedFinding) -> Option<String> {
+    if finding.symptom != Symptom::MissedChange {
+        return None;
+    }
+    let block = Vec::from_iter(finding.causes.first()?.path.split('.').take(2)).join(".");
+    Some(format!("an edit of {} plans nothing", block.trim_end_matches("[]")))
+}
+
 fn subject(finding: &ReportedFinding) -> String {
     let mut paths = Vec::from_iter(finding.causes.iter().map(|cause| cause.path.as_str()));
     paths.sort_unstable();

@@ -22,7 +22,7 @@ pub(super) fn fold<'a>(findings: &[&'a ReportedFinding]) -> Vec<Group<'a>> {
     groups
 }
 
-/// The same for the files, which list the findings of task definitions one by one.
+/// The same for the files, which list the findings without a group one by one.
 pub(super) fn fold_named<'a>(findings: &[&'a ReportedFinding]) -> Vec<Group<'a>> {
     let alone = |finding: &&'a ReportedFinding| Group { findings: vec![*finding] };
     let (unnamed, named): (Vec<_>, Vec<_>) = findings.iter().partition(|it| it.group.is_none());
@@ -48,8 +48,6 @@ fn family(finding: &ReportedFinding) -> Option<String> {
         // A plan that shows the raw configuration shows every member that the provider drops.
         Symptom::NoisyPlan if cause.change == Change::Removed => Some(String::new()),
         Symptom::Failure(_) => None,
-        // One comparison that overlooks a block overlooks all that is in it.
-        Symptom::MissedChange => Some(cause.path.split('.').take(2).collect()),
         Symptom::NeedlessChange { .. } if cause.form != Form::Plain => Some(cause.form.to_string()),
         _ => missing_rule.cloned(),
     }

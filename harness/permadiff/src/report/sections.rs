@@ -64,9 +64,25 @@ impl Report {
     pub(super) fn sections(&self) -> Vec<(Section, Vec<&ReportedFinding>)> {
         let all =
             [Section::New, Section::Refuted, Section::Known, Section::Advisory, Section::Unsure];
-        let section =
-            |own| (own, self.findings.iter().filter(|it| Section::of(it) == own).collect());
-        all.into_iter().map(section).filter(|(_, all): &(_, Vec<_>)| !all.is_empty()).collect()
+        let section = |own| {
+            let mut listed =
+                Vec::from_iter(self.findings.iter().filter(|it| self.section_for(it) == own));
+            listed.sort_by_key(|it| Section::of(it) != own);
+            (own, listed)
+        };
+        all.into_iter().map(section).filter(|(_, all)| !all.is_empty()).collect()
+    }
+
+    /// An unsure finding of a task definition is listed with a new one of its group, since both are
+    /// the same bug.
+    fn section_for(&self, finding: &ReportedFinding) -> Section {
+        let own = Section::of(finding);
+        let is_same_bug = |other: &ReportedFinding| {
+            other.group == finding.group && Section::of(other) == Section::New
+        };
+        let can_join =
+            own == Section::Unsure && finding.is_of_task_definition() && finding.group.is_some();
+        if can_join && self.findings.iter().any(is_same_bug) { Section::New } else { own }
     }
 
     /// The count of each section, the findings that fail first: `2 new findings`, `1 known`.
@@ -78,17 +94,18 @@ impl Report {
             1 => format!("1 {new}finding"),
             many => format!("{many} {new}findings"),
         }];
-        if !self.stats.types.is_empty() {
+        if self.findings.iter().any(|it| it.group.is_some()) && self.scenarios.is_empty() {
             let is_new = |it: &&ReportedFinding| Section::of(it) == Section::New;
             let groups = fold(&Vec::from_iter(self.findings.iter().filter(is_new))).len();
             if groups < count(Section::New) {
                 totals[0] += &format!(" in {}", wording::counted(groups, "group"));
             }
         }
-        let others = self.sections().into_iter().filter(|(own, _)| *own != Section::New);
-        totals.extend(
-            others.map(|(own, all)| format!("{} {}", all.len(), own.title().to_lowercase())),
-        );
+        for own in [Section::Refuted, Section::Known, Section::Advisory, Section::Unsure] {
+            if count(own) > 0 {
+                totals.push(format!("{} {}", count(own), own.title().to_lowercase()));
+            }
+        }
         if !self.suspects.is_empty() {
             totals.push(wording::counted(self.suspects.len(), "suspect"));
         }

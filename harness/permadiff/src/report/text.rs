@@ -105,8 +105,8 @@ pub(super) fn plain_rows(finding: &ReportedFinding) -> String {
 fn folded_rows(folded: &Group) -> Vec<Row> {
     let group = &folded.findings;
     let causes: Vec<String> = group.iter().flat_map(|finding| wording::causes(finding)).collect();
-    let mut rows: Vec<Row> =
-        causes.iter().take(MOST_CAUSES).map(|line| ("cause", line.clone())).collect();
+    let mut rows = Vec::from_iter(folded.first().group.clone().map(|name| ("group", name)));
+    rows.extend(causes.iter().take(MOST_CAUSES).map(|line| ("cause", line.clone())));
     if causes.len() > MOST_CAUSES {
         rows.push(("cause", format!("and {} more", causes.len() - MOST_CAUSES)));
     }

@@ -1,0 +1,45 @@
+//! The cases that a run takes before it relies on chance, and their order.
+
+use crate::diff::diff;
+use crate::generate::{Generator, SweepCase};
+use crate::{Target, Variant};
+use std::collections::HashSet;
+
+/// One case in so many is drawn at random while the sweep lasts, so that a short run has large
+/// cases too.
+const RANDOM_EVERY: u64 = 16;
+
+pub(super) struct Sweep {
+    pub(super) seed: u64,
+    cases: Vec<SweepCase>,
+}
+
+impl Sweep {
+    /// A twin tells for free what the service changes in a case, and the provider must undo each
+    /// such change. So the first case with each kind of change goes ahead of all others.
+    pub(super) fn new(target: Target, generator: &dyn Generator, seed: u64) -> Self {
+        let (schema, mut seen) = (target.schema(), HashSet::new());
+        let mut shows_new_change = |case: &SweepCase| {
+            let request = schema.canonical(&case.configuration);
+            let Some(answer) = target.twin().and_then(|it| it.answer(&request, Variant::Usual))
+            else {
+                return false;
+            };
+            let known = seen.len();
+            seen.extend(diff(&request, &answer, schema).iter().map(|change| change.kind()));
+            seen.len() > known
+        };
+        let (mut cases, others): (Vec<_>, Vec<_>) =
+            generator.sweep(seed).into_iter().partition(|case| shows_new_change(case));
+        cases.extend(others);
+        Self { seed, cases }
+    }
+
+    /// Case `index` of the run, unless that one is drawn at random.
+    pub(super) fn case(&self, index: u64) -> Option<&SweepCase> {
+        if index.is_multiple_of(RANDOM_EVERY) {
+            return None;
+        }
+        self.cases.get(usize::try_from(index - index / RANDOM_EVERY - 1).ok()?)
+    }
+}
