@@ -29,8 +29,8 @@ pub(super) struct UnderTest {
     /// Whose way of planning to follow: terraform or pulumi-classic [default: terraform]
     #[arg(long, value_parser = planner)]
     pub(super) planner: Option<Planner>,
-    /// How long one call may take before the provider counts as hung [default: 60s, or 10s when
-    /// fuzzing from a schema]
+    /// How long one call may take before the provider counts as hung [default: 60s; when fuzzing
+    /// from a schema, 10s, or 40s on an emulator]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub(super) call_timeout: Option<Duration>,
     #[command(flatten)]

@@ -23,7 +23,7 @@ use std::time::Instant;
 #[command(
     mut_arg("without", |arg| arg.hide(true)),
 mut_arg("laws", |arg| arg.help(options::ONLY_THIS_LAW)),
-    mut_arg("strict", |arg| arg.help("Write advisory and unsure findings too, beside firm ones"))
+    mut_arg("strict", |arg| arg.help("Write advisory and unsure findings even if there are others"))
 )]
 pub(super) struct Args {
     #[command(flatten)]
