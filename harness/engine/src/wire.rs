@@ -2,6 +2,9 @@
 //!
 //! An emulator drops, alters and invents values, so its answers prove nothing. Only what the
 //! provider has failed to send would go wrong on any backend.
+//!
+//! An attribute that only steers the provider is sent nowhere by design. It needs no exception,
+//! since the plan after it is empty.
 
 mod values;
 

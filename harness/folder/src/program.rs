@@ -150,6 +150,7 @@ pub(crate) fn arguments(resource: &Block) -> Vec<&str> {
 }
 
 /// Whether a reference to the attribute `name` gives what `block` writes there.
+/// A resource such as `time_static` keeps its first value, so an impure call stops there.
 fn gives_back(block: &Block, name: &str) -> bool {
     let holds_its_value = block.labels.first().is_some_and(|kind| kind.starts_with("time_"));
     ["resource", "data"].contains(&block.keyword.as_str())

@@ -1,6 +1,7 @@
 //! What the twin has to guess for lack of evidence, and what else ECS might plausibly do.
 //!
 //! No answer may change what a recorded rule states, or it would cast doubt on a sound finding.
+//! One may still ask whether an old refusal holds today, as `size-limit-unchanged` does.
 
 mod combinations;
 mod defaults;

@@ -1,4 +1,6 @@
 //! Why ECS turns a request down.
+//!
+//! The types and the shape of errors are ECS's. Their wording is mostly the twin's own.
 
 use permadiff_engine::Fault;
 

@@ -1,7 +1,8 @@
 //! The search for crashes that come before any request, which takes no backend.
 //!
 //! It therefore reaches the types that an emulator cannot carry. It tries each block with nothing
-//! in it, on a provider process of its own, so that a crash costs no other case.
+//! in it, on a provider process of its own, so that a crash costs no other case. These tries are
+//! not counted among the run's cases.
 
 use super::catalog::{Base, Catalog, TypeId};
 use super::leads::Leads;

@@ -14,7 +14,9 @@ pub(super) struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cell {
     Found,
+    /// It was shown only under a guess.
     Unsure,
+    /// Its law was checked, or its scenario was run.
     NotFound,
     NotChecked,
 }
