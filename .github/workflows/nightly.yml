@@ -34,6 +34,7 @@ jobs:
       localstack: ${{ steps.plan.outputs.localstack }}
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile default
       - uses: Swatinem/rust-cache@v2
       - run: cargo install --locked --path harness/permadiff --root . --target-dir target
       - id: plan
@@ -150,6 +151,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile default
       - uses: Swatinem/rust-cache@v2
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
@@ -159,6 +161,7 @@ jobs:
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile default
       - uses: Swatinem/rust-cache@v2
         with:
           workspaces: fuzz

@@ -18,6 +18,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile default
       - uses: Swatinem/rust-cache@v2
       - run: cargo fmt --all --check
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -28,6 +29,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+      - run: rustup toolchain install --profile default
       - uses: Swatinem/rust-cache@v2
       - run: cargo install --locked --path harness/permadiff --root . --target-dir target
       # The version, the seed and the cases are fixed, so that only the change can turn this red.

@@ -5,11 +5,12 @@ use permadiff::internal::{REPORT_JSON, Report, ReportedStats};
 use procfs::process::{Process, Stat};
 use procfs::{CurrentSI, KernelStats};
 use rustix::process::{Pid, Signal, kill_process};
+use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 use tempfile::TempDir;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -20,6 +21,8 @@ pub struct Fuzzing {
     folder: TempDir,
     /// The lines of its standard error.
     notes: Receiver<String>,
+    /// When the report that was read last had been saved.
+    last_read: Option<SystemTime>,
     /// When it was launched.
     pub launched: Instant,
 }
@@ -28,13 +31,21 @@ pub struct Fuzzing {
 pub struct Reading {
     /// What it had done.
     pub stats: ReportedStats,
+    /// The findings that it had replayed and saved, less the unsure ones.
+    pub findings: usize,
+    /// How many groups they are in.
+    pub groups: usize,
     /// The CPU time of the harness, which holds the twin.
     pub harness_ticks: u64,
     /// The CPU time of its providers.
     pub provider_ticks: u64,
     /// The time that the machine's cores have had, idle or not.
     pub machine_ticks: u64,
-    /// The most memory that the harness has had resident, plus the most of each live provider.
+    /// The part of that in which they were not idle.
+    pub busy_ticks: u64,
+    /// The most memory that the harness has had resident.
+    pub harness_peak_bytes: u64,
+    /// The same, plus the most of each live provider.
     pub peak_bytes: u64,
 }
 
@@ -53,7 +64,7 @@ impl Fuzzing {
         let lines = BufReader::new(child.stderr.take().ok_or("no standard error")?).lines();
         let (sender, notes) = mpsc::channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|it| sender.send(it)));
-        Ok(Self { child, folder, notes, launched })
+        Ok(Self { child, folder, notes, last_read: None, launched })
     }
 
     /// Its output folder.
@@ -97,34 +108,51 @@ impl Fuzzing {
         Ok(all.filter(|stat| stat.ppid == self.child.id().cast_signed()).collect())
     }
 
-    /// Waits for a report that is saved at least `seconds` into the fuzzing.
-    pub fn reading_at(&mut self, seconds: f64) -> Result<Reading> {
+    /// Waits for a report that has not been read yet.
+    pub fn next_report(&mut self) -> Result<Report> {
         let file = self.out().join(REPORT_JSON);
-        let mut seen = None;
         loop {
-            let harness = self.harness()?;
+            self.harness()?;
             let modified = file.metadata().and_then(|it| it.modified()).ok();
-            if modified != std::mem::replace(&mut seen, modified) {
-                let stats = self.report()?.stats;
-                if stats.seconds >= seconds {
-                    return self.read(&harness, stats);
-                }
+            if modified != std::mem::replace(&mut self.last_read, modified) {
+                return self.report();
             }
             std::thread::sleep(POLL);
         }
     }
 
-    fn read(&self, harness: &Process, stats: ReportedStats) -> Result<Reading> {
+    /// Waits for a report that is saved at least `seconds` into the fuzzing.
+    pub fn reading_at(&mut self, seconds: f64) -> Result<Reading> {
+        loop {
+            let report = self.next_report()?;
+            if report.stats.seconds >= seconds {
+                let harness = self.harness()?;
+                return self.read(&harness, report);
+            }
+        }
+    }
+
+    fn read(&self, harness: &Process, report: Report) -> Result<Reading> {
         let (own, children) = (harness.stat()?, self.children()?);
         let living: u64 = children.iter().map(|child| child.utime + child.stime).sum();
         let peak = |pid| Process::new(pid).ok()?.status().ok()?.vmhwm;
         let all = KernelStats::current()?.total;
-        let others = [all.iowait, all.irq, all.softirq, all.steal].into_iter().flatten();
+        let busy_ticks = all.user
+            + all.nice
+            + all.system
+            + [all.irq, all.softirq].into_iter().flatten().sum::<u64>();
+        let findings = Vec::from_iter(report.findings.iter().filter(|it| it.is_firm()));
         Ok(Reading {
-            stats,
+            findings: findings.len(),
+            groups: HashSet::<_>::from_iter(findings.iter().map(|it| &it.group)).len(),
+            stats: report.stats,
+            busy_ticks,
+            harness_peak_bytes: peak(own.pid).unwrap_or(0) * 1024,
             harness_ticks: own.utime + own.stime,
             provider_ticks: living + (own.cutime + own.cstime).unsigned_abs(),
-            machine_ticks: all.user + all.nice + all.system + all.idle + others.sum::<u64>(),
+            machine_ticks: busy_ticks
+                + all.idle
+                + [all.iowait, all.steal].into_iter().flatten().sum::<u64>(),
             peak_bytes: children.iter().chain([&own]).filter_map(|it| peak(it.pid)).sum::<u64>()
                 * 1024,
         })
