@@ -75,6 +75,36 @@ fn the_open_bugs_of_the_pinned_provider_are_found_minimal_and_fixed() {
     }
 }
 
+#[test]
+fn cutting_corners_hides_no_diff_and_rarely_shows_a_false_one() {
+    let targets = start(PINNED, None);
+    let target = targets.task_definition();
+    let converges = |task: &_, cuts_corners| {
+        let mut trial = Trial::open(target, &[]).unwrap();
+        if cuts_corners {
+            trial.driver.cut_corners();
+        }
+        let applied = unless_refused(trial.driver.create(task)).unwrap()?;
+        Some(trial.plans_empty(task, applied).unwrap().1)
+    };
+    let (mut verdicts, mut false_leads) = (Vec::new(), 0);
+    for index in 0..150 {
+        let task = target
+            .model
+            .generator()
+            .unwrap()
+            .configuration(&mut Unstructured::new(&bytes(3, index)));
+        if target.twin().unwrap().accepts(&task) {
+            let (real, guessed) = (converges(&task, false), converges(&task, true));
+            assert!(guessed != Some(true) || real == Some(true), "a diff is missed in {task}");
+            verdicts.push(real);
+            false_leads += usize::from(real != guessed);
+        }
+    }
+    assert!(false_leads <= 3, "{false_leads} cases would be taken twice");
+    assert!(verdicts.contains(&Some(true)) && verdicts.contains(&Some(false)));
+}
+
 /// Finds `id` on the provider `bad`, and shows that its case passes on `good`.
 fn is_found_until_fixed(bad: &str, good: &str, law: Law, id: &str) {
     let finding = discover(&start(bad, None), law, &[id]).remove(0);

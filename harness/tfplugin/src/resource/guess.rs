@@ -1,6 +1,7 @@
 //! A plan for a create that is made without the provider, for a search that can afford to be wrong.
 
 use super::Resource;
+use crate::state::Opaque;
 use crate::{Action, Block, Error, Plan, Planner, Value};
 use serde_json::Value as Json;
 
@@ -39,7 +40,8 @@ impl Resource {
             legacy_type_system: plain.legacy_type_system,
             config,
             msgpack: Vec::new(),
-            opaque: plain.opaque.clone(),
+            // The legacy SDK keeps values of the configuration here, which would replace this one's.
+            opaque: Opaque::default(),
         })
     }
 }
