@@ -17,6 +17,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 struct TwoNormalizers {
     thorough: NormalizerTarget<Reference>,
     skipping: NormalizerTarget<Reference>,
+    /// Whether the second is only for trials that also cut corners.
+    differs_in_corners: bool,
     backend: &'static dyn Backend,
     plans: AtomicU64,
 }
@@ -31,7 +33,7 @@ impl TwoNormalizers {
             })
         };
         let (thorough, skipping) = (without(thorough), without(skipping));
-        Self { thorough, skipping, backend: &InProcess, plans: 0.into() }
+        Self { thorough, skipping, differs_in_corners: false, backend: &InProcess, plans: 0.into() }
     }
 
     fn fuzz<'a>(&self, laws: &[Law], inputs: impl Iterator<Item = Input<'a>>) -> Outcome {
@@ -52,6 +54,7 @@ impl OpenDriver for TwoNormalizers {
         Ok(Box::new(SwitchingDriver {
             current: self.thorough.target().drivers.open(setup, variant)?,
             skipping: Some(self.skipping.target().drivers.open(setup, variant)?),
+            differs_in_corners: self.differs_in_corners,
             plans: &self.plans,
         }))
     }
@@ -76,12 +79,21 @@ impl Backend for Emulator {
 struct SwitchingDriver<'a> {
     current: Box<dyn Driver + 'a>,
     skipping: Option<Box<dyn Driver + 'a>>,
+    differs_in_corners: bool,
     plans: &'a AtomicU64,
 }
 
 impl Driver for SwitchingDriver<'_> {
     fn skip_redundant_calls(&mut self) {
-        self.current = self.skipping.take().expect("a trial asks for this once");
+        if !self.differs_in_corners {
+            self.cut_corners();
+        }
+    }
+
+    fn cut_corners(&mut self) {
+        if let Some(skipping) = self.skipping.take() {
+            self.current = skipping;
+        }
     }
 
     fn create(&mut self, configuration: &Value) -> Result<StateId, Fault> {
@@ -129,6 +141,8 @@ impl Driver for SwitchingDriver<'_> {
 
 const CONVERGES: &[Law] = &[Law::Converges];
 
+const PAST_SWEEP: usize = 2000;
+
 #[test]
 fn a_fault_that_only_the_full_steps_show_is_found() {
     let findings =
@@ -141,6 +155,20 @@ fn a_violation_that_shows_only_when_calls_are_skipped_is_no_finding() {
     let outcome = TwoNormalizers::new(None, Some("essential")).fuzz(CONVERGES, seeded(1).take(200));
     assert_eq!(outcome.findings, []);
     assert!(outcome.stats.unreproduced > 0);
+}
+
+#[test]
+fn a_violation_that_shows_only_when_corners_are_cut_is_not_even_followed() {
+    let run = |skipping| {
+        let normalizers =
+            TwoNormalizers { differs_in_corners: true, ..TwoNormalizers::new(None, skipping) };
+        let outcome = normalizers.fuzz(CONVERGES, seeded(1).skip(PAST_SWEEP).take(200));
+        (outcome, normalizers.plans.into_inner())
+    };
+    let ((misled, more_plans), (sound, plans)) = (run(Some("essential")), run(None));
+    assert!(more_plans > 2 * plans, "no corner was cut");
+    assert_eq!((misled.findings, misled.unconfirmed.len()), (Vec::new(), 0));
+    assert_eq!((misled.stats.cases, misled.stats.checked), (200, sound.stats.checked));
 }
 
 #[test]
@@ -169,12 +197,13 @@ fn a_cause_that_is_explained_costs_later_cases_no_plan() {
 }
 
 #[test]
-fn a_costly_law_judges_every_case_of_a_short_run_or_of_a_run_of_its_own() {
-    let shares = |laws: &[Law], cases| {
-        let stats = TwoNormalizers::new(None, None).fuzz(laws, seeded(1).take(cases)).stats;
+fn a_costly_law_judges_the_first_case_a_share_of_the_others_and_all_in_a_run_of_its_own() {
+    let shares = |laws: &[Law], first, cases| {
+        let inputs = seeded(1).skip(first).take(cases);
+        let stats = TwoNormalizers::new(None, None).fuzz(laws, inputs).stats;
         stats.checked[&Law::Imports] * 100 / (stats.cases - stats.rejected)
     };
     let both = &[Law::Converges, Law::Imports];
-    assert_eq!([shares(both, 20), shares(&[Law::Imports], 500)], [100, 100]);
-    assert!((25..50).contains(&shares(both, 500)));
+    assert_eq!([shares(both, 0, 1), shares(&[Law::Imports], 0, 500)], [100, 100]);
+    assert!((25..50).contains(&shares(both, PAST_SWEEP, 500)));
 }

@@ -1,8 +1,11 @@
 //! The sweep reaches every place of a task definition, with each kind of oddity.
 
+use permadiff_ecs::normalize::Reference;
+use permadiff_ecs::reference::NormalizerTarget;
 use permadiff_ecs::{TASK, TaskDefinition};
-use permadiff_engine::campaign::attributes_used;
+use permadiff_engine::campaign::{Campaign, attributes_used, seeded};
 use permadiff_engine::generate::Generator;
+use permadiff_engine::law::Law;
 use permadiff_engine::path::nodes;
 use permadiff_engine::schema::Schema;
 use serde_json::Value;
@@ -68,4 +71,16 @@ fn every_list_in_the_json_text_gets_a_null_alone_and_beside_a_valid_element() {
 fn a_seed_decides_what_stands_around_the_oddities() {
     assert_eq!(swept(1), swept(1));
     assert_ne!(swept(1), swept(2));
+}
+
+#[test]
+fn the_reference_keeps_each_law_on_the_whole_sweep() {
+    let reference = NormalizerTarget::on_twin(Reference::default());
+    // On its own, a costly law judges every case.
+    for law in [Law::Converges, Law::Fixpoint, Law::Idempotent, Law::Sensitive, Law::Quiet] {
+        let campaign = Campaign { target: reference.target(), laws: &[law], jobs: 2 };
+        let outcome = campaign.run(seeded(1).take(2000), &());
+        assert_eq!(outcome.findings, [], "{law}");
+        assert!(outcome.fault.is_none() && outcome.stats.checked[&law] > 100, "{law}");
+    }
 }

@@ -33,7 +33,8 @@ type Chain<'a> = [&'a Attribute];
 /// When a case is tried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
-    NetworkMode,
+    /// What decides how much else is read: the network mode, and the JSON text as a whole.
+    First,
     /// The oddities that come before [`Oddity::Plain`].
     Early(Oddity, Company),
     /// The small objects come first.
@@ -62,12 +63,17 @@ fn cases_at(choices: &mut Choices, chain: &Chain) -> Vec<(Turn, SweepCase)> {
     for company in [Company::Alone, Company::Siblings] {
         let Some(task) = task_with(choices, parents, &[attribute], company) else { continue };
         if company == Company::Alone && parents.len() == 1 {
-            cases
-                .extend(in_other_modes(&task, chain).into_iter().map(|it| (Turn::NetworkMode, it)));
+            cases.extend(in_other_modes(&task, chain).into_iter().map(|it| (Turn::First, it)));
         }
         for (oddity, case) in odd_cases(&task, chain, company) {
-            let turn = if oddity < Oddity::Plain { Turn::Early } else { Turn::Late };
-            cases.push((turn(oddity, company), case));
+            let turn = if attribute.is_json_text {
+                Turn::First
+            } else if oddity < Oddity::Plain {
+                Turn::Early(oddity, company)
+            } else {
+                Turn::Late(oddity, company)
+            };
+            cases.push((turn, case));
         }
     }
     cases

@@ -2,7 +2,10 @@
 
 use crate::diff::diff;
 use crate::generate::{Generator, SweepCase};
+use crate::path::nodes;
+use crate::schema::Schema;
 use crate::{Target, Variant};
+use serde_json::Value;
 use std::collections::HashSet;
 
 /// One case in so many is drawn at random while the sweep lasts, so that a short run has large
@@ -31,6 +34,10 @@ impl Sweep {
         };
         let (mut cases, others): (Vec<_>, Vec<_>) =
             generator.sweep(seed).into_iter().partition(|case| shows_new_change(case));
+        // The plan for any edit may show such a change as well.
+        for case in &mut cases {
+            case.edits.extend(plain_edit(&case.configuration, schema));
+        }
         cases.extend(others);
         Self { seed, cases }
     }
@@ -41,5 +48,29 @@ impl Sweep {
             return None;
         }
         self.cases.get(usize::try_from(index - index / RANDOM_EVERY - 1).ok()?)
+    }
+}
+
+/// `configuration` after an edit that touches nothing else in it.
+fn plain_edit(configuration: &Value, schema: &Schema) -> Option<Value> {
+    let all = nodes(configuration, schema);
+    let node = all.iter().find(|node| node.attribute.is_some_and(|it| it.is_plain_edit))?;
+    let mut edited = configuration.clone();
+    *node.path.get_mut(&mut edited)? =
+        node.schema.examples().into_iter().find(|it| it != node.value)?;
+    Some(edited)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_case_of_a_sweep_has_one_index_and_the_other_indices_are_random() {
+        let case = |number: u64| SweepCase { configuration: number.into(), edits: Vec::new() };
+        let sweep = Sweep { seed: 0, cases: (0..40).map(case).collect() };
+        let taken = (0..100).filter_map(|index| sweep.case(index)?.configuration.as_u64());
+        assert_eq!(Vec::from_iter(taken), Vec::from_iter(0..40));
+        assert!(sweep.case(0).is_none() && sweep.case(RANDOM_EVERY).is_none());
     }
 }

@@ -109,3 +109,20 @@ fn normalize_prints_the_canonical_form_in_the_shape_that_it_was_given() {
     assert_eq!(form(&[])[0]["portMappings"][0]["hostPort"], 80);
     assert_eq!(form(&["--without", "container-cpu"])[0]["cpu"], 0);
 }
+
+#[test]
+#[ignore = "needs aws 5.62.0"]
+fn the_missed_edits_in_one_block_are_one_group_whatever_their_evidence() {
+    let sandbox = Sandbox::new();
+    let run =
+        sandbox.line("fuzz --provider aws@5.62.0 --law sensitive --seed 1 --cases 500").exits(1);
+    let group = "an edit of volumes[].dockerVolumeConfiguration plans nothing";
+    let report: serde_json::Value =
+        serde_json::from_str(&sandbox.all_text("permadiff.out/report.json")).unwrap();
+    let mut findings = report["findings"].as_array().unwrap().clone();
+    findings.retain(|it| it["causes"][0]["path"].as_str().unwrap().contains("dockerVolume"));
+    assert!(findings.len() > 2 && findings.iter().all(|it| it["group"] == group));
+    assert!(findings.iter().any(|it| it["evidence"] == "unsure"));
+    assert_eq!(run.stdout.matches(group).count(), 1, "{}", run.stdout);
+    assert!(!run.stdout.contains("Unsure:"), "{}", run.stdout);
+}
