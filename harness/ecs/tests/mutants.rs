@@ -75,7 +75,7 @@ fn tampering(change: impl Fn(&mut Value) + Sync) -> impl Normalizer {
 
 #[test]
 fn the_reference_keeps_every_law() {
-    let outcome = fuzz(Reference::default(), 3000, 2, &());
+    let outcome = fuzz(Reference::default(), 4000, 2, &());
     assert_eq!(outcome.findings, []);
     assert_eq!(outcome.stats.unreproduced, 0);
     let Stats { mut checked, skipped, .. } = outcome.stats;

@@ -3,7 +3,7 @@
 use permadiff_ecs::TaskDefinition;
 use permadiff_ecs::normalize::{Reference, Rule};
 use permadiff_ecs::reference::{InProcess, NormalizerTarget};
-use permadiff_engine::campaign::{Campaign, Input, Outcome, ROUND, seeded};
+use permadiff_engine::campaign::{Campaign, Input, Outcome, ROUND, random, seeded};
 use permadiff_engine::case::Prerequisite;
 use permadiff_engine::law::Law;
 use permadiff_engine::schema::Schema;
@@ -141,8 +141,6 @@ impl Driver for SwitchingDriver<'_> {
 
 const CONVERGES: &[Law] = &[Law::Converges];
 
-const PAST_SWEEP: usize = 2000;
-
 #[test]
 fn a_fault_that_only_the_full_steps_show_is_found() {
     let findings =
@@ -162,7 +160,7 @@ fn a_violation_that_shows_only_when_corners_are_cut_is_not_even_followed() {
     let run = |skipping| {
         let normalizers =
             TwoNormalizers { differs_in_corners: true, ..TwoNormalizers::new(None, skipping) };
-        let outcome = normalizers.fuzz(CONVERGES, seeded(1).skip(PAST_SWEEP).take(200));
+        let outcome = normalizers.fuzz(CONVERGES, random(1).take(200));
         (outcome, normalizers.plans.into_inner())
     };
     let ((misled, more_plans), (sound, plans)) = (run(Some("essential")), run(None));
@@ -198,12 +196,12 @@ fn a_cause_that_is_explained_costs_later_cases_no_plan() {
 
 #[test]
 fn a_costly_law_judges_the_first_case_a_share_of_the_others_and_all_in_a_run_of_its_own() {
-    let shares = |laws: &[Law], first, cases| {
-        let inputs = seeded(1).skip(first).take(cases);
+    let shares = |laws: &[Law], inputs: &mut dyn Iterator<Item = Input>| {
         let stats = TwoNormalizers::new(None, None).fuzz(laws, inputs).stats;
         stats.checked[&Law::Imports] * 100 / (stats.cases - stats.rejected)
     };
     let both = &[Law::Converges, Law::Imports];
-    assert_eq!([shares(both, 0, 1), shares(&[Law::Imports], 0, 500)], [100, 100]);
-    assert!((25..50).contains(&shares(both, PAST_SWEEP, 500)));
+    assert_eq!(shares(both, &mut seeded(1).take(1)), 100);
+    assert_eq!(shares(&[Law::Imports], &mut seeded(1).take(500)), 100);
+    assert!((25..50).contains(&shares(both, &mut random(1).take(500))));
 }

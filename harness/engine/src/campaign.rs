@@ -35,15 +35,20 @@ pub struct Campaign<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Input<'a> {
-    /// The generator's case `index` for `seed`.
-    Seeded { seed: u64, index: u64 },
+    /// The generator's case `index` for `seed`. If the run `sweeps`, it may be one of the sweep.
+    Seeded { seed: u64, index: u64, sweeps: bool },
     /// A fuzzer's bytes.
     Bytes(&'a [u8]),
 }
 
 /// The cases of `seed`, in order and without end.
 pub fn seeded<'a>(seed: u64) -> impl Iterator<Item = Input<'a>> {
-    (0..).map(move |index| Input::Seeded { seed, index })
+    (0..).map(move |index| Input::Seeded { seed, index, sweeps: true })
+}
+
+/// The same without the sweep, so that each is drawn at random.
+pub fn random<'a>(seed: u64) -> impl Iterator<Item = Input<'a>> {
+    (0..).map(move |index| Input::Seeded { seed, index, sweeps: false })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,7 +179,7 @@ impl Input<'_> {
     /// The bytes for this case. A seeded case that must be drawn again gets others.
     fn bytes(&self, redraw: u64) -> Vec<u8> {
         match *self {
-            Self::Seeded { seed, index } => generate::bytes(seed, index ^ (redraw << 56)),
+            Self::Seeded { seed, index, .. } => generate::bytes(seed, index ^ (redraw << 56)),
             Self::Bytes(bytes) => bytes.to_vec(),
         }
     }

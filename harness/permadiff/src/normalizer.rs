@@ -74,7 +74,8 @@ pub fn fuzz_normalizer(
 ) -> Vec<Counterexample> {
     let normalizer = NormalizerTarget::on_twin(normalizer);
     let campaign = Campaign { target: normalizer.target(), laws: Law::ALL, jobs: 1 };
-    let Outcome { findings, fault, .. } = campaign.run(campaign::seeded(seed).take(cases), &());
+    // Callers have chosen their seeds and counts for these cases, which a sweep would displace.
+    let Outcome { findings, fault, .. } = campaign.run(campaign::random(seed).take(cases), &());
     // An empty list would say that every case was tried.
     assert!(fault.is_none(), "the run ended early: {fault:?}");
     let firm = findings.iter().filter(|finding| finding.is_firm());

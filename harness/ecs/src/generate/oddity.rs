@@ -4,12 +4,15 @@ use super::habits::{empty, mistyped};
 use permadiff_engine::path::{Path, Step};
 use permadiff_engine::schema::{Attribute, Requirement, Schema};
 use serde_json::Value;
+use std::cmp::Reverse;
 
 /// In the order in which they are tried: what modules and templates write most often comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Oddity {
     /// `""`, 0 or false, where leaving the attribute out means something else.
     EmptyOverDefault,
+    /// Named elements in descending order.
+    Unsorted,
     EmptyCollection,
     /// A null in a list or a map.
     NullElement,
@@ -29,8 +32,9 @@ pub(super) enum Oddity {
 }
 
 impl Oddity {
-    pub(super) const ALL: [Self; 14] = [
+    pub(super) const ALL: [Self; 15] = [
         Self::EmptyOverDefault,
+        Self::Unsorted,
         Self::EmptyCollection,
         Self::NullElement,
         Self::Plain,
@@ -57,14 +61,14 @@ impl Oddity {
         matches!(self, Self::KeyCase | Self::Mistyped)
     }
 
-    /// `task` with this oddity at `place`, in each way that there is. If `keeps_valid_elements`, an
+    /// `task` with this oddity at `place`, in each way that there is. If `has_siblings`, an
     /// odd element joins the others in its list, and otherwise it takes their place.
     pub(super) fn in_task(
         self,
         task: &Value,
         place: &Path,
         attribute: &Attribute,
-        keeps_valid_elements: bool,
+        has_siblings: bool,
     ) -> Vec<Value> {
         let Some(plain) = place.get(task) else { return Vec::new() };
         let with = |odd: Value| {
@@ -77,40 +81,42 @@ impl Oddity {
                 Vec::from_iter(without(task, place))
             }
             Self::KeyCase => Vec::from_iter(with_key_in_capitals(task, place)),
-            _ => self
-                .values(plain, attribute, keeps_valid_elements)
-                .into_iter()
-                .filter_map(with)
-                .collect(),
+            _ => self.values(plain, attribute, has_siblings).into_iter().filter_map(with).collect(),
         }
     }
 
-    fn values(
-        self,
-        plain: &Value,
-        attribute: &Attribute,
-        keeps_valid_elements: bool,
-    ) -> Vec<Value> {
+    fn values(self, plain: &Value, attribute: &Attribute, has_siblings: bool) -> Vec<Value> {
         let schema = &attribute.schema;
         let is_collection = plain.is_array() || plain.is_object();
-        let has_other_default = attribute.default.as_ref().is_some_and(|it| *it != empty(schema));
-        let holding = |odd| Vec::from_iter(with_element(plain, schema, odd, keeps_valid_elements));
+        // Beside a sibling, an empty value waits for the later turn.
+        let is_over_default =
+            !has_siblings && attribute.default.as_ref().is_some_and(|it| *it != empty(schema));
+        let holding = |odd| Vec::from_iter(with_element(plain, schema, odd, has_siblings));
         match (self, plain) {
             (Self::Plain, _) => vec![plain.clone()],
             (Self::EmptyCollection, _) if is_collection => vec![empty(schema)],
-            (Self::EmptyOverDefault, _) if !is_collection && has_other_default => {
+            (Self::EmptyOverDefault, _) if !is_collection && is_over_default => {
                 vec![empty(schema)]
             }
-            (Self::EmptyScalar, _) if !is_collection && !has_other_default => vec![empty(schema)],
+            (Self::EmptyScalar, _) if !is_collection && !is_over_default => vec![empty(schema)],
             (Self::NullElement, _) => holding(Value::Null),
             (Self::EmptyElement, Value::Array(_)) => holding(empty(schema.element())),
             (Self::EmptyElement, _) => holding("".into()),
             (Self::Repeated, Value::Array(items)) => {
                 vec![[&items[..], &items[..1]].concat().into()]
             }
+            (Self::Unsorted, Value::Array(items))
+                if items.len() > 1 && schema.element().is_object() =>
+            {
+                let mut items = items.clone();
+                items.sort_by_key(|item| {
+                    Reverse(schema.element().key_of(item).map(Value::to_string))
+                });
+                vec![items.into()]
+            }
             (Self::Default, _) => Vec::from_iter(attribute.default.clone()),
             (Self::OtherValue, Value::Bool(flag)) => vec![(!flag).into()],
-            (Self::OtherValue, _) if !keeps_valid_elements => {
+            (Self::OtherValue, _) if !has_siblings => {
                 let in_lists = schema.element().examples().into_iter().map(|it| vec![it].into());
                 schema.examples().into_iter().chain(in_lists).collect()
             }

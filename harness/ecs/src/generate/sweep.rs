@@ -6,7 +6,7 @@ use super::validity::make_valid;
 use crate::twin::{Rules, is_valid, register};
 use arbitrary::Unstructured;
 use permadiff_engine::generate::{Choices, SweepCase, bytes, value};
-use permadiff_engine::path::{Path, Step};
+use permadiff_engine::path::{Path, Step, nodes};
 use permadiff_engine::schema::{Attribute, Requirement, Schema};
 use serde_json::{Map, Value};
 
@@ -133,7 +133,11 @@ fn odd_cases(task: &Value, chain: &Chain, company: Company) -> Vec<(Oddity, Swee
         }
         for configuration in oddity.in_task(task, &place, attribute, has_siblings) {
             // Taking the oddity out shows whether it counts, and mending it whether the value does.
-            let mut edits = Vec::from_iter(without(&configuration, &place));
+            // An order shows in the plan for any other edit.
+            let mut edits = Vec::from_iter(match oddity {
+                Oddity::Unsorted => plain_edit(&configuration),
+                _ => without(&configuration, &place),
+            });
             if matches!(oddity, Oddity::EmptyCollection | Oddity::OtherValue) {
                 edits.push(task.clone());
             }
@@ -142,6 +146,16 @@ fn odd_cases(task: &Value, chain: &Chain, company: Company) -> Vec<(Oddity, Swee
         }
     }
     cases
+}
+
+/// `task` after an edit that touches nothing else in it.
+fn plain_edit(task: &Value) -> Option<Value> {
+    let all = nodes(task, &TASK);
+    let node = all.iter().find(|node| node.attribute.is_some_and(|it| it.is_plain_edit))?;
+    let mut edited = task.clone();
+    *node.path.get_mut(&mut edited)? =
+        node.schema.examples().into_iter().find(|it| it != node.value)?;
+    Some(edited)
 }
 
 /// Cases in which any two optional attributes below `parents` are together, if they can be.
@@ -223,8 +237,12 @@ fn object(
         return members.into();
     }
     for attribute in wanted {
-        let drawn = if company == Company::Alone { least } else { value };
-        members.insert(attribute.name.clone(), drawn(choices, &attribute.schema));
+        let draw = if company == Company::Alone { least } else { value };
+        let (mut drawn, element) = (draw(choices, &attribute.schema), attribute.schema.element());
+        if company == Company::Siblings && element.key_attribute().is_some() {
+            add_element(choices, &mut drawn, element);
+        }
+        members.insert(attribute.name.clone(), drawn);
     }
     if company == Company::Siblings {
         let absent = schema.attributes().iter().filter(|it| !members.contains_key(&it.name));

@@ -32,7 +32,8 @@ pub(super) struct Rounds<'a> {
     observer: &'a dyn Observer,
     started: Instant,
     history: History,
-    /// The sweep for the seed of the cases, if they have one.
+    /// The sweep for the seed of the cases, if they take one. On another backend than a twin, cases
+    /// are too few to spend on it.
     sweep: Option<Arc<Sweep>>,
     /// The smallest case so far for each signature that is yet to be followed.
     waiting: Vec<Candidate>,
@@ -107,10 +108,11 @@ impl<'a> Rounds<'a> {
         let generator = model.generator().ok_or_else(|| {
             Fault::Environment(format!("cases cannot be generated for {}", model.resource_type()))
         })?;
-        if let Some(&Input::Seeded { seed, .. }) = cases.first()
+        if let Some(&Input::Seeded { seed, sweeps: true, .. }) = cases.first()
+            && let Some(twin) = campaign.target.twin()
             && self.sweep.as_ref().is_none_or(|sweep| sweep.seed != seed)
         {
-            self.sweep = Some(Arc::new(Sweep::new(campaign.target, generator, seed)));
+            self.sweep = Some(Arc::new(Sweep::new(twin, model.schema(), generator, seed)));
         }
         let sweep = self.sweep.clone();
         // What this round learns is for the next, or the threads' timing would decide.

@@ -1,11 +1,9 @@
 //! The cases that a run takes before it relies on chance, and their order.
 
-use crate::diff::diff;
+use crate::diff::{Difference, diff};
 use crate::generate::{Generator, SweepCase};
-use crate::path::nodes;
 use crate::schema::Schema;
-use crate::{Target, Variant};
-use serde_json::Value;
+use crate::{Twin, Variant};
 use std::collections::HashSet;
 
 /// One case in so many is drawn at random while the sweep lasts, so that a short run has large
@@ -20,24 +18,28 @@ pub(super) struct Sweep {
 impl Sweep {
     /// A twin tells for free what the service changes in a case, and the provider must undo each
     /// such change. So the first case with each kind of change goes ahead of all others.
-    pub(super) fn new(target: Target, generator: &dyn Generator, seed: u64) -> Self {
-        let (schema, mut seen) = (target.schema(), HashSet::new());
+    pub(super) fn new(
+        twin: &dyn Twin,
+        schema: &Schema,
+        generator: &dyn Generator,
+        seed: u64,
+    ) -> Self {
+        let mut seen = HashSet::new();
         let mut shows_new_change = |case: &SweepCase| {
             let request = schema.canonical(&case.configuration);
-            let Some(answer) = target.twin().and_then(|it| it.answer(&request, Variant::Usual))
-            else {
+            let Some(answer) = twin.answer(&request, Variant::Usual) else { return false };
+            let mut kinds =
+                diff(&request, &answer, schema).iter().map(Difference::kind).collect::<Vec<_>>();
+            kinds.retain(|kind| !seen.contains(kind));
+            // What the real service may refuse would give only an unsure finding.
+            if kinds.is_empty() || !twin.doubts(&request).is_empty() {
                 return false;
-            };
-            let known = seen.len();
-            seen.extend(diff(&request, &answer, schema).iter().map(|change| change.kind()));
-            seen.len() > known
+            }
+            seen.extend(kinds);
+            true
         };
         let (mut cases, others): (Vec<_>, Vec<_>) =
             generator.sweep(seed).into_iter().partition(|case| shows_new_change(case));
-        // The plan for any edit may show such a change as well.
-        for case in &mut cases {
-            case.edits.extend(plain_edit(&case.configuration, schema));
-        }
         cases.extend(others);
         Self { seed, cases }
     }
@@ -49,16 +51,6 @@ impl Sweep {
         }
         self.cases.get(usize::try_from(index - index / RANDOM_EVERY - 1).ok()?)
     }
-}
-
-/// `configuration` after an edit that touches nothing else in it.
-fn plain_edit(configuration: &Value, schema: &Schema) -> Option<Value> {
-    let all = nodes(configuration, schema);
-    let node = all.iter().find(|node| node.attribute.is_some_and(|it| it.is_plain_edit))?;
-    let mut edited = configuration.clone();
-    *node.path.get_mut(&mut edited)? =
-        node.schema.examples().into_iter().find(|it| it != node.value)?;
-    Some(edited)
 }
 
 #[cfg(test)]

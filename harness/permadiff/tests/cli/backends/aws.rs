@@ -95,8 +95,11 @@ fn roles_are_sent_in_the_callers_account_and_judged_in_the_made_up_one() {
     let (sandbox, proxy) = (Sandbox::new(), Proxy::start(|_| Action::Pass).in_account(OWN));
     let words = "--cases 30 --law converges";
     let outcome = on_aws(&sandbox, &proxy, REFERENCE, &format!("--allow-real-aws {words}")).run();
-    let (on_twin, report) = (fuzz(&sandbox, REFERENCE, "twin", words).run(), outcome.exits(0));
-    assert_eq!(report.json()["stats"]["checked"], on_twin.json()["stats"]["checked"]);
+    let in_made_up_account = Proxy::start(|_| Action::Pass);
+    let usual =
+        on_aws(&sandbox, &in_made_up_account, REFERENCE, &format!("--allow-real-aws {words}"))
+            .run();
+    assert_eq!(outcome.exits(0).json()["stats"]["checked"], usual.json()["stats"]["checked"]);
     let sent = |text: String| proxy.calls().iter().any(|call| call.body.contains(&text));
     assert!(sent(format!("arn:aws:iam::{OWN}:role/")) && !sent(format!(":{ACCOUNT}:")));
 }

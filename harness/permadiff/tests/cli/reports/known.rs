@@ -24,7 +24,8 @@ fn a_known_finding_is_reported_but_passes_and_a_new_one_fails() {
     let junit = sandbox.junit_in("permadiff.out");
     assert_eq!((junit.failures, junit.skipped), (0, 1));
 
-    let both = sandbox.fuzz_reference("--without essential --without protocol --known known.toml");
+    let both =
+        sandbox.fuzz_reference("--without essential --without firelens-user --known known.toml");
     both.exits(1).stdout_has("1 new finding, 1 known");
     assert_eq!(sandbox.junit_in("permadiff.out").failures, 1);
 }
