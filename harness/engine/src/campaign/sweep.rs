@@ -17,7 +17,7 @@ pub(super) struct Sweep {
 
 impl Sweep {
     /// A twin tells for free what the service changes in a case, and the provider must undo each
-    /// such change. So the first case with each kind of change goes ahead of all others.
+    /// such change. So the smallest case with each kind of change goes ahead of all others.
     pub(super) fn new(
         twin: &dyn Twin,
         schema: &Schema,
@@ -38,9 +38,13 @@ impl Sweep {
             seen.extend(kinds);
             true
         };
-        let (mut cases, others): (Vec<_>, Vec<_>) =
-            generator.sweep(seed).into_iter().partition(|case| shows_new_change(case));
-        cases.extend(others);
+        let mut cases = Vec::from_iter(generator.sweep(seed).into_iter().enumerate());
+        cases.sort_by_cached_key(|(_, case)| case.configuration.to_string().len());
+        let (mut first, mut others): (Vec<_>, Vec<_>) =
+            cases.into_iter().partition(|(_, case)| shows_new_change(case));
+        others.sort_by_key(|(position, _)| *position);
+        first.extend(others);
+        let cases = first.into_iter().map(|(_, case)| case).collect();
         Self { seed, cases }
     }
 
