@@ -1,5 +1,5 @@
 name: permadiff check
-description: Fails if a Terraform plan or folder would never settle, and says which attribute is the cause
+description: Fails if a Terraform plan or folder would never converge, and says which attribute is the cause
 branding:
   icon: refresh-cw
   color: red

@@ -30,7 +30,7 @@ struct Cli {
 enum Command {
     /// Generate configurations, and report each way in which the provider mishandles them
     Fuzz(fuzz::Args),
-    /// Tell why your own plan, folder or task definition never settles, and what ends it
+    /// Tell why your own plan, folder or task definition never converges, and what ends the diff
     Check(check::Args),
     /// Run scenario folders, and compare what they show with what they expect
     Run(run::Args),

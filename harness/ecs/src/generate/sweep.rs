@@ -35,9 +35,11 @@ type Chain<'a> = [&'a Attribute];
 enum Turn {
     /// What decides how much else is read: the network mode, and the JSON text as a whole.
     First,
+    /// An object with all of its attributes, which tries every pair of them in one case.
+    Whole,
     /// The oddities that come before [`Oddity::Plain`].
     Early(Oddity, Company),
-    /// The small objects come first.
+    /// A few attributes at a time, since one diff can hide another. The small objects come first.
     Pairs {
         attributes: usize,
     },
@@ -59,6 +61,9 @@ pub fn sweep(seed: u64) -> Vec<SweepCase> {
 fn cases_at(choices: &mut Choices, chain: &Chain) -> Vec<(Turn, SweepCase)> {
     let turn = Turn::Pairs { attributes: attributes_below(chain).len() };
     let mut cases = Vec::from_iter(pair_cases(choices, chain).into_iter().map(|case| (turn, case)));
+    if let Some(case) = whole_case(choices, chain) {
+        cases.push((Turn::Whole, case));
+    }
     let Some((attribute, parents)) = chain.split_last() else { return cases };
     for company in [Company::Alone, Company::Siblings] {
         let Some(task) = task_with(choices, parents, &[attribute], company) else { continue };
@@ -158,11 +163,22 @@ fn plain_edit(task: &Value) -> Option<Value> {
     Some(edited)
 }
 
+fn optional_below<'a>(parents: &Chain<'a>) -> Vec<&'a Attribute> {
+    attributes_below(parents).iter().filter(|it| it.requirement == Requirement::Optional).collect()
+}
+
+fn whole_case(choices: &mut Choices, parents: &Chain) -> Option<SweepCase> {
+    let optional = optional_below(parents);
+    if optional.len() < 2 {
+        return None;
+    }
+    let configuration = task_with(choices, parents, &optional, Company::Alone)?;
+    Some(SweepCase { configuration, edits: Vec::new() })
+}
+
 /// Cases in which any two optional attributes below `parents` are together, if they can be.
 fn pair_cases(choices: &mut Choices, parents: &Chain) -> Vec<SweepCase> {
-    let all = attributes_below(parents).iter();
-    let optional =
-        choices.shuffled(all.filter(|it| it.requirement == Requirement::Optional).collect());
+    let optional = choices.shuffled(optional_below(parents));
     let groups = Vec::from_iter(optional.chunks(optional.len().div_ceil(MOST_GROUPS).max(1)));
     let mut cases = Vec::new();
     for (index, one) in groups.iter().enumerate() {
