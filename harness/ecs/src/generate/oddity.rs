@@ -11,8 +11,8 @@ use std::cmp::Reverse;
 pub(super) enum Oddity {
     /// `""`, 0 or false, where leaving the attribute out means something else.
     EmptyOverDefault,
-    /// Named elements in descending order.
-    Unsorted,
+    /// Named elements in descending and in ascending order. A server keeps at most one of them.
+    Order,
     EmptyCollection,
     /// A null in a list or a map.
     NullElement,
@@ -34,7 +34,7 @@ pub(super) enum Oddity {
 impl Oddity {
     pub(super) const ALL: [Self; 15] = [
         Self::EmptyOverDefault,
-        Self::Unsorted,
+        Self::Order,
         Self::EmptyCollection,
         Self::NullElement,
         Self::Plain,
@@ -105,14 +105,15 @@ impl Oddity {
             (Self::Repeated, Value::Array(items)) => {
                 vec![[&items[..], &items[..1]].concat().into()]
             }
-            (Self::Unsorted, Value::Array(items))
+            (Self::Order, Value::Array(items))
                 if items.len() > 1 && schema.element().is_object() =>
             {
                 let mut items = items.clone();
                 items.sort_by_key(|item| {
                     Reverse(schema.element().key_of(item).map(Value::to_string))
                 });
-                vec![items.into()]
+                let ascending = Value::from_iter(items.iter().rev().cloned());
+                vec![items.into(), ascending]
             }
             (Self::Default, _) => Vec::from_iter(attribute.default.clone()),
             (Self::OtherValue, Value::Bool(flag)) => vec![(!flag).into()],

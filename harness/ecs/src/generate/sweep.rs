@@ -33,12 +33,14 @@ type Chain<'a> = [&'a Attribute];
 /// When a case is tried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
-    /// What decides how much else is read: the network mode, and the JSON text as a whole.
-    First,
+    /// The network mode decides how much else is read.
+    Modes,
     /// An object with all of its attributes, which tries every pair of them in one case.
     Whole,
-    /// The oddities that come before [`Oddity::Plain`].
+    /// The oddities that come before [`Oddity::NullElement`].
     Early(Oddity, Company),
+    /// The JSON text as a whole. It follows the valid oddities, since a crash holds up every case.
+    JsonText,
     /// A few attributes at a time, since one diff can hide another. The small objects come first.
     Pairs {
         attributes: usize,
@@ -68,12 +70,12 @@ fn cases_at(choices: &mut Choices, chain: &Chain) -> Vec<(Turn, SweepCase)> {
     for company in [Company::Alone, Company::Siblings] {
         let Some(task) = task_with(choices, parents, &[attribute], company) else { continue };
         if company == Company::Alone && parents.len() == 1 {
-            cases.extend(in_other_modes(&task, chain).into_iter().map(|it| (Turn::First, it)));
+            cases.extend(in_other_modes(&task, chain).into_iter().map(|it| (Turn::Modes, it)));
         }
         for (oddity, case) in odd_cases(&task, chain, company) {
             let turn = if attribute.is_json_text {
-                Turn::First
-            } else if oddity < Oddity::Plain {
+                Turn::JsonText
+            } else if oddity < Oddity::NullElement {
                 Turn::Early(oddity, company)
             } else {
                 Turn::Late(oddity, company)
@@ -140,7 +142,7 @@ fn odd_cases(task: &Value, chain: &Chain, company: Company) -> Vec<(Oddity, Swee
             // Taking the oddity out shows whether it counts, and mending it whether the value does.
             // An order shows in the plan for any other edit.
             let mut edits = Vec::from_iter(match oddity {
-                Oddity::Unsorted => plain_edit(&configuration),
+                Oddity::Order => plain_edit(&configuration),
                 _ => without(&configuration, &place),
             });
             if matches!(oddity, Oddity::EmptyCollection | Oddity::OtherValue) {
