@@ -17,7 +17,7 @@ resource "aws_ecs_task_definition" "this" {
       portMappings = [
         {
           containerPort = 80
-          protocol      = "UDP"
+          protocol      = "http"
         },
       ]
     },

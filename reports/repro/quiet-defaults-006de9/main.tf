@@ -12,7 +12,7 @@ resource "aws_ecs_task_definition" "this" {
   container_definitions = jsonencode([
     {
       name   = "app"
-      image  = "registry.example/app:1.2"
+      image  = "nginx"
       memory = 128
     },
   ])

@@ -14,7 +14,7 @@ resources:
             "portMappings": [
               {
                 "containerPort": 80,
-                "protocol": "UDP"
+                "protocol": "http"
               }
             ]
           }

@@ -9,7 +9,7 @@ resources:
         [
           {
             "name": "app",
-            "image": "registry.example/app:1.2",
+            "image": "nginx",
             "memory": 128
           }
         ]
