@@ -65,7 +65,7 @@ pub(crate) fn is_valid(task: &Value) -> bool {
 }
 
 /// The ids of the answers to open questions under which ECS would refuse `request`.
-fn doubts(request: &Value) -> Vec<&'static str> {
+pub(crate) fn doubts(request: &Value) -> Vec<&'static str> {
     let task = decode::decode(&TASK, request).unwrap_or_default();
     answers().filter(|answer| answer.refuses(&task)).map(|answer| answer.id).collect()
 }

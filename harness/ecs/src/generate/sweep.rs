@@ -3,7 +3,7 @@
 use super::drawn::TASK;
 use super::oddity::{Oddity, without};
 use super::validity::make_valid;
-use crate::twin::{Rules, is_valid, register};
+use crate::twin::{Rules, doubts, is_valid, register};
 use arbitrary::Unstructured;
 use permadiff_engine::generate::{Choices, SweepCase, bytes, value};
 use permadiff_engine::path::{Path, Step, nodes};
@@ -197,14 +197,15 @@ fn pair_cases(choices: &mut Choices, parents: &Chain) -> Vec<SweepCase> {
     cases
 }
 
-/// A valid task that has as many of `wanted` below `parents` as can be, and at least one.
+/// A valid task that has as many of `wanted` below `parents` as can be, and at least one. If it
+/// can be, it has nothing that AWS may refuse, which would make its finding unsure.
 fn task_with(
     choices: &mut Choices,
     parents: &Chain,
     wanted: &Chain,
     company: Company,
 ) -> Option<Value> {
-    let mut best = (0, None);
+    let (mut best, mut best_rank) = (None, (0, true));
     for attempt in 0..TRIES {
         let mut task = object(choices, &TASK, parents, wanted, company);
         // Some attributes refer to another container.
@@ -218,14 +219,15 @@ fn task_with(
         make_valid(choices, &mut task);
         let is_kept = |it: &&&Attribute| place(&[parents, &[it]].concat()).get(&task).is_some();
         let kept = wanted.iter().filter(is_kept).count();
-        if kept > best.0 && is_valid(&task) {
-            best = (kept, Some(task));
+        let rank = (kept, doubts(&task).is_empty());
+        if rank > best_rank && is_valid(&task) {
+            (best, best_rank) = (Some(task), rank);
         }
-        if best.0 == wanted.len() {
+        if best_rank == (wanted.len(), true) {
             break;
         }
     }
-    best.1
+    best
 }
 
 /// An object of `schema` with what it needs, and with `wanted` below `parents`.
