@@ -266,17 +266,22 @@ fn object(
     }
     if company == Company::Siblings {
         let absent = schema.attributes().iter().filter(|it| !members.contains_key(&it.name));
-        // A block could have a diff of its own, which would hide the oddity's.
-        let scalars = absent.clone().filter(|it| is_scalar(&it.schema));
-        if let Some(sibling) = choices.any(scalars).or_else(|| choices.any(absent)) {
+        let least_risk = absent.clone().map(|it| risk_as_sibling(&it.schema)).min();
+        let plainest = absent.filter(|it| Some(risk_as_sibling(&it.schema)) == least_risk);
+        if let Some(sibling) = choices.any(plainest) {
             members.insert(sibling.name.clone(), least(choices, &sibling.schema));
         }
     }
     members.into()
 }
 
-fn is_scalar(schema: &Schema) -> bool {
-    matches!(schema, Schema::Bool | Schema::Int(_) | Schema::Text(_) | Schema::Enum(_))
+/// The more a sibling can say, the likelier it has a diff of its own, which would hide the oddity's.
+fn risk_as_sibling(schema: &Schema) -> u8 {
+    match schema {
+        Schema::Bool => 0,
+        Schema::Int(_) | Schema::Text(_) | Schema::Enum(_) => 1,
+        _ => 2,
+    }
 }
 
 /// The least that is a value of `schema`: one element, and no optional attribute unless an object
