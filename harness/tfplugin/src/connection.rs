@@ -113,13 +113,15 @@ impl Connection {
             if (self.cancelled)() {
                 return Err(Failure::Cancelled);
             }
-            if let Ok(output) = tokio::time::timeout(POLL, &mut answer).await {
+            // Dozens of calls can be waiting for a backend, and each look costs a wake-up.
+            let pause = (waited / 2).clamp(POLL, 10 * POLL).min(timeout.saturating_sub(waited));
+            if let Ok(output) = tokio::time::timeout(pause, &mut answer).await {
                 return Ok(output);
             }
             if self.process.has_ended() {
                 return Err(Failure::Lost);
             }
-            waited += POLL;
+            waited += pause;
             if waited >= timeout {
                 return Err(Failure::TimedOut);
             }

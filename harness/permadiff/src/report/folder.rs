@@ -51,8 +51,13 @@ impl OutputFolder {
         [SUMMARY_MD, JUNIT_XML].iter().all(|name| path.join(name).is_file())
     }
 
+    /// Saves the one file that the others are made from.
+    pub fn save_json(&self, report: &Report) -> Result<()> {
+        self.write(REPORT_JSON, report.to_json() + "\n")
+    }
+
     pub fn save_report(&self, report: &Report) -> Result<()> {
-        self.write(REPORT_JSON, report.to_json() + "\n")?;
+        self.save_json(report)?;
         self.write(JUNIT_XML, junit::render(report))?;
         self.write(SUMMARY_MD, markdown::render(report))?;
         self.write(REPORT_HTML, html::render(report))

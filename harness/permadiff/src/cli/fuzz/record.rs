@@ -11,8 +11,8 @@ use permadiff_engine::campaign::{Pace, Stats};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// How stale the counts in the folder of a killed run may be.
-const CHECKPOINT_SECONDS: f64 = 10.0;
+/// How stale the counts and the pages in the folder of a killed run may be.
+const CHECKPOINT: Duration = Duration::from_secs(10);
 
 pub(super) struct Record<'a> {
     deadline: Option<Instant>,
@@ -21,6 +21,7 @@ pub(super) struct Record<'a> {
     known: Option<&'a KnownFile>,
     prints_json: bool,
     started: Instant,
+    last_checkpoint: Mutex<Instant>,
     /// What was last saved.
     report: Mutex<Report>,
 }
@@ -45,6 +46,7 @@ impl<'a> Record<'a> {
             known,
             prints_json: args.output.json,
             started: Instant::now(),
+            last_checkpoint: Mutex::new(Instant::now()),
             report: Mutex::new(report),
         })
     }
@@ -61,8 +63,12 @@ impl<'a> Record<'a> {
         }
     }
 
+    fn last_checkpoint(&self) -> MutexGuard<'_, Instant> {
+        self.last_checkpoint.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn is_checkpoint_due(&self) -> bool {
-        self.started.elapsed().as_secs_f64() - self.report().stats.seconds >= CHECKPOINT_SECONDS
+        self.last_checkpoint().elapsed() >= CHECKPOINT
     }
 
     pub(super) fn progress(&self, stats: &Stats) {
@@ -72,6 +78,7 @@ impl<'a> Record<'a> {
             report.stats = ReportedStats { seconds, ..stats.into() };
             // A folder that cannot be written is reported by the next save that matters.
             let _ = self.folder.save_report(&report);
+            *self.last_checkpoint() = Instant::now();
         }
     }
 
@@ -102,7 +109,8 @@ impl<'a> Record<'a> {
             report.stats = stats.into();
         }
         report.insert(finding);
-        saved.and_then(|()| self.folder.save_report(&report))
+        // The pages wait for the next checkpoint, since making them for each finding holds up the run.
+        saved.and_then(|()| self.folder.save_json(&report))
     }
 
     /// The report of all that was saved, with the last counts.

@@ -73,8 +73,11 @@ pub(crate) fn some_of(names: &[&str], width: usize) -> String {
         more => format!("{} and {more} more", names[..count].join(", ")),
     };
     let fits = |text: &String| console::measure_text_width(text) <= width;
-    let most = names.len().min(width);
-    (1..=most).rev().map(first).find(fits).unwrap_or_else(|| first(names.len().min(1)))
+    let all = first(names.len());
+    if fits(&all) {
+        return all;
+    }
+    (1..names.len()).map(first).take_while(fits).last().unwrap_or_else(|| first(1))
 }
 
 #[cfg(test)]
