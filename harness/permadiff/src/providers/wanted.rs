@@ -118,7 +118,7 @@ impl Wanted<'_> {
                 }
                 if !matches!(self.source, Some(Source::Cache | Source::Terraform)) {
                     note(&format!(
-                        "{spec} must be downloaded, which takes up to 1 GB of disk for a large \
+                        "{spec} must be downloaded, which takes over 1 GB of disk for a large \
                          cloud; --no-download forbids that"
                     ));
                 }
