@@ -118,7 +118,6 @@ impl Value {
         }
     }
 
-    /// Whether the value is null, with or without a type.
     /// Whether a set with an element is anywhere in it.
     pub fn holds_set(&self) -> bool {
         match self {
@@ -130,6 +129,7 @@ impl Value {
         }
     }
 
+    /// Whether the value is null, with or without a type.
     pub fn is_null(&self) -> bool {
         matches!(self.bare(), Self::Null)
     }
